@@ -1,0 +1,1 @@
+//! The profpipe command line.

@@ -1,0 +1,3 @@
+//! The `profpipe` command.
+
+fn main() {}

@@ -1,0 +1,70 @@
+//! From a path to decoded text or bytes. Compression, encodings and limits are handled here once,
+//! so that no importer knows of them.
+
+mod lines;
+mod probe;
+mod source;
+mod text;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use lines::Lines;
+pub use probe::Probe;
+pub(crate) use source::Source;
+pub(crate) use text::{Repairs, Text};
+
+use crate::json::JsonReader;
+
+/// The longest line, or JSON value that is read whole. A stack of 100,000 long names fits tenfold.
+pub(crate) const LONGEST_ITEM: usize = 256 << 20;
+
+/// One input of a pipeline, decompressed and ready to be read once, as a stream.
+pub struct Input {
+    path: Option<PathBuf>,
+    bytes: Box<dyn Read + Send>,
+    /// Whether decompressing and decoding are worth a thread of their own.
+    is_large: bool,
+    repairs: Repairs,
+}
+
+impl Input {
+    /// An input that holds these uncompressed bytes, for testing an importer.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        let bytes = Box::new(std::io::Cursor::new(bytes.into()));
+        Self { path: None, bytes, is_large: false, repairs: Repairs::default() }
+    }
+
+    /// Where it comes from; none for standard input.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Its bytes, for a binary format.
+    pub fn bytes(self) -> impl Read + Send {
+        self.bytes
+    }
+
+    /// Its lines, decoded from UTF-8 or UTF-16.
+    pub fn lines(self) -> Lines {
+        Lines::new(self.text())
+    }
+
+    #[doc(hidden)]
+    pub fn json(self) -> JsonReader {
+        JsonReader::new(self.text())
+    }
+
+    /// Its text as one JSON value. An error names the line, the column and the path to the value.
+    pub fn parse_json<T: serde::de::DeserializeOwned>(self) -> crate::Result<T> {
+        let mut reader = self.json();
+        let value = reader.parse()?;
+        reader.finish()?;
+        Ok(value)
+    }
+
+    pub(crate) fn text(self) -> Text {
+        let text = Text::decode(self.bytes, self.repairs);
+        if self.is_large { text.prefetched() } else { text }
+    }
+}

@@ -1,0 +1,173 @@
+//! What a sniffer may look at.
+
+use serde_json::{Map, Value};
+
+use super::Text;
+use crate::json::JsonReader;
+use crate::wording::excerpt;
+use crate::{Error, Result};
+
+const OUTLINE_DEPTH: usize = 7;
+const OUTLINE_KEYS: usize = 64;
+const OUTLINE_STRING_BYTES: usize = 512;
+
+/// The start of an input, from which its format is told.
+#[derive(Debug)]
+pub struct Probe {
+    bytes: Vec<u8>,
+    text: String,
+    is_whole: bool,
+    outline: Value,
+    /// Whether the outline covers the whole document.
+    is_outlined: bool,
+    damage: Option<Error>,
+}
+
+impl Probe {
+    pub(super) fn new(bytes: Vec<u8>, is_whole: bool, damage: Option<Error>) -> Self {
+        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let mut probe =
+            Self { bytes, text, is_whole, outline: Value::Null, is_outlined: false, damage };
+        let outcome = probe.outline_from(Text::from_chunks(vec![probe.text.clone()]));
+        probe.is_outlined = is_whole || outcome.is_ok();
+        if is_whole && probe.damage.is_none() && probe.shows_json() {
+            probe.damage = outcome.err();
+        }
+        probe
+    }
+
+    /// A probe of an input that holds just these bytes, for testing a sniffer.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        Self::new(bytes.into(), true, None)
+    }
+
+    /// Up to 256 KiB of the input, decompressed.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The same as text, without a last line that may be incomplete unless it is the only one.
+    pub fn text(&self) -> &str {
+        match self.text.rfind('\n') {
+            Some(end) if !self.is_whole && !self.text[..end].trim().is_empty() => &self.text[..end],
+            _ => &self.text,
+        }
+    }
+
+    /// An outline of the input if it is a JSON object or array, else null. Arrays keep only their
+    /// first element, and nothing lies deeper than seven levels.
+    ///
+    /// At first the outline covers only the start of the input, so be
+    /// [`Certain`](crate::plugin::Match::Certain) only of what is in it, never of what is absent.
+    /// If no format is certain, the whole input is outlined and every sniffer is asked again.
+    pub fn json(&self) -> &Value {
+        &self.outline
+    }
+
+    /// Whether the input starts as JSON does, and not merely with a bracket.
+    pub fn shows_json(&self) -> bool {
+        match &self.outline {
+            Value::Object(members) => !members.is_empty(),
+            Value::Array(elements) => elements.iter().any(|e| e.is_object() || e.is_array()),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn wants_whole_outline(&self) -> bool {
+        self.shows_json() && !self.is_outlined
+    }
+
+    pub(crate) fn outline_whole(&mut self, text: Text) {
+        self.damage = self.outline_from(text).err();
+        self.is_outlined = true;
+    }
+
+    fn outline_from(&mut self, text: Text) -> Result<()> {
+        let mut reader = JsonReader::new(text);
+        match reader.peek()? {
+            Some(b'{' | b'[') => outline(&mut reader, &mut self.outline, OUTLINE_DEPTH),
+            _ => Ok(()),
+        }
+    }
+
+    /// Why the input could not be read to its end, if detection tried.
+    pub(crate) fn damage(&self) -> Option<&Error> {
+        self.damage.as_ref()
+    }
+
+    /// What was seen, for a message.
+    pub(crate) fn describe(&self) -> String {
+        let first_line = self.text.lines().map(str::trim).find(|line| !line.is_empty());
+        match (&self.outline, first_line) {
+            (Value::Object(members), _) if !members.is_empty() => {
+                let keys: Vec<String> = members.keys().take(8).map(|key| excerpt(key)).collect();
+                format!("it is JSON with the keys {}", keys.join(", "))
+            }
+            (_, None) if self.is_whole => "it is empty".into(),
+            (_, None) => "it starts with nothing but white space".into(),
+            (_, Some(line)) if line.contains(['\0', '\u{fffd}']) => {
+                format!("it starts with the bytes {:02x?}", &self.bytes[..self.bytes.len().min(8)])
+            }
+            (_, Some(line)) => format!("it starts with {}", excerpt(line)),
+        }
+    }
+}
+
+/// Fills `into` as it goes, so that a document that is cut short still leaves its start.
+fn outline(reader: &mut JsonReader, into: &mut Value, depth: usize) -> Result<()> {
+    match (reader.peek()?, depth) {
+        (Some(b'{'), 1..) => {
+            let mut members = Map::new();
+            let outcome = reader.object(|reader, key| {
+                if members.len() >= OUTLINE_KEYS {
+                    return reader.skip();
+                }
+                outline(reader, members.entry(key).or_insert(Value::Null), depth - 1)
+            });
+            *into = members.into();
+            outcome
+        }
+        (Some(b'['), 1..) => {
+            let mut first = Vec::new();
+            let outcome = reader.array(|reader| {
+                if !first.is_empty() {
+                    return reader.skip();
+                }
+                first.push(Value::Null);
+                outline(reader, &mut first[0], depth - 1)
+            });
+            *into = first.into();
+            outcome
+        }
+        (Some(b'{' | b'['), 0) => reader.skip(),
+        _ => {
+            *into = reader.parse()?;
+            if let Value::String(text) = into {
+                text.truncate(text.floor_char_boundary(OUTLINE_STRING_BYTES));
+            }
+            Ok(())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_outline_keeps_first_elements_and_survives_a_cut() {
+        let probe = Probe::from_bytes(r#"{"a": [{"b": 1}, {"c": 2}], "d": {"e": "x", "f": [3, 4"#);
+        assert_eq!(probe.json(), &json!({"a": [{"b": 1}], "d": {"e": "x", "f": [3]}}));
+        assert!(probe.damage().unwrap().to_string().contains("cut short"));
+    }
+
+    #[test]
+    fn text_that_starts_with_a_bracket_is_not_json() {
+        for text in ["[unknown];main 3\n", "{closure};f 1\n", "[1];f 1\n"] {
+            let probe = Probe::from_bytes(text);
+            assert!(!probe.shows_json() && probe.damage().is_none(), "{text}");
+        }
+    }
+}

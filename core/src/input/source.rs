@@ -1,0 +1,170 @@
+//! A file or stream that can be looked at before it is read.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use flate2::read::MultiGzDecoder;
+
+use super::{Input, Probe, Repairs, Text};
+use crate::pipeline::Observer;
+use crate::{Error, Result};
+
+/// How much of an input is kept in memory for detection, before and after decompression.
+const HEAD_BYTES: usize = 256 << 10;
+
+enum Rest {
+    Nothing,
+    File(File),
+    Stream(Box<dyn Read + Send>),
+}
+
+pub(crate) struct Source {
+    path: Option<PathBuf>,
+    head: Vec<u8>,
+    rest: Rest,
+    size: Option<u64>,
+    limit: u64,
+}
+
+impl Source {
+    /// Opens a file, or standard input. `limit` bounds its size after decompression.
+    pub(crate) fn open(path: Option<&Path>, limit: u64) -> Result<Self> {
+        let (mut rest, size) = match path {
+            None => (Rest::Stream(Box::new(io::stdin())), None),
+            Some(path) if path.is_dir() => return Err(Error::new("is a folder, not a file")),
+            Some(path) => {
+                let file = File::open(path)?;
+                match file.metadata()? {
+                    info if info.is_file() => (Rest::File(file), Some(info.len())),
+                    _ => (Rest::Stream(Box::new(file)), None),
+                }
+            }
+        };
+        if size.is_some_and(|size| size > limit) {
+            return Err(too_large(limit).into());
+        }
+        let mut head = Vec::new();
+        match &mut rest {
+            Rest::File(file) => file.take(HEAD_BYTES as u64).read_to_end(&mut head)?,
+            Rest::Stream(stream) => stream.take(HEAD_BYTES as u64).read_to_end(&mut head)?,
+            Rest::Nothing => 0,
+        };
+        if head.len() < HEAD_BYTES {
+            rest = Rest::Nothing;
+        }
+        Ok(Self { path: path.map(Path::to_owned), head, rest, size, limit })
+    }
+
+    /// The size before decompression, if it is known.
+    pub(crate) fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    /// What the start of the input shows.
+    pub(crate) fn probe(&self) -> Probe {
+        let mut prefix = Vec::new();
+        let head = self.decompress(Cursor::new(self.head.clone()));
+        let outcome = head.take(HEAD_BYTES as u64).read_to_end(&mut prefix);
+        let is_whole = matches!(self.rest, Rest::Nothing) && prefix.len() < HEAD_BYTES;
+        // The head of a longer gzip stream is always cut short, which is no fault.
+        let damage = outcome.err().filter(|e| is_whole || e.kind() != ErrorKind::UnexpectedEof);
+        Probe::new(prefix, is_whole, damage.map(Error::from))
+    }
+
+    /// All the text, without using the input up: a stream is first copied to a temporary file.
+    pub(crate) fn preview(&mut self) -> Result<Text> {
+        if let Rest::Stream(stream) = &mut self.rest {
+            let mut spool = tempfile::tempfile()?;
+            let whole = Cursor::new(&self.head).chain(stream);
+            io::copy(
+                &mut Limited { inner: whole, left: self.limit, limit: self.limit },
+                &mut spool,
+            )?;
+            self.rest = Rest::File(spool);
+        }
+        let rest = match &self.rest {
+            Rest::File(file) => Rest::File(file.try_clone()?),
+            _ => Rest::Nothing,
+        };
+        Ok(Text::decode(self.decompress(self.raw(rest)?), Repairs::default()))
+    }
+
+    pub(crate) fn into_input(
+        mut self,
+        repairs: Repairs,
+        observer: Arc<dyn Observer>,
+    ) -> Result<Input> {
+        let rest = std::mem::replace(&mut self.rest, Rest::Nothing);
+        let is_large = !matches!(rest, Rest::Nothing);
+        let bytes = self.decompress(Observed { inner: self.raw(rest)?, observer });
+        Ok(Input { path: self.path, bytes, is_large, repairs })
+    }
+
+    fn raw(&self, rest: Rest) -> Result<Box<dyn Read + Send>> {
+        let head = Cursor::new(self.head.clone());
+        Ok(match rest {
+            Rest::Nothing => Box::new(head),
+            Rest::Stream(stream) => Box::new(head.chain(stream)),
+            Rest::File(mut file) => {
+                file.seek(SeekFrom::Start(self.head.len() as u64))?;
+                Box::new(head.chain(file))
+            }
+        })
+    }
+
+    fn decompress(&self, raw: impl Read + Send + 'static) -> Box<dyn Read + Send> {
+        let (left, limit) = (self.limit, self.limit);
+        if self.head.starts_with(&[0x1f, 0x8b]) {
+            Box::new(Limited { inner: Gunzipped(MultiGzDecoder::new(raw)), left, limit })
+        } else {
+            Box::new(Limited { inner: raw, left, limit })
+        }
+    }
+}
+
+struct Gunzipped<R>(MultiGzDecoder<R>);
+
+impl<R: Read> Read for Gunzipped<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => io::Error::new(error.kind(), "the gzip data is cut short"),
+            ErrorKind::InvalidInput | ErrorKind::InvalidData => {
+                io::Error::new(error.kind(), format!("the gzip data is damaged ({error})"))
+            }
+            _ => error,
+        })
+    }
+}
+
+struct Limited<R> {
+    inner: R,
+    left: u64,
+    limit: u64,
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.inner.read(buffer)?;
+        self.left = self.left.checked_sub(length as u64).ok_or_else(|| too_large(self.limit))?;
+        Ok(length)
+    }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::other(format!(
+        "holds more than the limit of {limit} bytes, uncompressed; raise it with --max-input-size"
+    ))
+}
+
+struct Observed<R> {
+    inner: R,
+    observer: Arc<dyn Observer>,
+}
+
+impl<R: Read> Read for Observed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).inspect(|&length| self.observer.bytes_read(length as u64))
+    }
+}

@@ -1,0 +1,85 @@
+//! Reads arrays of numbers directly. They are nine tenths of a large profile.
+
+use super::reader::{JsonReader, Level};
+use crate::Result;
+use crate::model::Column;
+
+/// What [`JsonReader::indexes`] gives for null and -1.
+pub const NO_INDEX: u32 = u32::MAX;
+
+impl JsonReader {
+    /// The next value, a number; none for null.
+    #[inline]
+    pub fn number(&mut self) -> Result<Option<f64>> {
+        if !matches!(self.peek()?, Some(b'-' | b'0'..=b'9' | b'n')) {
+            return Err(self.unexpected("a number"));
+        }
+        self.parse()
+    }
+
+    /// An array of row numbers.
+    pub fn indexes(&mut self) -> Result<Vec<u32>> {
+        self.elements(Vec::push, |reader, indexes| {
+            indexes.push(match reader.number()? {
+                None | Some(-1.0) => NO_INDEX,
+                Some(number) if f64::from(number as u32) == number && number < NO_INDEX.into() => {
+                    number as u32
+                }
+                Some(number) => return Err(reader.error(format!("{number} is not a valid index"))),
+            });
+            Ok(())
+        })
+    }
+
+    /// An array of anything, though likely of numbers and nulls.
+    pub fn column(&mut self) -> Result<Column> {
+        let push_integer = |column: &mut Column, integer: u32| match column {
+            Column::Numbers(numbers) => numbers.push(integer.into()),
+            Column::Values(values) => values.push(integer.into()),
+        };
+        self.elements(push_integer, |reader, column| reader.parse().map(|value| column.push(value)))
+    }
+
+    /// Reads runs of short unsigned integers quickly, and whatever lies between with `push_any`.
+    #[inline]
+    fn elements<T: Default>(
+        &mut self,
+        push_integer: impl Fn(&mut T, u32),
+        push_any: impl Fn(&mut Self, &mut T) -> Result<()>,
+    ) -> Result<T> {
+        let mut elements = T::default();
+        self.array(|reader| {
+            let mut rest = &reader.buffer[reader.position..];
+            let mut count = 0;
+            while let Some((integer, length)) = rest.first_chunk().and_then(integer_before_comma) {
+                push_integer(&mut elements, integer);
+                rest = &rest[length + 1..];
+                count += 1;
+            }
+            reader.position = reader.buffer.len() - rest.len();
+            if let Some(Level::Array(Some(index))) = reader.levels.last_mut() {
+                *index += count;
+            }
+            push_any(reader, &mut elements)
+        })?;
+        Ok(elements)
+    }
+}
+
+/// The value and length of up to eight digits that a comma follows, all converted at once.
+#[inline]
+fn integer_before_comma(window: &[u8; 9]) -> Option<(u32, usize)> {
+    const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
+    let digits = u64::from_le_bytes(*window.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
+    // Adding 0x76 sets the top bit of every byte above 9. A carry spoils only later bytes.
+    let non_digits = (digits.wrapping_add(EACH_BYTE * 0x76) | digits) & (EACH_BYTE * 0x80);
+    let length = non_digits.trailing_zeros() as usize / 8;
+    let has_leading_zero = (window[0] == b'0') & (length > 1);
+    if length == 0 || window[length] != b',' || has_leading_zero {
+        return None;
+    }
+    let digits = digits << (64 - 8 * length);
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let quads = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((quads as u32) * 10_000 + (quads >> 32) as u32, length))
+}

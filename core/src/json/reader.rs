@@ -1,0 +1,387 @@
+//! Walks the structure of a JSON document as it streams in.
+
+use std::fmt::{Display, Write};
+use std::sync::LazyLock;
+
+use memchr::{memchr_iter, memchr2, memchr3, memrchr};
+use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
+
+use crate::input::{LONGEST_ITEM, Text};
+use crate::wording::excerpt;
+use crate::{Error, Result};
+
+/// Where the reader is within an open object or array; none before the first member.
+pub(super) enum Level {
+    Object(Option<String>),
+    Array(Option<usize>),
+}
+
+/// A pull parser. After each key or element, read exactly one value.
+pub struct JsonReader {
+    text: Text,
+    pub(super) buffer: Vec<u8>,
+    pub(super) position: usize,
+    /// The line and column, from 0, at which `buffer` starts.
+    buffer_start: (usize, usize),
+    pub(super) levels: Vec<Level>,
+}
+
+impl JsonReader {
+    pub(crate) fn new(text: Text) -> Self {
+        Self { text, buffer: Vec::new(), position: 0, buffer_start: (0, 0), levels: Vec::new() }
+    }
+
+    /// A reader of JSON that was embedded in a string.
+    pub fn from_text(text: String) -> Self {
+        Self::new(Text::from_chunks(vec![text]))
+    }
+
+    /// The first byte of the next value or punctuation; none at the end of the input.
+    #[inline]
+    pub fn peek(&mut self) -> Result<Option<u8>> {
+        loop {
+            while let Some(&byte) = self.buffer.get(self.position) {
+                if !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
+                    return Ok(Some(byte));
+                }
+                self.position += 1;
+            }
+            if !self.refill()? {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Reads the next value if it is null, and says whether it was.
+    pub fn null(&mut self) -> Result<bool> {
+        if self.peek()? != Some(b'n') {
+            return Ok(false);
+        }
+        self.parse::<()>().map(|()| true)
+    }
+
+    /// Calls `member` for each key of an object. Null counts as an empty object.
+    pub fn object(&mut self, mut member: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+        if !self.null()? {
+            self.enter_object()?;
+            while let Some(key) = self.next_key()? {
+                member(self, &key)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `element` for each element of an array. Null counts as an empty array.
+    pub fn array(&mut self, mut element: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if !self.null()? {
+            self.enter_array()?;
+            while self.next_element()? {
+                element(self)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The elements of an array, each as `element` reads it.
+    pub fn list<T>(&mut self, mut element: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut list = Vec::new();
+        self.array(|reader| element(reader).map(|value| list.push(value)))?;
+        Ok(list)
+    }
+
+    /// Opens an object, for walking a deep tree without recursion.
+    pub fn enter_object(&mut self) -> Result<()> {
+        self.expect(b'{', "an object")?;
+        self.levels.push(Level::Object(None));
+        Ok(())
+    }
+
+    /// The next key of the open object; none when that has ended.
+    pub fn next_key(&mut self) -> Result<Option<String>> {
+        let is_first = matches!(self.levels.last(), Some(Level::Object(None)));
+        if !self.has_next(b'}', is_first)? {
+            return Ok(None);
+        }
+        if self.peek()? != Some(b'"') {
+            return Err(self.unexpected("a key"));
+        }
+        let key = self.string(str::to_owned)?;
+        self.expect(b':', "`:`")?;
+        self.replace_level(Level::Object(Some(key.clone())));
+        Ok(Some(key))
+    }
+
+    /// Opens an array.
+    pub fn enter_array(&mut self) -> Result<()> {
+        self.expect(b'[', "an array")?;
+        self.levels.push(Level::Array(None));
+        Ok(())
+    }
+
+    /// Whether the open array has another element.
+    #[inline]
+    pub fn next_element(&mut self) -> Result<bool> {
+        let index = match self.levels.last() {
+            Some(Level::Array(Some(index))) => index + 1,
+            _ => 0,
+        };
+        let has_next = self.has_next(b']', index == 0)?;
+        if has_next {
+            self.replace_level(Level::Array(Some(index)));
+        }
+        Ok(has_next)
+    }
+
+    /// Hands the next value, a string, to `take`, without a copy where it has no escapes.
+    pub fn string<T>(&mut self, take: impl FnOnce(&str) -> T) -> Result<T> {
+        let length = self.value_length(true)?;
+        if let [b'"', inner @ .., b'"'] = &self.buffer[self.position..][..length]
+            && !inner.iter().any(|&byte| byte == b'\\' || byte < b' ')
+            && let Ok(text) = std::str::from_utf8(inner)
+        {
+            self.position += length;
+            return Ok(take(text));
+        }
+        self.parse::<String>().map(|text| take(&text))
+    }
+
+    /// The text of the next value, which stays unread and is not yet known to be valid.
+    pub fn peek_raw(&mut self) -> Result<&[u8]> {
+        let length = self.value_length(true)?;
+        Ok(&self.buffer[self.position..][..length])
+    }
+
+    /// Steps over the `length` bytes that [`Self::peek_raw`] has just shown.
+    pub fn advance(&mut self, length: usize) {
+        self.position += length;
+    }
+
+    /// Parses the next value whole.
+    pub fn parse<T: DeserializeOwned>(&mut self) -> Result<T> {
+        let length = self.value_length(true)?;
+        let raw = &self.buffer[self.position..][..length];
+        let value = serde_json::from_slice(raw).or_else(|_| self.parse_carefully(raw))?;
+        self.position += length;
+        Ok(value)
+    }
+
+    /// Steps over the next value, checking only that its brackets and quotes close.
+    pub fn skip(&mut self) -> Result<()> {
+        let length = self.value_length(false)?;
+        self.position += length;
+        Ok(())
+    }
+
+    /// Checks that nothing follows the document.
+    pub fn finish(&mut self) -> Result<()> {
+        match self.peek()? {
+            None => Ok(()),
+            Some(_) => Err(self.unexpected("the end of the file")),
+        }
+    }
+
+    /// An error at the reader's place.
+    pub fn error(&self, cause: impl Display) -> Error {
+        self.error_at(self.position, "", cause)
+    }
+
+    /// Parses again what failed to parse: to mend it if possible, else to find the fault's path.
+    #[cold]
+    fn parse_carefully<T: DeserializeOwned>(&self, raw: &[u8]) -> Result<T> {
+        let text = String::from_utf8_lossy(raw);
+        let mended = without_lone_surrogates(&text);
+        if mended != text {
+            self.text.repairs.record();
+        }
+        let mut parser = serde_json::Deserializer::from_str(&mended);
+        let (inner_path, error) = match serde_path_to_error::deserialize(&mut parser) {
+            Ok(value) => match parser.end() {
+                Ok(()) => return Ok(value),
+                Err(error) => (String::new(), error),
+            },
+            Err(error) if error.path().iter().len() == 0 => (String::new(), error.into_inner()),
+            Err(error) => (error.path().to_string(), error.into_inner()),
+        };
+        let lines_before =
+            raw.split_inclusive(|&b| b == b'\n').take(error.line().saturating_sub(1));
+        let offset =
+            lines_before.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        let cause = &cause[..cause.floor_char_boundary(300)];
+        Err(self.error_at(self.position + offset.min(raw.len()), &inner_path, cause))
+    }
+
+    fn error_at(&self, position: usize, inner_path: &str, cause: impl Display) -> Error {
+        const LEVELS_SHOWN: usize = 12;
+        let hidden = self.levels.len().saturating_sub(LEVELS_SHOWN);
+        let mut path = String::from(if hidden > 0 { "..." } else { "" });
+        for level in &self.levels[hidden..] {
+            let _ = match level {
+                Level::Object(Some(key)) => {
+                    write!(path, ".{}", &key[..key.floor_char_boundary(60)])
+                }
+                Level::Array(Some(index)) => write!(path, "[{index}]"),
+                _ => Ok(()),
+            };
+        }
+        if !inner_path.is_empty() && !inner_path.starts_with('[') {
+            path.push('.');
+        }
+        path.push_str(inner_path);
+        let (line, column) = self.line_and_column(position);
+        let place = format!("line {}, column {}", line + 1, column + 1);
+        Error::new(cause).at(match path.strip_prefix('.').unwrap_or(&path) {
+            "" => place,
+            path => format!("{place}, in {path}"),
+        })
+    }
+
+    fn line_and_column(&self, position: usize) -> (usize, usize) {
+        let (line, column) = self.buffer_start;
+        let before = &self.buffer[..position];
+        match memrchr(b'\n', before) {
+            Some(last) => (line + memchr_iter(b'\n', before).count(), position - last - 1),
+            None => (line, column + position),
+        }
+    }
+
+    pub(super) fn unexpected(&self, expected: &str) -> Error {
+        let rest = &self.buffer[self.position..];
+        if rest.is_empty() {
+            return self.cut_short();
+        }
+        let found = excerpt(&String::from_utf8_lossy(&rest[..rest.len().min(20)]));
+        self.error(format!("expected {expected}, found {found}"))
+    }
+
+    fn cut_short(&self) -> Error {
+        self.error_at(self.buffer.len(), "", "the file is cut short: it ends within the JSON")
+    }
+
+    #[inline]
+    fn replace_level(&mut self, level: Level) {
+        if let Some(last) = self.levels.last_mut() {
+            *last = level;
+        }
+    }
+
+    #[inline]
+    fn expect(&mut self, byte: u8, name: &str) -> Result<()> {
+        if self.peek()? != Some(byte) {
+            return Err(self.unexpected(name));
+        }
+        self.position += 1;
+        Ok(())
+    }
+
+    #[inline]
+    fn has_next(&mut self, close: u8, is_first: bool) -> Result<bool> {
+        if self.peek()? == Some(close) {
+            self.position += 1;
+            self.levels.pop();
+            return Ok(false);
+        }
+        if !is_first {
+            self.expect(b',', if close == b']' { "`,` or `]`" } else { "`,` or `}`" })?;
+        }
+        Ok(true)
+    }
+
+    /// Drops what has been read and appends the next chunk. Returns whether there was one.
+    #[cold]
+    fn refill(&mut self) -> Result<bool> {
+        if self.buffer.len() - self.position > LONGEST_ITEM {
+            return Err(
+                self.error(format!("a single value is longer than {} MiB", LONGEST_ITEM >> 20))
+            );
+        }
+        let Some(chunk) = self.text.next_chunk().map_err(|error| self.error(error))? else {
+            return Ok(false);
+        };
+        self.buffer_start = self.line_and_column(self.position);
+        self.buffer.drain(..self.position);
+        self.buffer.extend_from_slice(chunk.as_bytes());
+        self.position = 0;
+        Ok(true)
+    }
+
+    /// How far the end of the next value is from `position`. Unless the value is to be kept in
+    /// the buffer, `position` may move into it.
+    #[inline]
+    pub(super) fn value_length(&mut self, keep: bool) -> Result<usize> {
+        match self.peek()? {
+            Some(b'[') => self.enclosed_length(b'[', b']', keep),
+            Some(b'{') => self.enclosed_length(b'{', b'}', keep),
+            Some(b'"') => self.enclosed_length(b'"', b'"', keep),
+            _ => self.word_length(),
+        }
+    }
+
+    fn enclosed_length(&mut self, open: u8, close: u8, keep: bool) -> Result<usize> {
+        let (mut length, mut depth, mut in_string) = (0, 0_usize, false);
+        loop {
+            // After a backslash at the very end, `length` is one beyond the buffer.
+            let rest = self.buffer.get(self.position + length..).unwrap_or_default();
+            let found = if in_string {
+                memchr2(b'"', b'\\', rest)
+            } else {
+                memchr3(open, close, b'"', rest)
+            };
+            let Some(distance) = found else {
+                length += rest.len();
+                if !keep {
+                    length -= self.buffer.len() - self.position;
+                    self.position = self.buffer.len();
+                }
+                if !self.refill()? {
+                    return Err(self.cut_short());
+                }
+                continue;
+            };
+            length += distance + 1;
+            match rest[distance] {
+                b'\\' => length += 1,
+                b'"' => in_string = !in_string,
+                byte if byte == open => depth += 1,
+                _ => depth -= 1,
+            }
+            if depth == 0 && !in_string {
+                return Ok(length);
+            }
+        }
+    }
+
+    #[inline]
+    fn word_length(&mut self) -> Result<usize> {
+        let mut length = 0;
+        loop {
+            let rest = &self.buffer[self.position + length..];
+            let end = rest.iter().position(|b| !(b.is_ascii_alphanumeric() || b"+-.".contains(b)));
+            length += end.unwrap_or(rest.len());
+            if end.is_some() || !self.refill()? {
+                break;
+            }
+        }
+        match length {
+            0 => Err(self.unexpected("a value")),
+            _ if self.position + length == self.buffer.len() && !self.levels.is_empty() => {
+                Err(self.cut_short())
+            }
+            _ => Ok(length),
+        }
+    }
+}
+
+/// JavaScript writes half a surrogate pair where it has cut a string, which Rust cannot hold.
+fn without_lone_surrogates(json: &str) -> std::borrow::Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pair = r"ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}";
+        Regex::new(&format!(r"(?i-u)\\(?:\\|{pair}|(ud[89a-f][0-9a-f]{{2}}))")).expect("a constant")
+    });
+    ESCAPE.replace_all(json, |escape: &Captures| match escape.get(1) {
+        Some(_) => r"\ufffd".to_owned(),
+        None => escape[0].to_owned(),
+    })
+}

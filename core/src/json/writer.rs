@@ -1,0 +1,124 @@
+//! Writes JSON piece by piece, so that a column never needs to exist as a whole.
+
+use std::io::{BufWriter, Write};
+
+use serde::{Serialize, Serializer};
+
+use crate::Result;
+use crate::model::{Column, Extra, exact_integer};
+
+/// Serialises without a fraction where it is whole, and as null where it is NaN.
+#[derive(Clone, Copy, Debug)]
+pub struct Number(pub f64);
+
+impl Serialize for Number {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match exact_integer(self.0) {
+            Some(integer) => serializer.serialize_i64(integer),
+            None => serializer.serialize_f64(self.0),
+        }
+    }
+}
+
+/// Writes compact JSON and keeps track of the commas.
+pub struct JsonWriter<'a> {
+    out: BufWriter<&'a mut dyn Write>,
+    needs_comma: bool,
+}
+
+impl<'a> JsonWriter<'a> {
+    /// Writes one document, an object whose members `members` writes, and a line break.
+    pub fn document(
+        out: &'a mut dyn Write,
+        members: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let mut writer = Self { out: BufWriter::with_capacity(64 << 10, out), needs_comma: false };
+        writer.object(members)?;
+        writer.out.write_all(b"\n")?;
+        Ok(writer.out.flush()?)
+    }
+
+    /// Writes an object whose members `members` writes.
+    pub fn object(&mut self, members: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.enclosed(*b"{}", members)
+    }
+
+    /// Writes an array with one value, which `element` writes, for each item.
+    pub fn array<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut element: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
+        self.enclosed(*b"[]", |writer| items.into_iter().try_for_each(|item| element(writer, item)))
+    }
+
+    /// Writes a key; its value must follow.
+    pub fn key(&mut self, key: &str) -> Result<&mut Self> {
+        self.value(key)?;
+        self.out.write_all(b":")?;
+        self.needs_comma = false;
+        Ok(self)
+    }
+
+    /// Writes a value.
+    pub fn value(&mut self, value: impl Serialize) -> Result<()> {
+        self.separate()?;
+        Ok(serde_json::to_writer(&mut self.out, &value)?)
+    }
+
+    /// Writes a value that is JSON already.
+    pub fn raw(&mut self, json: &str) -> Result<()> {
+        self.separate()?;
+        Ok(self.out.write_all(json.as_bytes())?)
+    }
+
+    /// Writes a key and its value.
+    pub fn field(&mut self, key: &str, value: impl Serialize) -> Result<()> {
+        self.key(key)?.value(value)
+    }
+
+    /// Writes each of these members.
+    pub fn fields(&mut self, members: &Extra) -> Result<()> {
+        members.iter().try_for_each(|(key, value)| self.field(key, value))
+    }
+
+    /// Writes a key and an array of these values.
+    pub fn column(&mut self, key: &str, values: impl IntoIterator<Item: Serialize>) -> Result<()> {
+        self.key(key)?.separate()?;
+        Ok(serde_json::Serializer::new(&mut self.out).collect_seq(values)?)
+    }
+
+    /// Writes a key and an array of these numbers, with null for NaN.
+    pub fn numbers(&mut self, key: &str, numbers: &[f64]) -> Result<()> {
+        self.column(key, numbers.iter().copied().map(Number))
+    }
+
+    /// Writes a key and a column of the model.
+    pub fn model_column(&mut self, key: &str, column: &Column) -> Result<()> {
+        match column {
+            Column::Numbers(numbers) => self.numbers(key, numbers),
+            Column::Values(values) => self.field(key, values),
+        }
+    }
+
+    fn separate(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.needs_comma, true) {
+            self.out.write_all(b",")?;
+        }
+        Ok(())
+    }
+
+    fn enclosed(
+        &mut self,
+        [open, close]: [u8; 2],
+        inside: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.separate()?;
+        self.out.write_all(&[open])?;
+        self.needs_comma = false;
+        inside(self)?;
+        self.needs_comma = true;
+        Ok(self.out.write_all(&[close])?)
+    }
+}

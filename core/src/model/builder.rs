@@ -1,0 +1,193 @@
+//! Fills a profile without repeating rows, so that an importer is a short loop.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Category, CategoryId, Frame, FrameId, Func, FuncId, Lib, LibId, LocationId, NativeSymbol,
+    Process, ProcessId, Profile, Resource, ResourceId, ResourceKind, Source, SourceId,
+    SourceLocation, Stack, StackId, StrId, SymbolId, Thread, ThreadId, Tid,
+};
+
+/// Interns rows into a [`Profile`]: asking twice for the same row gives the same id.
+///
+/// ```
+/// # use profpipe_core::model::Builder;
+/// let mut builder = Builder::new();
+/// let thread = builder.thread(1, 1, "main");
+/// let stack = builder.named_stack(["main", "work"]);
+/// builder.sample(thread, stack, None, 3.0);
+/// let profile = builder.finish();
+/// assert_eq!(profile.stack_names(stack.unwrap()), ["main", "work"]);
+/// ```
+#[derive(Debug, Default)]
+pub struct Builder {
+    /// The profile so far. Rows may be added directly too, but interned ones must not change.
+    pub profile: Profile,
+    libs: FxHashMap<Lib, LibId>,
+    resources: FxHashMap<Resource, ResourceId>,
+    sources: FxHashMap<Source, SourceId>,
+    locations: FxHashMap<SourceLocation, LocationId>,
+    symbols: FxHashMap<NativeSymbol, SymbolId>,
+    categories: FxHashMap<Category, CategoryId>,
+    funcs: FxHashMap<Func, FuncId>,
+    frames: FxHashMap<Frame, FrameId>,
+    stacks: FxHashMap<Stack, StackId>,
+    /// By [`StrId`]: saves hashing a whole function and frame for each name of a text format.
+    named_frames: Vec<Option<FrameId>>,
+    processes: FxHashMap<String, ProcessId>,
+    threads: FxHashMap<(ProcessId, Tid), ThreadId>,
+}
+
+macro_rules! interners {
+    ($($method:ident($row:ty) -> $id:ty: $table:ident;)*) => {$(
+        #[doc = concat!("Interns a row of [`Profile::", stringify!($table), "`].")]
+        #[inline]
+        pub fn $method(&mut self, row: $row) -> $id {
+            let table = &mut self.profile.$table;
+            *self.$table.entry(row).or_insert_with_key(|row| table.push(Clone::clone(row)))
+        }
+    )*};
+}
+
+impl Builder {
+    /// Starts an empty profile.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Goes on with an existing profile. Its frames, stacks and threads are not looked up again,
+    /// since there may be millions; rows of the other tables are.
+    pub fn resume(profile: Profile) -> Self {
+        Self {
+            libs: index(profile.libs.iter().cloned(), profile.libs.ids()),
+            resources: index(profile.resources.iter().copied(), profile.resources.ids()),
+            sources: index(profile.sources.iter().copied(), profile.sources.ids()),
+            locations: index(profile.locations.iter().copied(), profile.locations.ids()),
+            symbols: index(profile.symbols.iter().copied(), profile.symbols.ids()),
+            categories: index(profile.categories.iter().cloned(), profile.categories.ids()),
+            funcs: index(profile.funcs.iter(), profile.funcs.ids()),
+            profile,
+            ..Self::default()
+        }
+    }
+
+    /// The finished profile.
+    pub fn finish(self) -> Profile {
+        self.profile
+    }
+
+    /// Interns a text.
+    pub fn string(&mut self, text: &str) -> StrId {
+        self.profile.strings.intern(text)
+    }
+
+    interners! {
+        lib(Lib) -> LibId: libs;
+        resource(Resource) -> ResourceId: resources;
+        source(Source) -> SourceId: sources;
+        location(SourceLocation) -> LocationId: locations;
+        symbol(NativeSymbol) -> SymbolId: symbols;
+        category(Category) -> CategoryId: categories;
+        func(Func) -> FuncId: funcs;
+        frame(Frame) -> FrameId: frames;
+    }
+
+    /// The source file at this path or URL.
+    pub fn source_file(&mut self, file: &str) -> SourceId {
+        let file = self.string(file);
+        self.source(Source::new(file))
+    }
+
+    /// The resource that stands for a library.
+    pub fn lib_resource(&mut self, lib: LibId) -> ResourceId {
+        let name = self.profile.strings.intern(&self.profile.libs[lib].name);
+        self.resource(Resource { lib: Some(lib), ..Resource::new(ResourceKind::Library, name) })
+    }
+
+    /// The frame of a function of which only the name is known.
+    pub fn named_frame(&mut self, name: &str) -> FrameId {
+        let name = self.string(name);
+        if let Some(&Some(frame)) = self.named_frames.get(name.index()) {
+            return frame;
+        }
+        let func = self.func(Func::new(name));
+        let frame = self.frame(Frame::new(func));
+        self.named_frames.resize(self.profile.strings.len(), None);
+        self.named_frames[name.index()] = Some(frame);
+        frame
+    }
+
+    /// A frame, yet to be interned, of the function with this name in this library.
+    pub fn native_frame(&mut self, name: &str, lib: Option<LibId>) -> Frame {
+        let resource = lib.map(|lib| self.lib_resource(lib));
+        let name = self.string(name);
+        Frame { lib, ..Frame::new(self.func(Func { resource, ..Func::new(name) })) }
+    }
+
+    /// A frame, yet to be interned, of which only the address is known: relative to `lib`, if any.
+    pub fn address_frame(&mut self, address: u64, lib: Option<LibId>) -> Frame {
+        Frame { address: Some(address), ..self.native_frame(&format!("{address:#x}"), lib) }
+    }
+
+    /// The stack of `frame`, called from `parent`.
+    #[inline]
+    pub fn stack(&mut self, parent: Option<StackId>, frame: FrameId) -> StackId {
+        let row = Stack::new(parent, frame);
+        *self.stacks.entry(row).or_insert_with(|| self.profile.stacks.push(row))
+    }
+
+    /// The stack of these frames, root first; none where there are no frames.
+    pub fn stack_of(&mut self, frames: impl IntoIterator<Item = FrameId>) -> Option<StackId> {
+        frames.into_iter().fold(None, |parent, frame| Some(self.stack(parent, frame)))
+    }
+
+    /// The stack of functions with these names, root first.
+    pub fn named_stack<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Option<StackId> {
+        names.into_iter().fold(None, |parent, name| {
+            let frame = self.named_frame(name);
+            Some(self.stack(parent, frame))
+        })
+    }
+
+    /// The process with this id.
+    pub fn process(&mut self, pid: impl ToString) -> ProcessId {
+        let processes = &mut self.profile.processes;
+        let entry = self.processes.entry(pid.to_string());
+        *entry.or_insert_with_key(|pid| processes.push(Process::new(pid)))
+    }
+
+    /// The thread with this id in this process. It gets `name` when it is first asked for.
+    pub fn thread(&mut self, pid: impl ToString, tid: impl Into<Tid>, name: &str) -> ThreadId {
+        let key = (self.process(pid), tid.into());
+        let threads = &mut self.profile.threads;
+        *self.threads.entry(key).or_insert_with_key(|(process, tid)| {
+            threads.push(Thread::new(*process, tid.clone(), name))
+        })
+    }
+
+    /// Adds a sample to a thread that has one column of weights. Either all of a thread's
+    /// samples have a time or none.
+    pub fn sample(
+        &mut self,
+        thread: ThreadId,
+        stack: Option<StackId>,
+        time: Option<f64>,
+        weight: f64,
+    ) {
+        self.profile.threads[thread].samples.push(stack, time, &[weight]);
+    }
+}
+
+/// Maps rows to their ids. Of equal rows, the first counts.
+fn index<T: Hash + Eq, I>(
+    rows: impl Iterator<Item = T>,
+    ids: impl Iterator<Item = I>,
+) -> FxHashMap<T, I> {
+    let mut map = FxHashMap::default();
+    for (row, id) in rows.zip(ids) {
+        map.entry(row).or_insert(id);
+    }
+    map
+}

@@ -1,0 +1,88 @@
+//! What a profile knows about itself.
+
+use std::path::PathBuf;
+
+use super::{Extra, ThreadId};
+
+/// The moment from which a profile's times are counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Start {
+    /// Nothing is known of it.
+    #[default]
+    Unknown,
+    /// Milliseconds since 1970, in UTC.
+    Date(f64),
+    /// Milliseconds on a clock whose zero is unknown, such as the time since boot.
+    Clock(f64),
+}
+
+impl Start {
+    /// Classifies a number of milliseconds that may or may not be a date.
+    pub fn from_ms(ms: f64) -> Self {
+        // No machine has been up for the 20 years from 1970 to 1990, and no profile is older.
+        const YEAR_1990: f64 = 631_152_000_000.0;
+        match ms {
+            0.0 => Self::Unknown,
+            YEAR_1990.. => Self::Date(ms),
+            _ => Self::Clock(ms),
+        }
+    }
+
+    /// The milliseconds on whichever clock it is; 0 where it is unknown.
+    pub fn ms(self) -> f64 {
+        match self {
+            Self::Unknown => 0.0,
+            Self::Date(ms) | Self::Clock(ms) => ms,
+        }
+    }
+}
+
+/// An operating system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum System {
+    /// macOS and iOS.
+    MacOs,
+    /// Linux and Android.
+    Linux,
+    /// Windows.
+    Windows,
+}
+
+/// A profile's metadata.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Meta {
+    /// The file that it was read from; set by the runner.
+    pub path: Option<PathBuf>,
+    /// What was recorded.
+    pub product: String,
+    /// The milliseconds between samples, where they are known.
+    pub interval: Option<f64>,
+    /// The moment from which its times are counted.
+    pub start: Start,
+    /// When recording began.
+    pub recording_start: Option<f64>,
+    /// When recording ended.
+    pub recording_end: Option<f64>,
+    /// The system that it was recorded on.
+    pub system: Option<System>,
+    /// The name of the library that is the main executable.
+    pub main_executable: Option<String>,
+    /// Whether threads were sampled only while they ran, so that no sample is idle.
+    pub on_cpu_only: bool,
+    /// `Some(false)` while a viewer should still look for names, `Some(true)` once any is resolved.
+    pub symbolicated: Option<bool>,
+    /// The thread that a report shows unless told otherwise; none for all of them.
+    pub default_thread: Option<ThreadId>,
+    /// The threads that a viewer shows at first; empty to leave it the choice.
+    pub visible_threads: Vec<ThreadId>,
+    /// The threads that a viewer selects at first; empty to leave it the choice.
+    pub selected_threads: Vec<ThreadId>,
+    /// Whatever else the file said.
+    pub extra: Extra,
+}
+
+references!(Meta { default_thread, visible_threads, selected_threads });

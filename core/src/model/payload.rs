@@ -1,0 +1,83 @@
+//! The details of a marker.
+
+use serde_json::Value;
+
+use super::references::{References, Table};
+use super::{StackId, StrId};
+
+/// A value in a payload that must follow when tables are renumbered or clocks move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Typed {
+    /// An entry of the string table.
+    String(StrId),
+    /// A stack.
+    Stack(Option<StackId>),
+    /// A point in time.
+    Time(f64),
+}
+
+/// JSON, some values of which are [`Typed`]. Many markers may share one payload.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Payload {
+    /// Text is several times smaller than a parsed value, and few stages look inside.
+    json: Box<str>,
+    typed: Box<[(Box<str>, Typed)]>,
+}
+
+impl Payload {
+    /// Makes a payload. Each typed value takes the place that its JSON pointer, such as
+    /// `/cause/stack`, has in `json`.
+    pub fn new(mut json: Value, typed: Vec<(Box<str>, Typed)>) -> Self {
+        for (pointer, _) in &typed {
+            json.pointer_mut(pointer).map(Value::take);
+        }
+        Self { json: json.to_string().into(), typed: typed.into() }
+    }
+
+    /// The typed values, each with its JSON pointer.
+    pub fn typed(&self) -> &[(Box<str>, Typed)] {
+        &self.typed
+    }
+
+    /// The whole payload, with each typed value as `render` writes it.
+    pub fn to_json(&self, mut render: impl FnMut(Typed) -> Value) -> Value {
+        let mut json: Value = serde_json::from_str(&self.json).unwrap_or_default();
+        for (pointer, typed) in &self.typed {
+            if let Some(place) = json.pointer_mut(pointer) {
+                *place = render(*typed);
+            }
+        }
+        json
+    }
+
+    pub(super) fn shift(&mut self, ms: f64) {
+        for (_, typed) in &mut self.typed {
+            if let Typed::Time(time) = typed {
+                *time += ms;
+            }
+        }
+    }
+}
+
+impl References for Payload {
+    fn visit(&self, visitor: &mut impl FnMut(Table, u32)) {
+        for (_, typed) in &self.typed {
+            match typed {
+                Typed::String(string) => string.visit(visitor),
+                Typed::Stack(stack) => stack.visit(visitor),
+                Typed::Time(_) => {}
+            }
+        }
+    }
+
+    fn remap(&mut self, map: &impl Fn(Table, u32) -> u32) {
+        for (_, typed) in &mut self.typed {
+            match typed {
+                Typed::String(string) => string.remap(map),
+                Typed::Stack(stack) => stack.remap(map),
+                Typed::Time(_) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The checks that let every later stage index tables without fear.
+
+use super::references::{GONE, References};
+use super::{Columns, Profile, Samples, Thread};
+use crate::{Error, Result};
+
+impl Profile {
+    /// Checks lengths, ranges and order. The runner calls it after every import.
+    pub fn validate(&self) -> Result<()> {
+        self.validate_references()?;
+        self.validate_stack_order()?;
+        if self.meta.interval.is_some_and(|interval| !(interval > 0.0 && interval.is_finite())) {
+            return Err(Error::new("the sampling interval is not a positive number"));
+        }
+        for thread in &self.threads {
+            validate_thread(thread).map_err(|e| e.at(format!("thread {:?}", thread.name)))?;
+        }
+        for (number, counter) in self.counters.iter().chain(&self.overhead).enumerate() {
+            numbers("time", &counter.times, counter.times.len())
+                .and_then(|()| columns(&counter.columns, counter.times.len()))
+                .map_err(|error| error.at(format!("counter {number}")))?;
+        }
+        Ok(())
+    }
+
+    fn validate_references(&self) -> Result<()> {
+        let counts = self.row_counts();
+        if counts.iter().any(|&rows| rows >= GONE as usize - 1) {
+            return Err(Error::new("a table has more than four thousand million rows"));
+        }
+        let mut dangling = None;
+        self.visit(&mut |table, row| {
+            if row as usize >= counts[table as usize] {
+                dangling = Some((table, row));
+            }
+        });
+        dangling.map_or(Ok(()), |(table, row)| {
+            let rows = counts[table as usize];
+            Err(Error::new(format!(
+                "index {row} is out of range: the {table:?} table has {rows} rows"
+            )))
+        })
+    }
+
+    fn validate_stack_order(&self) -> Result<()> {
+        length("stack parent", self.stacks.parent.len(), self.stacks.frame.len())?;
+        let mut parents = self.stacks.parent.iter().enumerate();
+        match parents.find(|(row, parent)| parent.is_some_and(|parent| parent.index() >= *row)) {
+            Some((row, _)) => Err(Error::new(format!("stack {row} does not follow its parent"))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn validate_thread(thread: &Thread) -> Result<()> {
+    thread.sample_tables().try_for_each(validate_samples)?;
+    let mut times = thread.markers.iter().flat_map(|marker| [marker.start(), marker.end()]);
+    if times.any(|time| time.is_some_and(f64::is_infinite)) {
+        return Err(Error::new("the time of a marker is not a finite number"));
+    }
+    columns(&thread.markers.columns, thread.markers.len())
+}
+
+fn validate_samples(samples: &Samples) -> Result<()> {
+    let rows = samples.len();
+    if samples.weights.is_empty() {
+        return Err(Error::new("the samples have no column of weights"));
+    }
+    for weights in &samples.weights {
+        numbers("weight", &weights.values, rows)?;
+        // Far beyond any real total, and small enough for any sum or product of totals.
+        if weights.values.iter().map(|weight| weight.abs()).sum::<f64>() > 1e100 {
+            return Err(Error::new("the weights are too large to be summed"));
+        }
+    }
+    if let Some(times) = &samples.times {
+        numbers("time", times, rows)?;
+    }
+    if let Some(cpu) = &samples.cpu {
+        length("CPU", cpu.values.len(), rows)?;
+    }
+    columns(&samples.columns, rows)
+}
+
+fn numbers(name: &str, values: &[f64], rows: usize) -> Result<()> {
+    length(name, values.len(), rows)?;
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(row) => Err(Error::new(format!("the {name} of sample {row} is not a finite number"))),
+        None => Ok(()),
+    }
+}
+
+fn columns(columns: &Columns, rows: usize) -> Result<()> {
+    columns.iter().try_for_each(|(name, column)| length(name, column.len(), rows))
+}
+
+fn length(name: &str, length: usize, rows: usize) -> Result<()> {
+    if length == rows {
+        return Ok(());
+    }
+    Err(Error::new(format!("the {name} column has {length} entries for {rows} rows")))
+}

@@ -1,0 +1,48 @@
+//! Tells an input's format from its content.
+
+use super::Registry;
+use crate::input::Source;
+use crate::plugin::{Kind, Match, Plugin, Probe, UnreadFormat};
+use crate::{Error, Result};
+
+pub(super) fn detect<'a>(registry: &'a Registry, source: &mut Source) -> Result<&'a Plugin> {
+    let mut probe = source.probe();
+    let (mut sureness, mut best) = best_matches(registry, &probe);
+    if sureness < Match::Certain && probe.wants_whole_outline() {
+        refuse_unread_formats(&probe)?;
+        probe.outline_whole(source.preview()?);
+        (sureness, best) = best_matches(registry, &probe);
+    }
+    if sureness < Match::Certain {
+        refuse_unread_formats(&probe)?;
+    }
+    let problem = match (&best[..], probe.damage()) {
+        ([plugin], _) => return Ok(plugin),
+        ([], Some(damage)) => return Err(damage.clone()),
+        ([], None) => "the format is not recognised".to_owned(),
+        (several, _) => {
+            let names: Vec<&str> = several.iter().map(|plugin| plugin.name).collect();
+            format!("the format could be {}", names.join(" or "))
+        }
+    };
+    Err(Error::new(format!(
+        "{problem}: {}. Name the format with --from; `profpipe plugins` lists them",
+        probe.describe()
+    )))
+}
+
+fn best_matches<'a>(registry: &'a Registry, probe: &Probe) -> (Match, Vec<&'a Plugin>) {
+    let matches: Vec<_> = registry.of_kind(Kind::Importer).map(|p| ((p.sniff)(probe), p)).collect();
+    let surest = matches.iter().map(|(sureness, _)| *sureness).max().unwrap_or(Match::No);
+    let best =
+        matches.into_iter().filter(|(sureness, _)| *sureness == surest && surest > Match::No);
+    (surest, best.map(|(_, plugin)| plugin).collect())
+}
+
+fn refuse_unread_formats(probe: &Probe) -> Result<()> {
+    let known = inventory::iter::<UnreadFormat>.into_iter().filter(|format| (format.sniff)(probe));
+    known.min_by_key(|format| format.name).map_or(Ok(()), |format| {
+        let advice = format.advice.map(|advice| format!("; {advice}")).unwrap_or_default();
+        Err(Error::new(format!("this is {}, which profpipe does not read{advice}", format.name)))
+    })
+}

@@ -1,0 +1,22 @@
+//! From a description of stages to a finished run.
+//!
+//! A [`Pipeline`] is what a file or a command line says. A [`Setup`] holds the plugins and their
+//! defaults. From both comes a [`Plan`], in which every stage is built, and which then runs.
+
+mod config;
+mod detect;
+mod file;
+mod overrides;
+mod paths;
+mod plan;
+mod registry;
+mod run;
+mod setup;
+mod stage;
+
+pub use config::Config;
+pub use plan::Plan;
+pub use registry::Registry;
+pub use run::{Observer, RunOptions};
+pub use setup::Setup;
+pub use stage::{Origin, Pipeline, Setting, Settings, Stage};

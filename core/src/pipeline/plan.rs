@@ -1,0 +1,131 @@
+//! A pipeline with every stage built, and so checked, before any input is read.
+
+use std::path::PathBuf;
+
+use super::setup::check_settings;
+use super::{Pipeline, Setup, Stage};
+use crate::output::Destination;
+use crate::plugin::{Exporter, Kind, Plugin, Takes, Transform};
+use crate::wording::count;
+use crate::{Error, Result};
+
+pub(super) struct Output<'a> {
+    pub plugin: &'a Plugin,
+    pub exporter: Box<dyn Exporter>,
+    pub destination: Destination,
+    pub is_gzipped: bool,
+}
+
+pub struct Plan<'a> {
+    pub(super) setup: &'a Setup,
+    pub(super) inputs: &'a [Stage],
+    pub(super) transforms: Vec<(&'a Plugin, Box<dyn Transform>)>,
+    pub(super) outputs: Vec<Output<'a>>,
+}
+
+impl Setup {
+    /// Names the exporter of each output that leaves it to its path. A pipeline without outputs
+    /// gets one to standard output.
+    pub fn name_exporters(&self, pipeline: &mut Pipeline) -> Result<()> {
+        if pipeline.outputs.is_empty() {
+            pipeline.outputs.push(Stage::default());
+        }
+        let first_input = pipeline.inputs.first().and_then(Stage::input_path);
+        for output in pipeline.outputs.iter_mut().filter(|output| output.plugin.is_none()) {
+            let name = match Destination::at(output.output_path(first_input.as_deref())?.as_deref())
+            {
+                Destination::Stdout => self.default_exporter,
+                Destination::Device(path) => {
+                    self.registry.exporter_for(&path).map_or(self.default_exporter, Plugin::name)
+                }
+                Destination::File(path) => {
+                    self.registry.exporter_for(&path).map_err(|e| output.origin.mistake(e))?.name
+                }
+            };
+            output.plugin = Some(name.into());
+        }
+        Ok(())
+    }
+
+    /// How many profiles an output takes, given its options.
+    pub fn takes(&self, output: &Stage) -> Result<Takes> {
+        Ok(self.exporter(self.plugin_of(Kind::Exporter, output)?, output)?.takes())
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// Builds a pipeline whose exporters have been named.
+    pub fn new(setup: &'a Setup, pipeline: &'a Pipeline) -> Result<Self> {
+        for input in &pipeline.inputs {
+            if input.plugin.is_some() {
+                setup.importer(setup.plugin_of(Kind::Importer, input)?, input)?;
+            } else {
+                let importers: Vec<&Plugin> = setup.registry.of_kind(Kind::Importer).collect();
+                check_settings("input", &importers, &input.options)?;
+            }
+        }
+        let mut plan =
+            Self { setup, inputs: &pipeline.inputs, transforms: Vec::new(), outputs: Vec::new() };
+        for stage in &pipeline.transforms {
+            let plugin = setup.plugin_of(Kind::Transform, stage)?;
+            plan.transforms.push((plugin, setup.transform(plugin, stage)?));
+        }
+        let first_input = pipeline.inputs.first().and_then(Stage::input_path);
+        for stage in &pipeline.outputs {
+            let plugin = setup.plugin_of(Kind::Exporter, stage)?;
+            let path = stage.output_path(first_input.as_deref())?;
+            let ending = path.as_ref().and_then(|path| path.extension());
+            plan.outputs.push(Output {
+                plugin,
+                exporter: setup.exporter(plugin, stage)?,
+                is_gzipped: plugin.is_gzipped
+                    || ending.is_some_and(|e| e.eq_ignore_ascii_case("gz")),
+                destination: Destination::at(path.as_deref()),
+            });
+        }
+        Ok(plan)
+    }
+
+    /// Checks what depends on the inputs, once their globs have been expanded.
+    pub fn check_inputs(&self) -> Result<()> {
+        if self.inputs.is_empty() {
+            return Err(Error::usage("there is no input; name a file, or `-` for standard input"));
+        }
+        if self.inputs.iter().filter(|input| input.input_path().is_none()).count() > 1 {
+            return Err(Error::usage("standard input can be read only once"));
+        }
+        let transforms = self.transforms.iter().map(|(_, transform)| transform);
+        self.check_profile_count(transforms.fold(self.inputs.len(), |n, t| t.profiles_from(n)))
+    }
+
+    pub(super) fn check_profile_count(&self, profiles: usize) -> Result<()> {
+        for output in &self.outputs {
+            let wanted = match output.exporter.takes() {
+                Takes::One if profiles > 1 => "one profile (merge them first)",
+                Takes::One if profiles == 0 => "one profile",
+                Takes::Two if profiles != 2 => "two profiles",
+                _ => continue,
+            };
+            let (name, given) = (output.plugin.name, count(profiles, "profile"));
+            return Err(Error::usage(format!(
+                "`{name}` would be given {given}, but takes {wanted}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The files that a run replaces. Fails if one cannot be made, or two are the same.
+    pub fn output_files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for Output { destination, .. } in &self.outputs {
+            let Some(file) = destination.target().map_err(|error| error.at(destination))? else {
+                continue;
+            };
+            if files.contains(&file) {
+                return Err(Error::usage("two outputs have this path").at(destination));
+            }
+            files.push(file);
+        }
+        Ok(files)
+    }
+}

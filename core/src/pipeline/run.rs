@@ -1,0 +1,217 @@
+//! The one runner: import, transform, export, and only then replace any file.
+
+use std::io::{BufWriter, Write};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Stage;
+use super::detect::detect;
+use super::plan::{Output, Plan};
+use crate::input::{Repairs, Source};
+use crate::model::{Profile, Unit};
+use crate::output::{Destination, GzipWriter, Opened};
+use crate::plugin::{Context, Kind};
+use crate::wording::count;
+use crate::{Error, Result};
+
+/// Follows a run, to show progress and timings.
+pub trait Observer: Send + Sync {
+    /// `bytes` is the size of an input, where it is known.
+    fn stage_started(&self, _label: &str, _bytes: Option<u64>) {}
+    fn bytes_read(&self, _bytes: u64) {}
+    fn stage_finished(&self, _label: &str, _took: Duration) {}
+}
+
+impl Observer for () {}
+
+#[derive(Clone)]
+pub struct RunOptions {
+    /// Whether a warning fails the run.
+    pub strict: bool,
+    /// The most that one input may hold, uncompressed.
+    pub max_input_bytes: u64,
+    pub stdout_is_terminal: bool,
+    /// Whether a terminal may be sent colour.
+    pub color: bool,
+    pub observer: Arc<dyn Observer>,
+}
+
+impl RunOptions {
+    fn observed<T>(
+        &self,
+        label: &str,
+        bytes: Option<u64>,
+        stage: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let start = Instant::now();
+        self.observer.stage_started(label, bytes);
+        let outcome = stage();
+        self.observer.stage_finished(label, start.elapsed());
+        outcome
+    }
+
+    fn enforce_strictness(&self, cx: &Context) -> Result<()> {
+        match cx.warnings().len() {
+            warnings @ 1.. if self.strict => {
+                Err(Error::new(format!("failed on {} under --strict", count(warnings, "warning"))))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Plan<'_> {
+    pub fn run(&self, options: &RunOptions, cx: &mut Context) -> Result<()> {
+        self.check_inputs()?;
+        self.output_files()?;
+        self.spare_the_terminal(options)?;
+        let profiles = self.profiles(options, cx)?;
+        self.check_profile_count(profiles.len())?;
+        options.enforce_strictness(cx)?;
+
+        // Files first: what has gone to a device or a pipe cannot be taken back.
+        let mut outputs: Vec<&Output> = self.outputs.iter().collect();
+        outputs.sort_by_key(|output| !matches!(output.destination, Destination::File(_)));
+        let mut written = Vec::new();
+        for output in outputs {
+            cx.terminal = options.stdout_is_terminal && output.destination == Destination::Stdout;
+            cx.color = cx.terminal && options.color;
+            let opened = export(output, &profiles, options, cx);
+            written.push((
+                output,
+                opened.map_err(|e| e.at(format!("writing {}", output.destination)))?,
+            ));
+            options.enforce_strictness(cx)?;
+        }
+        for (Output { destination, plugin, .. }, opened) in written {
+            opened.commit().map_err(|error| error.at(destination))?;
+            if *destination != Destination::Stdout {
+                cx.summarize(format!("wrote {destination} ({})", plugin.name));
+            }
+        }
+        Ok(())
+    }
+
+    /// Imports and transforms.
+    pub fn profiles(&self, options: &RunOptions, cx: &mut Context) -> Result<Vec<Profile>> {
+        let mut profiles = Vec::new();
+        let mut formats = indexmap::IndexSet::new();
+        for input in self.inputs {
+            let (profile, format) =
+                cx.about(Some(label_of(input)), |cx| self.import(input, options, cx))?;
+            profiles.push(profile);
+            formats.insert(format);
+        }
+        let files = match self.inputs {
+            [input] => label_of(input),
+            inputs => count(inputs.len(), "file"),
+        };
+        cx.summarize(format!(
+            "read {files} ({}: {})",
+            Vec::from_iter(formats).join(", "),
+            contents(&profiles)
+        ));
+
+        for (plugin, transform) in &self.transforms {
+            let transformed =
+                options.observed(plugin.name, None, || transform.apply_all(profiles, cx));
+            profiles = transformed.map_err(|error| error.at(plugin.name))?;
+            // Exporters trust the model, so plugins from elsewhere are held to it in their tests.
+            if cfg!(debug_assertions) {
+                let valid = profiles.iter().try_for_each(Profile::validate);
+                valid.map_err(|error| error.at(format!("after {}", plugin.name)))?;
+            }
+        }
+        Ok(profiles)
+    }
+
+    fn import(
+        &self,
+        input: &Stage,
+        options: &RunOptions,
+        cx: &mut Context,
+    ) -> Result<(Profile, &'static str)> {
+        let path = input.input_path();
+        let mut source = Source::open(path.as_deref(), options.max_input_bytes)?;
+        options.observed(&format!("read {}", label_of(input)), source.size(), || {
+            let plugin = match input.plugin {
+                Some(_) => self.setup.plugin_of(Kind::Importer, input)?,
+                None => detect(&self.setup.registry, &mut source)?,
+            };
+            let repairs = Repairs::default();
+            let stream = source.into_input(repairs.clone(), options.observer.clone())?;
+            let mut profile = self.setup.importer(plugin, input)?.import(stream, cx)?;
+            if repairs.any() {
+                cx.warn("some text is not valid UTF-8 or UTF-16, and was replaced by U+FFFD");
+            }
+            profile.validate()?;
+            profile.meta.path = path;
+            Ok((profile, plugin.name))
+        })
+    }
+
+    fn spare_the_terminal(&self, options: &RunOptions) -> Result<()> {
+        let mut shown =
+            self.outputs.iter().filter(|output| output.destination == Destination::Stdout);
+        match shown.find(|output| options.stdout_is_terminal && !output.plugin.is_plain_text) {
+            Some(output) => Err(Error::usage(format!(
+                "`{}` output is not for a terminal; name a file with -o, or redirect it",
+                output.plugin.name
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn export(
+    output: &Output,
+    profiles: &[Profile],
+    options: &RunOptions,
+    cx: &mut Context,
+) -> Result<Opened> {
+    let mut opened = output.destination.open()?;
+    let is_terminal = cx.terminal;
+    let mut write = || {
+        let mut buffered = BufWriter::with_capacity(64 << 10, &mut opened);
+        if output.is_gzipped {
+            let mut gzip = GzipWriter::new(&mut buffered)?;
+            output.exporter.export(profiles, &mut gzip, cx)?;
+            gzip.finish()?;
+        } else {
+            output.exporter.export(profiles, &mut buffered, cx)?;
+        }
+        Ok(buffered.flush()?)
+    };
+    // Progress would be drawn over what the terminal is being sent.
+    let outcome = if is_terminal {
+        write()
+    } else {
+        options.observed(&format!("write {}", output.destination), None, write)
+    };
+    match outcome {
+        Err(error) if !opened.reader_left() => Err(error),
+        _ => Ok(opened),
+    }
+}
+
+fn label_of(input: &Stage) -> String {
+    input.input_path().map_or("standard input".into(), |path| path.display().to_string())
+}
+
+/// A row of an aggregated profile stands for many samples, so rows are not called samples.
+fn contents(profiles: &[Profile]) -> String {
+    let threads = || profiles.iter().flat_map(|profile| &profile.threads);
+    let samples: Option<f64> = threads()
+        .filter(|thread| !thread.samples.is_empty())
+        .map(|thread| {
+            let counts =
+                thread.samples.weights.iter().find(|weights| weights.kind.unit == Unit::Samples)?;
+            Some(counts.values.iter().sum::<f64>())
+        })
+        .sum();
+    let amount = match samples {
+        Some(samples) if samples as usize as f64 == samples => count(samples as usize, "sample"),
+        _ => count(profiles.iter().map(Profile::sample_count).sum(), "weighted stack"),
+    };
+    format!("{amount} in {}", count(threads().count(), "thread"))
+}

@@ -1,0 +1,117 @@
+//! Plugins together with their defaults: all that is needed to build a stage.
+
+use super::{Config, Origin, Registry, Setting, Settings, Stage};
+use crate::plugin::{Exporter, Importer, Instance, Kind, OptionSpec, Plugin, Transform};
+use crate::wording::unknown;
+use crate::{Error, Result};
+
+pub struct Setup {
+    pub registry: Registry,
+    pub config: Config,
+    /// The exporter of an output that has neither `use` nor a file name.
+    pub default_exporter: &'static str,
+}
+
+macro_rules! builders {
+    ($($method:ident -> $kind:ident;)*) => {$(
+        pub fn $method(&self, plugin: &Plugin, stage: &Stage) -> Result<Box<dyn $kind>> {
+            match self.build(plugin, stage)? {
+                Instance::$kind(instance) => Ok(instance),
+                _ => Err(stage.origin.mistake(format!("`{}` is no {}", plugin.name, Kind::$kind))),
+            }
+        }
+    )*};
+}
+
+impl Setup {
+    /// Checks all defaults, so that a mistake shows whether or not its plugin is used.
+    pub fn new(registry: Registry, config: Config, default_exporter: &'static str) -> Result<Self> {
+        for (name, (origin, settings)) in &config.defaults {
+            let plugins = registry.named(name).map_err(|error| origin.mistake(error))?;
+            check_settings(name, &plugins, settings)?;
+        }
+        Ok(Self { registry, config, default_exporter })
+    }
+
+    builders! {
+        importer -> Importer;
+        transform -> Transform;
+        exporter -> Exporter;
+    }
+
+    /// The plugin that a stage names.
+    pub fn plugin_of(&self, kind: Kind, stage: &Stage) -> Result<&Plugin> {
+        let nameless = || stage.origin.mistake(format!("name the {kind} with `use`"));
+        let name = stage.plugin.as_deref().ok_or_else(nameless)?;
+        self.registry.find(kind, name).map_err(|error| stage.origin.mistake(error))
+    }
+
+    /// The value of an option: from `settings`, else from plugins.toml, else from the code.
+    pub fn value_of(
+        &self,
+        plugin: &Plugin,
+        option: &OptionSpec,
+        settings: &Settings,
+    ) -> Result<Option<toml::Value>> {
+        let defaults = plugin.names().filter_map(|name| self.config.defaults.get(name));
+        let mut layers = std::iter::once(settings).chain(defaults.map(|(_, settings)| settings));
+        let in_code =
+            option.default_value().map(|value| Setting { value, origin: Origin::default() });
+        let setting = layers.find_map(|layer| layer.get(option.name())).or(in_code.as_ref());
+        setting.map(|setting| checked(plugin.name, option, setting)).transpose()
+    }
+
+    fn build(&self, plugin: &Plugin, stage: &Stage) -> Result<Instance> {
+        // The options of an input that names no importer were checked against all of them.
+        if stage.plugin.is_some() {
+            check_settings(plugin.name, &[plugin], &stage.options)?;
+        }
+        let mistake = |cause: Error| stage.origin.mistake(cause.at(plugin.name));
+        let mut table = toml::Table::new();
+        for option in plugin.options {
+            match self.value_of(plugin, option, &stage.options)? {
+                Some(value) => drop(table.insert(option.name().into(), value)),
+                None if option.is_required() => return Err(mistake(missing(plugin, option))),
+                None => {}
+            }
+        }
+        (plugin.construct)(table).map_err(mistake)
+    }
+}
+
+fn missing(plugin: &Plugin, option: &OptionSpec) -> Error {
+    let hint = if option.is_main() {
+        format!(", as in `-t {}=VALUE`", plugin.name)
+    } else {
+        String::new()
+    };
+    Error::usage(format!("needs the option `{}`{hint}", option.name()))
+}
+
+fn checked(owner: &str, option: &OptionSpec, setting: &Setting) -> Result<toml::Value> {
+    let value = option.value_type().check(&setting.value, &setting.origin.folder);
+    value.map_err(|cause| setting.origin.mistake(format!("{owner}.{}: {cause}", option.name())))
+}
+
+/// Checks that each setting is an option of one of `plugins`, and of the right type.
+pub(super) fn check_settings(owner: &str, plugins: &[&Plugin], settings: &Settings) -> Result<()> {
+    for (key, setting) in settings {
+        let option =
+            find_option(owner, plugins, key).map_err(|error| setting.origin.mistake(error))?;
+        checked(owner, option, setting)?;
+    }
+    Ok(())
+}
+
+pub(super) fn find_option(
+    owner: &str,
+    plugins: &[&Plugin],
+    key: &str,
+) -> Result<&'static OptionSpec> {
+    plugins.iter().find_map(|plugin| plugin.option(key)).ok_or_else(|| {
+        let options = plugins.iter().flat_map(|plugin| plugin.options).map(OptionSpec::name);
+        let own_keys =
+            ["use", "path"].into_iter().filter(|own| strsim::damerau_levenshtein(own, key) == 1);
+        Error::usage(unknown("option", key, options.chain(own_keys))).at(owner)
+    })
+}

@@ -1,0 +1,214 @@
+//! The constant by which a plugin is listed, chosen and made.
+
+use std::fmt::{self, Display};
+
+use serde::de::DeserializeOwned;
+
+use super::{Exporter, Importer, OptionSpec, Probe, Transform};
+use crate::{Error, Result};
+
+/// Which stage of a pipeline a plugin is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// See [`Importer`].
+    Importer,
+    /// See [`Transform`].
+    Transform,
+    /// See [`Exporter`].
+    Exporter,
+}
+
+impl Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Importer => "importer",
+            Self::Transform => "transform",
+            Self::Exporter => "exporter",
+        })
+    }
+}
+
+/// How sure a sniffer is that an input has its format. The surest wins; a tie is an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Match {
+    /// It does not.
+    No,
+    /// It fits, but so might a stricter format.
+    Likely,
+    /// It shows what only this format has.
+    Certain,
+}
+
+impl From<bool> for Match {
+    fn from(is_certain: bool) -> Self {
+        if is_certain { Self::Certain } else { Self::No }
+    }
+}
+
+#[doc(hidden)]
+pub enum Instance {
+    Importer(Box<dyn Importer>),
+    Transform(Box<dyn Transform>),
+    Exporter(Box<dyn Exporter>),
+}
+
+#[doc(hidden)]
+pub type Constructor = &'static (dyn Fn(toml::Table) -> Result<Instance> + Sync);
+
+/// Describes a plugin; hand it to [`register!`](crate::register).
+///
+/// The plugin's type is deserialised from its options, after each has been checked against its
+/// [`OptionSpec`] and defaults have been filled in.
+#[derive(Clone, Copy)]
+pub struct Plugin {
+    pub(crate) kind: Kind,
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) aliases: &'static [&'static str],
+    pub(crate) options: &'static [OptionSpec],
+    pub(crate) endings: &'static [&'static str],
+    pub(crate) sniff: fn(&Probe) -> Match,
+    pub(crate) is_plain_text: bool,
+    pub(crate) is_gzipped: bool,
+    pub(crate) construct: Constructor,
+}
+
+inventory::collect!(Plugin);
+
+impl Plugin {
+    #[doc(hidden)]
+    pub const fn new(
+        kind: Kind,
+        name: &'static str,
+        summary: &'static str,
+        construct: Constructor,
+    ) -> Self {
+        Self {
+            kind,
+            name,
+            summary,
+            aliases: &[],
+            options: &[],
+            endings: &[],
+            sniff: |_| Match::No,
+            is_plain_text: false,
+            is_gzipped: false,
+            construct,
+        }
+    }
+
+    /// An importer, which is chosen for the inputs that `sniff` recognises.
+    pub const fn importer<T: Importer + DeserializeOwned + 'static>(
+        name: &'static str,
+        summary: &'static str,
+        sniff: fn(&Probe) -> Match,
+    ) -> Self {
+        let construct = &|options| Ok(Instance::Importer(configured::<T>(options)?));
+        Self { sniff, ..Self::new(Kind::Importer, name, summary, construct) }
+    }
+
+    /// A transform.
+    pub const fn transform<T: Transform + DeserializeOwned + 'static>(
+        name: &'static str,
+        summary: &'static str,
+    ) -> Self {
+        let construct = &|options| Ok(Instance::Transform(configured::<T>(options)?));
+        Self::new(Kind::Transform, name, summary, construct)
+    }
+
+    /// An exporter, which is chosen for output paths with one of these endings, such as `.json`.
+    pub const fn exporter<T: Exporter + DeserializeOwned + 'static>(
+        name: &'static str,
+        summary: &'static str,
+        endings: &'static [&'static str],
+    ) -> Self {
+        let construct = &|options| Ok(Instance::Exporter(configured::<T>(options)?));
+        Self::new(Kind::Exporter, name, summary, construct).with_endings(endings)
+    }
+
+    #[doc(hidden)]
+    pub const fn with_endings(self, endings: &'static [&'static str]) -> Self {
+        Self { endings, ..self }
+    }
+
+    /// Declares its options.
+    pub const fn with_options(self, options: &'static [OptionSpec]) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Gives it further names.
+    pub const fn with_aliases(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    /// Lets an exporter write to a terminal, because people can read its output.
+    pub const fn plain_text(self) -> Self {
+        Self { is_plain_text: true, ..self }
+    }
+
+    /// Has an exporter's output compressed whatever its path, because its format requires that.
+    pub const fn gzipped(self) -> Self {
+        Self { is_gzipped: true, ..self }
+    }
+
+    /// Which stage it is.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does, in one line.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// Its further names.
+    pub fn aliases(&self) -> &'static [&'static str] {
+        self.aliases
+    }
+
+    /// Its options.
+    pub fn options(&self) -> &'static [OptionSpec] {
+        self.options
+    }
+
+    /// The file endings that choose it.
+    pub fn endings(&self) -> &'static [&'static str] {
+        self.endings
+    }
+
+    pub(crate) fn option(&self, key: &str) -> Option<&'static OptionSpec> {
+        self.options.iter().find(|option| option.name() == key)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+}
+
+fn configured<T: DeserializeOwned>(options: toml::Table) -> Result<Box<T>> {
+    serde_path_to_error::deserialize(toml::Value::Table(options)).map_err(|error| {
+        let cause = Error::usage(error.inner().message());
+        match error.path().iter().next() {
+            Some(option) => cause.at(format!("option `{option}`")),
+            None => cause,
+        }
+    })
+}
+
+/// A format that is recognised only in order to say that it is not read. Register it likewise.
+#[doc(hidden)]
+pub struct UnreadFormat {
+    /// Completes "this is ...".
+    pub name: &'static str,
+    /// The way round, if there is one.
+    pub advice: Option<&'static str>,
+    pub sniff: fn(&Probe) -> bool,
+}
+
+inventory::collect!(UnreadFormat);

@@ -1,0 +1,23 @@
+//! What a plugin is made of: one of three traits, and a [`Plugin`] that describes it.
+
+mod context;
+mod descriptor;
+mod options;
+mod traits;
+
+pub use context::Context;
+#[doc(hidden)]
+pub use descriptor::{Constructor, Instance, UnreadFormat};
+pub use descriptor::{Kind, Match, Plugin};
+pub use options::{OptionSpec, OptionType, Pattern};
+pub use traits::{Exporter, Importer, Takes, Transform};
+
+pub use crate::input::{Input, Lines, Probe};
+
+/// Makes a [`Plugin`] known to every program that links the crate in which this stands.
+#[macro_export]
+macro_rules! register {
+    ($plugin:expr) => {
+        $crate::inventory::submit! { $plugin }
+    };
+}

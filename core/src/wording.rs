@@ -1,0 +1,95 @@
+//! Pieces that messages share.
+
+use std::borrow::Cow;
+
+/// `1 sample`, `1,234 samples`.
+pub fn count(number: usize, noun: &str) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (position, digit) in digits.chars().enumerate() {
+        if position > 0 && (digits.len() - position).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    match (number, noun.strip_suffix("ry")) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{text} {stem}ries"),
+        _ if noun.ends_with('s') => format!("{text} {noun}es"),
+        _ => format!("{text} {noun}s"),
+    }
+}
+
+/// The start of a piece of a file, short enough to quote in a message.
+pub fn excerpt(text: &str) -> String {
+    const LONGEST: usize = 60;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Escapes the characters that could steer a terminal or reorder a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if steers(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+/// Says that `name` is no known `what`, and offers the nearest valid name or else all of them.
+pub fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    let mut valid: Vec<&str> = valid.into_iter().collect();
+    valid.sort_unstable();
+    valid.dedup();
+    let likeness = |candidate: &str| strsim::jaro_winkler(name, candidate);
+    let nearest = valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    match nearest {
+        Some(nearest) if likeness(nearest) > 0.75 => {
+            format!("unknown {what} `{name}`; did you mean `{nearest}`?")
+        }
+        Some(_) => format!("unknown {what} `{name}`; choose from: {}", valid.join(", ")),
+        None => format!("unknown {what} `{name}`; there are none"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_are_grouped_and_plural() {
+        assert_eq!(count(1, "sample"), "1 sample");
+        assert_eq!(count(0, "library"), "0 libraries");
+        assert_eq!(count(123, "address"), "123 addresses");
+        assert_eq!(count(1234567, "row"), "1,234,567 rows");
+    }
+
+    #[test]
+    fn control_sequences_are_escaped() {
+        assert_eq!(printable("a\x1b[2J\n\u{9b}\u{202e}λ"), r"a\u{1b}[2J\n\u{9b}\u{202e}λ");
+    }
+
+    #[test]
+    fn a_near_name_is_offered_and_a_far_one_lists_all() {
+        let valid = ["server", "inlines"];
+        assert_eq!(
+            unknown("option", "sever", valid),
+            "unknown option `sever`; did you mean `server`?"
+        );
+        assert_eq!(
+            unknown("option", "zz", valid),
+            "unknown option `zz`; choose from: inlines, server"
+        );
+    }
+}

@@ -1,0 +1,1 @@
+//! Importers and exporters: one folder, and one line here, for each format.

@@ -1,0 +1,5 @@
+//! The built-in plugins. Each registers itself, so this crate exports nothing; a program links it
+//! with `use profpipe_plugins as _;`.
+
+mod formats;
+mod transforms;

@@ -1,0 +1,1 @@
+//! Transforms: one module, and one line here, for each.
