@@ -1,1 +1,5 @@
 //! Transforms: one module, and one line here, for each.
+
+mod demangle;
+mod lean_demangle;
+mod symbolicate;

@@ -1,0 +1,141 @@
+//! Gives names, files, lines and inlined calls to frames that hold only an address.
+//!
+//! `pending` finds the addresses, each source fills in the answers that are still missing,
+//! `rewrite` puts them into the profile, and `unresolved` reports what is left.
+
+mod local;
+mod pending;
+mod rewrite;
+mod server;
+mod sidecar;
+mod source;
+mod unresolved;
+
+use std::path::{Path, PathBuf};
+
+use profpipe_core::model::Profile;
+use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
+use profpipe_core::wording::count;
+use profpipe_core::{Error, Result, register};
+use serde::Deserialize;
+
+use self::pending::Pending;
+use self::server::Endpoint;
+use self::source::Lookup;
+
+const OPTIONS: &[OptionSpec] = &[
+    OptionSpec::new(
+        "server",
+        OptionType::Text,
+        "The URL of a /symbolicate/v5 server, with its token, or the link that `samply load -n` prints",
+    ),
+    OptionSpec::new(
+        "dirs",
+        OptionType::List(&OptionType::Path),
+        "Further folders with binaries and debug files",
+    )
+    .with_default("[]"),
+    OptionSpec::new(
+        "sources",
+        OptionType::List(&OptionType::Choice(&["server", "local", "sidecar"])),
+        "Where to look, in order; `server` is skipped unless one is named",
+    )
+    .with_default(r#"["server", "local", "sidecar"]"#),
+    OptionSpec::new("inlines", OptionType::Bool, "Give inlined calls frames of their own")
+        .with_default("true"),
+];
+
+register!(
+    Plugin::transform::<Symbolicate>(
+        "symbolicate",
+        "Turn addresses into functions, files, lines and inlined calls"
+    )
+    .with_options(OPTIONS)
+);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Symbolicate {
+    server: Option<Endpoint>,
+    dirs: Vec<PathBuf>,
+    sources: Vec<Source>,
+    inlines: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Source {
+    Server,
+    Local,
+    Sidecar,
+}
+
+impl Transform for Symbolicate {
+    fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
+        let mut pending = Pending::find(profile);
+        if pending.frames.is_empty() {
+            return Ok(());
+        }
+        for &source in &self.sources {
+            if !pending.lookups.iter().all(Lookup::is_done) {
+                self.ask(source, profile, &mut pending.lookups, cx)?;
+            }
+        }
+        if let Some(warning) = unresolved::warning(profile, &pending, &self.advice()) {
+            cx.warn(warning);
+        }
+        let resolved = rewrite::apply(profile, &pending, self.inlines);
+        if resolved > 0 {
+            // While this is false, the viewer symbolicates again and wipes demangled names.
+            profile.meta.symbolicated = Some(true);
+            cx.summarize(format!("resolved {}", count(resolved, "address")));
+        }
+        Ok(())
+    }
+}
+
+impl Symbolicate {
+    fn ask(
+        &self,
+        source: Source,
+        profile: &Profile,
+        lookups: &mut [Lookup],
+        cx: &mut Context,
+    ) -> Result<()> {
+        match (source, &self.server, &profile.meta.path) {
+            (Source::Server, Some(endpoint), _) => {
+                server::resolve(endpoint, lookups).map_err(Error::new)
+            }
+            (Source::Sidecar, _, Some(path)) => sidecar::resolve(path, lookups),
+            (Source::Local, ..) => {
+                for dir in self.dirs.iter().filter(|dir| !dir.is_dir()) {
+                    cx.warn(format!("there is no folder {} to look for symbols in", dir.display()));
+                }
+                local::resolve(&self.dirs, lookups);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What a user could do to resolve more.
+    fn advice(&self) -> String {
+        let mut advice =
+            "try --symbol-dir with the recorded binaries or their debug files, --server, \
+                          or recording with `samply record --unstable-presymbolicate`"
+                .to_owned();
+        if ![Source::Server, Source::Local, Source::Sidecar]
+            .iter()
+            .all(|source| self.sources.contains(source))
+        {
+            advice += "; note that symbolicate.sources leaves out some sources";
+        }
+        advice
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut text = path.as_os_str().to_owned();
+    text.push(suffix);
+    text.into()
+}
