@@ -1,3 +1,5 @@
 //! The `profpipe` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    profpipe::main()
+}

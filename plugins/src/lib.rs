@@ -1,5 +1,7 @@
 //! The built-in plugins. Each registers itself, so this crate exports nothing; a program links it
 //! with `use profpipe_plugins as _;`.
 
+mod call_tree;
 mod formats;
+mod options;
 mod transforms;

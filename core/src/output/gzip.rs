@@ -15,12 +15,15 @@ const LEVEL: u32 = 3;
 /// Deflate, no name, no time, unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
+/// A compressed block, and the checksum of what it holds.
+type Deflated = (Vec<u8>, Crc);
+
 pub(crate) struct GzipWriter<W> {
     out: W,
     /// The end of the previous block, and then the block being filled.
     block: Vec<u8>,
     primer_length: usize,
-    pending: VecDeque<Receiver<io::Result<(Vec<u8>, Crc)>>>,
+    pending: VecDeque<Receiver<io::Result<Deflated>>>,
     crc: Crc,
 }
 
@@ -84,7 +87,7 @@ impl<W: Write> Write for GzipWriter<W> {
     }
 }
 
-fn deflate(primer: &[u8], data: &[u8], flush: FlushCompress) -> io::Result<(Vec<u8>, Crc)> {
+fn deflate(primer: &[u8], data: &[u8], flush: FlushCompress) -> io::Result<Deflated> {
     let mut compressor = Compress::new(Compression::new(LEVEL), false);
     if !primer.is_empty() {
         compressor.set_dictionary(primer)?;

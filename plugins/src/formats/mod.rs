@@ -1,1 +1,5 @@
 //! Importers and exporters: one folder, and one line here, for each format.
+
+mod firefox;
+mod folded;
+mod processed;

@@ -1,0 +1,6 @@
+//! One module for each subcommand, with its arguments.
+
+pub mod convert;
+pub mod demangle;
+pub mod plugins;
+pub mod run;

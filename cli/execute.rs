@@ -1,0 +1,65 @@
+//! Hands a pipeline to the runner, and reports how it went.
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+
+use profpipe_core::pipeline::{Observer, Pipeline, Plan, RunOptions, Setup};
+use profpipe_core::plugin::Context;
+use profpipe_core::{Error, Result};
+
+use crate::args::SharedArgs;
+use crate::console::{self, Progress};
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Done = 0,
+    Failed = 1,
+    WrongUsage = 2,
+    GateTripped = 3,
+}
+
+impl Status {
+    pub fn of_error(error: &Error) -> Self {
+        if error.is_usage() { Self::WrongUsage } else { Self::Failed }
+    }
+}
+
+pub fn execute(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<Status> {
+    let plan = Plan::new(setup, pipeline)?;
+    if args.print_pipeline {
+        return console::print(&pipeline.to_toml());
+    }
+    let mut cx = Context::default();
+    let outcome = plan.run(&run_options(args, Arc::new(Progress::new(args))), &mut cx);
+    conclude(outcome, &cx, args)
+}
+
+pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    RunOptions {
+        strict: args.strict,
+        max_input_bytes: args.max_input_size,
+        stdout_is_terminal: io::stdout().is_terminal(),
+        color: !is_set("NO_COLOR")
+            && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb"),
+        observer,
+    }
+}
+
+/// Prints what the stages had to say, and gives the status.
+pub fn conclude(outcome: Result<()>, cx: &Context, args: &SharedArgs) -> Result<Status> {
+    if args.verbose {
+        cx.notes().iter().for_each(|note| console::say(&format!("note: {note}")));
+    }
+    // Under --strict a warning is the reason for the failure, so -q does not hide it.
+    if !args.quiet || args.strict {
+        cx.warnings().iter().for_each(|warning| console::say(&format!("warning: {warning}")));
+    }
+    outcome?;
+    if !args.quiet {
+        console::say(&cx.summary().join("; "));
+    }
+    cx.tripped_gates().iter().for_each(|reason| console::say(&format!("gate tripped: {reason}")));
+    Ok(if cx.tripped_gates().is_empty() { Status::Done } else { Status::GateTripped })
+}

@@ -1,0 +1,34 @@
+//! An entry of `libs`.
+
+use profpipe_core::Result;
+use profpipe_core::model::{Extra, Lib};
+use serde_json::json;
+
+use super::fields::{members, take};
+
+pub(crate) fn read(mut fields: Extra) -> Result<Lib> {
+    let mut lib = Lib::default();
+    lib.name = take(&mut fields, "name")?.unwrap_or_default();
+    lib.path = take(&mut fields, "path")?.unwrap_or_default();
+    lib.debug_name = take(&mut fields, "debugName")?.unwrap_or_default();
+    lib.debug_path = take(&mut fields, "debugPath")?.unwrap_or_default();
+    lib.breakpad_id = take(&mut fields, "breakpadId")?.unwrap_or_default();
+    lib.code_id = take(&mut fields, "codeId")?;
+    lib.arch = take(&mut fields, "arch")?;
+    lib.extra = fields;
+    Ok(lib)
+}
+
+pub(crate) fn write(lib: &Lib) -> Extra {
+    let mut fields = lib.extra.clone();
+    fields.extend(members(json!({
+        "name": lib.name,
+        "path": lib.path,
+        "debugName": lib.debug_name,
+        "debugPath": lib.debug_path,
+        "breakpadId": lib.breakpad_id,
+        "codeId": lib.code_id,
+        "arch": lib.arch,
+    })));
+    fields
+}

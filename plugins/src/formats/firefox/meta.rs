@@ -1,0 +1,106 @@
+//! The members of `meta` that the model has fields for, and what they imply.
+
+use profpipe_core::Result;
+use profpipe_core::model::{Extra, Meta, Profile, Start, System, Unit};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::fields::take;
+
+/// What is not taken goes to `extra`.
+pub(crate) fn read(mut fields: Extra) -> Result<Meta> {
+    let mut meta = Meta::default();
+    meta.product = take(&mut fields, "product")?.unwrap_or_default();
+    meta.interval = take(&mut fields, "interval")?.filter(|&interval: &f64| interval != 0.0);
+    meta.start = take(&mut fields, "startTime")?.map_or(Start::Unknown, Start::from_ms);
+    meta.recording_start = take(&mut fields, "profilingStartTime")?;
+    meta.recording_end = take(&mut fields, "profilingEndTime")?;
+    meta.extra = fields;
+    Ok(meta)
+}
+
+/// The unit of `threadCPUDelta`. The viewer ignores that column where none is given.
+pub(crate) fn cpu_unit(meta: &Meta) -> Option<Unit> {
+    meta.extra.get("sampleUnits")?.get("threadCPUDelta")?.as_str().map(Unit::named)
+}
+
+/// What the model knows of a recording and these formats have no field for.
+#[derive(Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Circumstances {
+    system: Option<System>,
+    main_executable: Option<String>,
+    on_cpu_only: bool,
+}
+
+impl Circumstances {
+    pub(crate) fn of(meta: &Meta) -> Self {
+        Self {
+            system: meta.system,
+            main_executable: meta.main_executable.clone(),
+            on_cpu_only: meta.on_cpu_only,
+        }
+    }
+
+    /// What can be told from the rest of the profile.
+    pub(crate) fn implied_by(profile: &Profile) -> Self {
+        Self {
+            system: named_system(&profile.meta).or_else(|| system_of_libs(profile)),
+            main_executable: main_executable(profile),
+            // How samply describes a recording that it imported from perf.
+            on_cpu_only: profile.meta.product.contains("(perf version"),
+        }
+    }
+
+    pub(crate) fn apply_to(self, meta: &mut Meta) {
+        meta.system = self.system;
+        meta.main_executable = self.main_executable;
+        meta.on_cpu_only = self.on_cpu_only;
+    }
+}
+
+fn named_system(meta: &Meta) -> Option<System> {
+    const WORDS: [(&str, System); 6] = [
+        ("mac", System::MacOs),
+        ("darwin", System::MacOs),
+        ("windows", System::Windows),
+        ("linux", System::Linux),
+        ("android", System::Linux),
+        ("gonk", System::Linux),
+    ];
+    let texts = ["oscpu", "platform", "toolkit"]
+        .into_iter()
+        .filter_map(|key| meta.extra.get(key).and_then(Value::as_str));
+    texts
+        .map(str::to_lowercase)
+        .find_map(|text| WORDS.iter().find(|(word, _)| text.contains(word)))
+        .map(|(_, system)| *system)
+}
+
+fn system_of_libs(profile: &Profile) -> Option<System> {
+    profile.libs.iter().find_map(|lib| match lib.name.to_lowercase() {
+        name if name.ends_with(".dylib") || name == "dyld" => Some(System::MacOs),
+        name if name.ends_with(".dll") => Some(System::Windows),
+        name if name.ends_with(".so") || name.contains(".so.") => Some(System::Linux),
+        _ => None,
+    })
+}
+
+/// The library named like the process with the most samples, or like the product.
+fn main_executable(profile: &Profile) -> Option<String> {
+    let busiest = profile.threads.iter().rev().max_by_key(|thread| thread.samples.len());
+    let process = busiest.and_then(|thread| profile.processes[thread.process].name.as_deref());
+    let mut names =
+        process.into_iter().chain([&*profile.meta.product]).filter(|name| !name.is_empty());
+    let lib = names.find_map(|name| {
+        // Linux cuts a process's name at 15 bytes.
+        let is_named = |lib: &str| {
+            lib.eq_ignore_ascii_case(name) || (name.len() == 15 && lib.starts_with(name))
+        };
+        profile
+            .libs
+            .iter()
+            .find(|lib| is_named(&lib.name) || is_named(lib.name.trim_end_matches(".exe")))
+    });
+    lib.map(|lib| lib.name.clone())
+}

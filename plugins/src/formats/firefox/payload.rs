@@ -1,0 +1,79 @@
+//! Finds the strings, stacks and times that hide in marker payloads as plain numbers.
+
+use profpipe_core::model::{MarkerSchema, Payload, StackId, StrId, Typed};
+use profpipe_core::{Error, Result};
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::schema::string_fields;
+
+const TIMES: [&str; 3] = ["/startTime", "/endTime", "/cause/time"];
+const NETWORK_TIMES: [&str; 9] = [
+    "/domainLookupStart",
+    "/domainLookupEnd",
+    "/connectStart",
+    "/tcpConnectEnd",
+    "/secureConnectionStart",
+    "/connectEnd",
+    "/requestStart",
+    "/responseStart",
+    "/responseEnd",
+];
+const CAUSE_STACK: &str = "/cause/stack";
+
+pub(crate) struct PayloadReader {
+    /// By payload type: JSON pointers to its string indexes.
+    string_pointers: FxHashMap<String, Vec<String>>,
+}
+
+impl PayloadReader {
+    pub(crate) fn new(schemas: &[MarkerSchema]) -> Self {
+        let mut string_pointers: FxHashMap<String, Vec<String>> = FxHashMap::default();
+        let declared = schemas.iter().flat_map(|s| string_fields(s).map(|key| (&*s.name, key)));
+        for (name, key) in declared.chain([("CompositorScreenshot", "url")]) {
+            let pointers = string_pointers.entry(name.into()).or_default();
+            let pointer = format!("/{}", key.replace('~', "~0").replace('/', "~1"));
+            if !pointers.contains(&pointer) {
+                pointers.push(pointer);
+            }
+        }
+        Self { string_pointers }
+    }
+
+    /// `strings` and `stack` give the model's ids for the file's indexes.
+    pub(crate) fn read(
+        &self,
+        json: Value,
+        strings: &[StrId],
+        stack: impl Fn(usize) -> Option<StackId>,
+    ) -> Result<Payload> {
+        let kind = json["type"].as_str().unwrap_or_default();
+        let number_at = |pointer: &str| json.pointer(pointer).filter(|value| value.is_number());
+        let index = |number: &Value| number.as_u64().and_then(|index| usize::try_from(index).ok());
+        let out_of_range = |pointer: &str, table: &str, number: &Value| {
+            Error::new(format!("{table} index {number} is out of range")).at(&pointer[1..])
+        };
+        let mut typed: Vec<(Box<str>, Typed)> = Vec::new();
+        for pointer in self.string_pointers.get(kind).into_iter().flatten() {
+            if let Some(number) = number_at(pointer) {
+                let id = index(number).and_then(|index| strings.get(index));
+                let id = id.ok_or_else(|| out_of_range(pointer, "string", number))?;
+                typed.push((pointer[..].into(), Typed::String(*id)));
+            }
+        }
+        if let Some(number) = number_at(CAUSE_STACK) {
+            let id = index(number)
+                .and_then(stack)
+                .ok_or_else(|| out_of_range(CAUSE_STACK, "stack", number))?;
+            typed.push((CAUSE_STACK.into(), Typed::Stack(Some(id))));
+        }
+        let network_times = if kind == "Network" { &NETWORK_TIMES[..] } else { &[] };
+        for &pointer in TIMES.iter().chain(network_times) {
+            let is_string = typed.iter().any(|(taken, _)| **taken == *pointer);
+            if let Some(time) = number_at(pointer).and_then(Value::as_f64).filter(|_| !is_string) {
+                typed.push((pointer.into(), Typed::Time(time)));
+            }
+        }
+        Ok(Payload::new(json, typed))
+    }
+}

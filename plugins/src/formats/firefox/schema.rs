@@ -1,0 +1,47 @@
+//! Marker schemas, brought from any version's shape to today's.
+
+use profpipe_core::Result;
+use profpipe_core::model::{Extra, MarkerSchema};
+use serde_json::Value;
+
+use super::fields::take;
+
+pub(crate) fn read(mut definition: Extra) -> Result<MarkerSchema> {
+    let name: String = take(&mut definition, "name")?.unwrap_or_default();
+    let old_rows: Vec<Extra> = take(&mut definition, "data")?.unwrap_or_default();
+    let (old_fields, fixed): (Vec<_>, Vec<_>) =
+        old_rows.into_iter().partition(|row| row.contains_key("key"));
+    // Rows of fixed text are gone from the format; one of them lives on as the description.
+    let description =
+        fixed.iter().find(|row| row.get("label").is_some_and(|label| label == "Description"));
+    if let Some(text) = description.or(fixed.first()).and_then(|row| row.get("value")) {
+        definition.insert("description".into(), text.clone());
+    }
+    let mut fields: Vec<Extra> = take(&mut definition, "fields")?.unwrap_or(old_fields);
+    fields.iter_mut().for_each(|field| drop(field.remove("searchable")));
+    definition.insert("fields".into(), fields.into());
+    definition.entry("display").or_insert(Value::Array(Vec::new()));
+    Ok(MarkerSchema::new(&name, definition))
+}
+
+/// Adds an item to the list `display` or `fields` of the schema of this name, unless it is there.
+pub(crate) fn add_item(schemas: &mut [MarkerSchema], name: &str, list: &str, item: &Value) {
+    let named = schemas.iter_mut().filter(|schema| schema.name == name);
+    for items in named.filter_map(|schema| schema.definition.get_mut(list)?.as_array_mut()) {
+        if !items.contains(item) {
+            items.push(item.clone());
+        }
+    }
+}
+
+/// The keys of the fields whose values are indexes into the string table.
+pub(crate) fn string_fields(schema: &MarkerSchema) -> impl Iterator<Item = &str> {
+    let fields = schema.definition.get("fields").and_then(Value::as_array).into_iter().flatten();
+    let is_index = |field: &&Value| {
+        matches!(
+            field["format"].as_str(),
+            Some("unique-string" | "flow-id" | "terminating-flow-id")
+        )
+    };
+    fields.filter(is_index).filter_map(|field| field["key"].as_str())
+}

@@ -1,0 +1,53 @@
+//! What the model knows and the format has no field for. It is stored under a key of our own, in
+//! `meta` and in each thread, and only where there is something to say.
+
+use profpipe_core::model::{Unit, WeightType};
+use serde::{Deserialize, Serialize};
+
+use crate::formats::firefox::meta::Circumstances;
+
+pub(super) const KEY: &str = "profpipe";
+
+/// Each table of allocations, and the name by which the model knows its weight.
+pub(super) const ALLOCATIONS: [(&str, &str); 2] =
+    [("jsAllocations", "js-allocations"), ("nativeAllocations", "native-allocations")];
+
+#[derive(Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct ProfileNotes {
+    #[serde(skip_serializing_if = "is_default")]
+    pub circumstances: Option<Circumstances>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub default_thread: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub interval_is_made_up: bool,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct ThreadNotes {
+    #[serde(skip_serializing_if = "is_default")]
+    pub original_name: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub times_are_made_up: bool,
+    /// The name and unit of a weight that `weightType` does not describe.
+    #[serde(skip_serializing_if = "is_default")]
+    pub weight: Option<(String, String)>,
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The section of `meta.extra`, which the viewer shows, that owns up to made-up times.
+pub(super) fn made_up_times_section() -> serde_json::Value {
+    let value = "Made up: the source has totals for each stack, but no times";
+    serde_json::json!({"label": KEY, "entries": [{"label": "Times", "format": "string", "value": value}]})
+}
+
+/// The weight that a `weightType` stands for.
+pub(super) fn weight_type(name: &str) -> WeightType {
+    WeightType::new(name, if name == "tracing-ms" { Unit::Milliseconds } else { Unit::named(name) })
+}

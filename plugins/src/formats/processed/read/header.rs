@@ -1,0 +1,163 @@
+//! `meta` and `libs`: what is needed to understand the rest of a file.
+
+use std::ops::RangeInclusive;
+
+use profpipe_core::model::{Builder, Extra, LibId, MarkerSchema, Profile, ThreadId, Unit};
+use profpipe_core::plugin::Context;
+use profpipe_core::{Error, Result};
+use serde_json::{Value, json};
+
+use super::super::VERSION_KEY;
+use super::super::notes::{self, ProfileNotes};
+use crate::formats::firefox::categories::CategoryIds;
+use crate::formats::firefox::fields::{members, take};
+use crate::formats::firefox::meta::{self, Circumstances};
+use crate::formats::firefox::payload::PayloadReader;
+use crate::formats::firefox::{libs, schema};
+
+const VERSIONS: RangeInclusive<u64> = 41..=75;
+
+/// The viewer's own name for the cycle collector's markers in files from before version 52.
+const OLD_CC_TYPE: &str = "tracingCCFrom52Upgrader";
+
+pub(super) struct Header {
+    pub version: u64,
+    pub categories: CategoryIds,
+    pub libs: Vec<LibId>,
+    pub payloads: PayloadReader,
+    pub cpu_unit: Option<Unit>,
+    schemas: Vec<MarkerSchema>,
+    notes: ProfileNotes,
+    visible_threads: Vec<usize>,
+    selected_threads: Vec<usize>,
+}
+
+impl Header {
+    pub(super) fn read(mut fields: Extra, builder: &mut Builder) -> Result<Self> {
+        let version: Option<u64> = take(&mut fields, VERSION_KEY)?;
+        let version = version.ok_or_else(|| Error::new(format!("has no `{VERSION_KEY}`")))?;
+        if !VERSIONS.contains(&version) {
+            let (oldest, newest) = VERSIONS.into_inner();
+            return Err(Error::new(format!(
+                "version {version} of the processed format is not supported; versions {oldest} to {newest} are"
+            )));
+        }
+        let categories = CategoryIds::intern(take(&mut fields, "categories")?, builder);
+        let schemas = take::<Vec<Extra>>(&mut fields, "markerSchema")?.unwrap_or_default();
+        let mut schemas = schemas
+            .into_iter()
+            .map(schema::read)
+            .collect::<Result<Vec<_>>>()
+            .map_err(|e| e.at("markerSchema"))?;
+        upgrade_schemas(&mut schemas, version);
+        let notes = take(&mut fields, notes::KEY)?.unwrap_or_default();
+        let visible_threads = take(&mut fields, "initialVisibleThreads")?.unwrap_or_default();
+        let selected_threads = take(&mut fields, "initialSelectedThreads")?.unwrap_or_default();
+        let symbolicated = take(&mut fields, "symbolicated")?;
+        fields.remove("doesNotUseFrameImplementation");
+        remove_made_up_times_section(&mut fields);
+        builder.profile.meta = meta::read(fields)?;
+        builder.profile.meta.symbolicated = symbolicated;
+        Ok(Self {
+            version,
+            categories,
+            libs: Vec::new(),
+            payloads: PayloadReader::new(&schemas),
+            cpu_unit: meta::cpu_unit(&builder.profile.meta),
+            schemas,
+            notes,
+            visible_threads,
+            selected_threads,
+        })
+    }
+
+    pub(super) fn has_shared_tables(&self) -> bool {
+        self.version >= 56
+    }
+
+    pub(super) fn read_libs(&mut self, entries: Vec<Extra>, builder: &mut Builder) -> Result<()> {
+        for (number, entry) in entries.into_iter().enumerate() {
+            let lib = libs::read(entry).map_err(|error| error.at(format!("libs[{number}]")))?;
+            self.libs.push(builder.profile.libs.push(lib));
+        }
+        Ok(())
+    }
+
+    /// Brings a payload of an older version up to date, and adds the schema that it then needs.
+    pub(super) fn upgrade_payload(&mut self, payload: &mut Value) {
+        if self.version < 47 && payload["type"] == "IPC" && payload["otherPid"].is_number() {
+            payload["otherPid"] = payload["otherPid"].to_string().into();
+        }
+        // Until version 52, a `tracing` marker's schema was chosen by its category.
+        if self.version < 52 && payload["type"] == "tracing" && payload["category"].is_string() {
+            self.add_tracing_schema("tracing", "timeline-overview");
+            if payload["category"] == "CC" && self.schemas.iter().any(|schema| schema.name == "CC")
+            {
+                self.add_tracing_schema(OLD_CC_TYPE, "timeline-memory");
+                payload["type"] = OLD_CC_TYPE.into();
+                payload.as_object_mut().map(|fields| fields.remove("interval"));
+            }
+        }
+    }
+
+    fn add_tracing_schema(&mut self, name: &str, timeline: &str) {
+        if !self.schemas.iter().any(|schema| schema.name == name) {
+            let definition = json!({
+                "display": ["marker-chart", "marker-table", timeline],
+                "fields": [{"key": "category", "label": "Type", "format": "string"}],
+            });
+            self.schemas.push(MarkerSchema::new(name, members(definition)));
+        }
+    }
+
+    /// Fills in what depends on the threads.
+    pub(super) fn finish(self, profile: &mut Profile, cx: &mut Context) {
+        let threads = profile.threads.len();
+        let mut id = |index: usize| {
+            if index >= threads {
+                cx.warn(format!(
+                    "`meta` asks to show thread {index}, but there are only {threads}"
+                ));
+            }
+            (index < threads).then(|| ThreadId::from_index(index))
+        };
+        profile.meta.visible_threads =
+            self.visible_threads.into_iter().filter_map(&mut id).collect();
+        profile.meta.selected_threads =
+            self.selected_threads.into_iter().filter_map(&mut id).collect();
+        profile.meta.default_thread = self.notes.default_thread.and_then(id);
+        profile.meta.interval.take_if(|_| self.notes.interval_is_made_up);
+        profile.marker_schemas = self.schemas;
+        let circumstances =
+            self.notes.circumstances.unwrap_or_else(|| Circumstances::implied_by(profile));
+        circumstances.apply_to(&mut profile.meta);
+    }
+}
+
+fn upgrade_schemas(schemas: &mut [MarkerSchema], version: u64) {
+    if version < 44 {
+        for (name, key, label) in
+            [("FileIO", "threadId", "Thread ID"), ("DOMEvent", "eventType", "Event Type")]
+        {
+            schema::add_item(
+                schemas,
+                name,
+                "fields",
+                &json!({"key": key, "label": label, "format": "string"}),
+            );
+        }
+    }
+    if version < 69 {
+        schema::add_item(schemas, "Network", "display", &"timeline-network".into());
+    }
+}
+
+/// The exporter adds it again if it is still true.
+fn remove_made_up_times_section(meta: &mut Extra) {
+    if let Some(Value::Array(sections)) = meta.get_mut("extra")
+        && sections.pop_if(|section| *section == notes::made_up_times_section()).is_some()
+        && sections.is_empty()
+    {
+        meta.remove("extra");
+    }
+}

@@ -1,0 +1,64 @@
+//! A thread's markers.
+
+use std::collections::BTreeSet;
+
+use profpipe_core::model::{Marker, Markers, PayloadId, Phase, Profile};
+use profpipe_core::{Error, Result};
+use serde_json::Value;
+
+use super::header::Header;
+use super::thread::Indexes;
+use super::wire::WireMarkers;
+use crate::formats::firefox::thread::PHASES;
+
+/// Also adds the browser pages that the payloads name to `pages`.
+pub(super) fn read(
+    wire: WireMarkers,
+    indexes: &Indexes,
+    header: &mut Header,
+    pages: &mut BTreeSet<u64>,
+    profile: &mut Profile,
+) -> Result<Markers> {
+    let WireMarkers { mut table, data, payloads } = wire;
+    let rows = table.rows("name")?;
+    if !data.is_empty() {
+        table.check_length("data", data.len())?;
+    }
+    let mut read_payload = |text: Box<[u8]>| {
+        let mut json: Value = serde_json::from_slice(&text)?;
+        header.upgrade_payload(&mut json);
+        pages.extend(json["innerWindowID"].as_u64().filter(|&page| page != 0));
+        Ok(profile
+            .payloads
+            .push(header.payloads.read(json, indexes.strings, |index| indexes.stacks.get(index))?))
+    };
+    let locate = |position: usize, error: Error| {
+        let row = data.iter().position(|&payload| payload as usize == position).unwrap_or(0);
+        error.at(format!("markers.data[{row}]"))
+    };
+    let payloads = payloads
+        .into_iter()
+        .enumerate()
+        .map(|(position, text)| read_payload(text).map_err(|e| locate(position, e)));
+    let payloads: Vec<PayloadId> = payloads.collect::<Result<_>>()?;
+
+    let (name, phase, category) =
+        (table.cells("name")?, table.cells("phase")?, table.cells("category")?);
+    let (start, end) = (table.cells("startTime")?, table.cells("endTime")?);
+    let mut markers = Markers::default();
+    for row in 0..rows {
+        let (start, end) = (start.number(row)?, end.number(row)?);
+        let implied = if end.is_some() { Phase::Interval } else { Phase::Instant };
+        let phase = phase.optional(row, &PHASES)?.unwrap_or(implied);
+        let mut marker = Marker::new(name.required(row, indexes.strings)?, phase, start, end);
+        marker.category = header
+            .categories
+            .get(category.unsigned(row)?, None)
+            .map_err(|e| category.at(row, e))?;
+        marker.payload =
+            data.get(row).and_then(|&position| payloads.get(position as usize)).copied();
+        markers.push(marker);
+    }
+    markers.columns = table.into_rest(&["name", "phase", "category", "startTime", "endTime"])?;
+    Ok(markers)
+}

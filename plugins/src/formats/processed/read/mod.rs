@@ -1,0 +1,129 @@
+//! Reads a processed profile as it streams in.
+//!
+//! Members may come in any order. A thread goes into the model, and its columns are freed, as soon
+//! as the members that it refers to have been read; in the usual order that is at once.
+
+mod code;
+mod counters;
+mod header;
+mod markers;
+mod stacks;
+mod table;
+mod thread;
+mod wire;
+
+use std::collections::VecDeque;
+
+use profpipe_core::json::JsonReader;
+use profpipe_core::model::{Builder, Extra, Profile};
+use profpipe_core::plugin::{Context, Importer, Input};
+use profpipe_core::{Error, Result};
+use serde::Deserialize;
+
+use self::code::Code;
+use self::header::Header;
+use self::wire::{WireCode, WireCounter, WireThread};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ProcessedImporter {}
+
+impl Importer for ProcessedImporter {
+    fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
+        let mut json = input.json();
+        let mut reading = Reading::default();
+        json.object(|json, key| reading.member(json, key, cx))?;
+        json.finish()?;
+        reading.finish(cx)
+    }
+}
+
+#[derive(Default)]
+struct Reading {
+    builder: Builder,
+    header: Option<Header>,
+    libs: Option<Vec<Extra>>,
+    wire_shared: Option<WireCode>,
+    /// What every thread may refer to, once all of it is known.
+    shared: Option<Code>,
+    has_threads: bool,
+    waiting: VecDeque<WireThread>,
+    counters: Vec<WireCounter>,
+    overhead: Vec<WireCounter>,
+}
+
+impl Reading {
+    fn member(&mut self, json: &mut JsonReader, key: &str, cx: &mut Context) -> Result<()> {
+        let is_repeated = match key {
+            "meta" => self.header.is_some(),
+            "libs" => self.libs.is_some(),
+            "threads" => std::mem::replace(&mut self.has_threads, true),
+            _ => false,
+        };
+        if is_repeated {
+            return Err(json.error("this key appears twice"));
+        }
+        match key {
+            "meta" => {
+                self.header =
+                    Some(Header::read(json.parse()?, &mut self.builder).map_err(|e| e.at("meta"))?)
+            }
+            "libs" => self.libs = Some(json.list(JsonReader::parse)?),
+            "shared" => {
+                self.wire_shared = Some(WireCode::read_shared(json, &mut self.builder, cx)?)
+            }
+            "counters" => self.counters = json.list(|json| WireCounter::read(json, cx))?,
+            "profilerOverhead" => self.overhead = json.list(|json| WireCounter::read(json, cx))?,
+            "threads" => json.array(|json| {
+                self.waiting.push_back(WireThread::read(json, &mut self.builder)?);
+                self.add_waiting_threads(false)
+            })?,
+            _ => drop(self.builder.profile.extra.insert(key.into(), json.parse()?)),
+        }
+        Ok(())
+    }
+
+    fn add_waiting_threads(&mut self, is_at_end: bool) -> Result<()> {
+        let Some(header) = &mut self.header else { return Ok(()) };
+        let is_ready =
+            self.libs.is_some() && (self.wire_shared.is_some() || !header.has_shared_tables());
+        let shared = match &mut self.shared {
+            Some(shared) => shared,
+            None if is_ready || is_at_end => {
+                header.read_libs(
+                    std::mem::take(self.libs.get_or_insert_default()),
+                    &mut self.builder,
+                )?;
+                let wire = self.wire_shared.take().unwrap_or_default();
+                self.shared.insert(
+                    Code::read(wire, None, header, &mut self.builder)
+                        .map_err(|e| e.at("shared"))?,
+                )
+            }
+            None => return Ok(()),
+        };
+        while let Some(wire) = self.waiting.pop_front() {
+            let place = format!("threads[{}]", self.builder.profile.threads.len());
+            let thread =
+                thread::read(wire, shared, header, &mut self.builder).map_err(|e| e.at(place))?;
+            self.builder.profile.threads.push(thread);
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, cx: &mut Context) -> Result<Profile> {
+        self.add_waiting_threads(true)?;
+        let missing =
+            |key: &str| Error::new(format!("this is no processed profile: it has no `{key}`"));
+        let header = self.header.ok_or_else(|| missing("meta"))?;
+        if !self.has_threads {
+            return Err(missing("threads"));
+        }
+        let mut profile = self.builder.finish();
+        profile.counters = counters::read(self.counters, "counters", &profile)?;
+        profile.overhead = counters::read(self.overhead, "profilerOverhead", &profile)?;
+        code::recover_links(&mut profile);
+        header.finish(&mut profile, cx);
+        Ok(profile)
+    }
+}

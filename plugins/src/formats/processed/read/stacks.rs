@@ -1,0 +1,94 @@
+//! The stack table. It arrives interned, so it is appended with an offset and never hashed.
+
+use profpipe_core::json::NO_INDEX;
+use profpipe_core::model::{CategoryId, FrameId, Profile, StackId, Stacks};
+use profpipe_core::{Error, Result};
+
+use super::table::{check_length, out_of_range};
+use super::wire::WireStacks;
+use crate::formats::firefox::categories::CategoryIds;
+
+const TABLE: &str = "stackTable";
+
+/// Where one of the file's stack tables lies in the model's.
+#[derive(Clone, Copy, Default)]
+pub(super) struct StackRange {
+    start: usize,
+    pub rows: usize,
+}
+
+impl StackRange {
+    pub(super) fn get(self, index: usize) -> Option<StackId> {
+        (index < self.rows).then(|| StackId::from_index(self.start + index))
+    }
+}
+
+pub(super) fn append(
+    wire: WireStacks,
+    frame_ids: &[FrameId],
+    stacks: &mut Stacks,
+) -> Result<StackRange> {
+    let range = StackRange { start: stacks.len(), rows: wire.length.unwrap_or(wire.frames.len()) };
+    let prefix_column = if wire.prefixes_are_offsets { "prefixOffset" } else { "prefix" };
+    check_length(TABLE, "frame", wire.frames.len(), range.rows)?;
+    check_length(TABLE, prefix_column, wire.prefixes.len(), range.rows)?;
+
+    if let Some(row) = wire.frames.iter().position(|&frame| frame as usize >= frame_ids.len()) {
+        return Err(out_of_range(wire.frames[row].cast_signed(), frame_ids.len())
+            .at(format!("{TABLE}.frame[{row}]")));
+    }
+    // An offset that reaches back too far wraps round, and so does not precede its row either.
+    let parent = |row: usize, prefix: u32| match (wire.prefixes_are_offsets, prefix) {
+        (true, 0) | (_, NO_INDEX) => None,
+        (true, offset) => Some(row.wrapping_sub(offset as usize)),
+        (false, prefix) => Some(prefix as usize),
+    };
+    let mut prefixes = wire.prefixes.iter().enumerate();
+    if let Some((row, prefix)) =
+        prefixes.find(|&(row, &prefix)| parent(row, prefix).is_some_and(|parent| parent >= row))
+    {
+        let cause = format!("{prefix} is out of range: a stack's parent must be an earlier row");
+        return Err(Error::new(cause).at(format!("{TABLE}.{prefix_column}[{row}]")));
+    }
+
+    // Both columns are converted where they lie, since ids are as large as the file's indexes.
+    let parents =
+        wire.prefixes.into_iter().enumerate().map(|(row, prefix)| range.get(parent(row, prefix)?));
+    stacks.append(
+        parents.collect(),
+        wire.frames.into_iter().map(|frame| frame_ids[frame as usize]).collect(),
+    );
+    Ok(range)
+}
+
+/// Old files may have categories only in their stacks.
+pub(super) fn frame_categories(
+    wire: &WireStacks,
+    frames: usize,
+    ids: &CategoryIds,
+) -> Result<Vec<Option<CategoryId>>> {
+    let mut categories = vec![None; frames];
+    let present = |number: Option<&u32>| number.copied().filter(|&number| number != NO_INDEX);
+    for (row, (&frame, category)) in wire.frames.iter().zip(&wire.categories).enumerate() {
+        if let Some(slot) = categories.get_mut(frame as usize) {
+            let id = ids.get(present(Some(category)), present(wire.subcategories.get(row)));
+            *slot = id.map_err(|error| error.at(format!("{TABLE}.category[{row}]")))?;
+        }
+    }
+    Ok(categories)
+}
+
+/// From version 71 a frame says only that it is inlined; how deeply follows from its callers.
+pub(super) fn recover_inline_depths(profile: &mut Profile) {
+    let mut is_open: Vec<bool> =
+        profile.frames.iter().map(|frame| frame.inline_depth > 0).collect();
+    for stack in profile.stacks.iter() {
+        if std::mem::take(&mut is_open[stack.frame.index()]) {
+            let caller =
+                stack.parent.map(|parent| profile.frames.get(profile.stacks.get(parent).frame));
+            let mut frame = profile.frames.get(stack.frame);
+            frame.inline_depth = caller.map_or(0, |caller| caller.inline_depth).saturating_add(1);
+            profile.frames.set(stack.frame, frame);
+        }
+    }
+}

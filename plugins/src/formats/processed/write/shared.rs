@@ -1,0 +1,98 @@
+//! The tables under `shared`.
+
+use profpipe_core::Result;
+use profpipe_core::json::JsonWriter;
+use profpipe_core::model::{Id, Profile};
+
+use super::super::RESOURCE_KINDS;
+use super::strings::StringIndexes;
+use crate::formats::firefox::categories::CategoryList;
+
+/// Writes a table, given each column as an expression of one row.
+macro_rules! table {
+    ($json:ident, $name:literal, $row:ident in $rows:expr, { $($column:literal: $value:expr,)* }) => {
+        $json.key($name)?.object(|json| {
+            json.field("length", $rows.len())?;
+            $( json.column($column, $rows.iter().map(|$row| $value))?; )*
+            Ok(())
+        })?
+    };
+}
+
+fn or_null(id: Option<impl Id>) -> Option<usize> {
+    id.map(Id::index)
+}
+
+fn or_minus_one(id: Option<impl Id>) -> i64 {
+    id.map_or(-1, |id| id.index() as i64)
+}
+
+/// JavaScript would round a larger address, such as an absolute one in the kernel.
+fn exact_address(address: Option<u64>) -> i64 {
+    address.filter(|&address| address < 1 << f64::MANTISSA_DIGITS).map_or(-1, u64::cast_signed)
+}
+
+pub(super) fn write(
+    json: &mut JsonWriter,
+    profile: &Profile,
+    categories: &CategoryList,
+    strings: &mut StringIndexes,
+) -> Result<()> {
+    json.key("stackTable")?.object(|json| {
+        let stacks = || profile.stacks.iter();
+        json.field("length", profile.stacks.len())?;
+        json.column("frame", stacks().map(|stack| stack.frame.index() as u32))?;
+        let offsets = stacks()
+            .enumerate()
+            .map(|(row, stack)| stack.parent.map_or(0, |parent| row - parent.index()));
+        json.column("prefixOffset", offsets.map(|offset| offset as u32))
+    })?;
+    table!(json, "frameTable", frame in profile.frames, {
+        "func": frame.func.index(),
+        "lib": or_minus_one(frame.lib),
+        "address": exact_address(frame.address),
+        "nativeSymbol": or_null(frame.symbol),
+        "inlineDepth": frame.inline_depth,
+        "line": frame.line,
+        "column": frame.column,
+        "originalLocation": or_null(frame.original_location),
+        "category": frame.category.map(|id| categories.numbers(id).0),
+        "subcategory": frame.category.map(|id| categories.numbers(id).1),
+        "innerWindowID": frame.page,
+    });
+    table!(json, "funcTable", func in profile.funcs, {
+        "name": strings.of(func.name),
+        "isJS": func.is_js,
+        "relevantForJS": func.relevant_for_js,
+        "resource": or_minus_one(func.resource),
+        "source": or_null(func.source),
+        "lineNumber": func.line,
+        "columnNumber": func.column,
+        "originalLocation": or_null(func.original_location),
+    });
+    table!(json, "resourceTable", resource in profile.resources, {
+        "name": strings.of(resource.name),
+        "host": resource.host.map(|host| strings.of(host)),
+        "type": RESOURCE_KINDS.iter().position(|&kind| kind == resource.kind).unwrap_or(0),
+    });
+    table!(json, "nativeSymbols", symbol in profile.symbols, {
+        "name": strings.of(symbol.name),
+        "libIndex": symbol.lib.index(),
+        "address": exact_address(Some(symbol.address)),
+        "functionSize": symbol.size,
+    });
+    table!(json, "sources", source in profile.sources, {
+        "filename": strings.of(source.file),
+        "id": source.id.map(|id| &profile.strings[id]),
+        "startLine": source.start_line,
+        "startColumn": source.start_column,
+        "sourceMapURL": source.source_map_url.map(|url| strings.of(url)),
+        "content": source.content.map(|content| &profile.strings[content]),
+    });
+    table!(json, "sourceLocationTable", location in profile.locations, {
+        "source": location.source.index(),
+        "line": location.line,
+        "column": location.column,
+    });
+    json.column("stringArray", &strings.used)
+}

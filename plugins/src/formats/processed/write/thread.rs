@@ -1,0 +1,152 @@
+//! One entry of `threads`.
+
+use profpipe_core::Result;
+use profpipe_core::json::{JsonWriter, Number, number};
+use profpipe_core::model::{Markers, PayloadId, Profile, StackId, Thread, Tid, Typed};
+use serde_json::{Value, json};
+
+use super::super::notes::{self, ALLOCATIONS, ThreadNotes, is_default};
+use super::samples::{SampleFormat, lacks_times};
+use super::strings::StringIndexes;
+use crate::formats::firefox::categories::CategoryList;
+use crate::formats::firefox::thread::PHASES;
+
+/// A payload's text is kept once a second marker has needed it.
+#[derive(Clone)]
+enum Rendered {
+    Never,
+    Once,
+    Kept(Box<str>),
+}
+
+pub(super) struct ThreadWriter<'a, 'p> {
+    profile: &'p Profile,
+    categories: &'a CategoryList,
+    format: &'a SampleFormat<'a>,
+    strings: &'a mut StringIndexes<'p>,
+    payloads: Vec<Rendered>,
+}
+
+impl<'a, 'p> ThreadWriter<'a, 'p> {
+    pub(super) fn new(
+        profile: &'p Profile,
+        categories: &'a CategoryList,
+        format: &'a SampleFormat,
+        strings: &'a mut StringIndexes<'p>,
+    ) -> Self {
+        Self {
+            profile,
+            categories,
+            format,
+            strings,
+            payloads: vec![Rendered::Never; profile.payloads.len()],
+        }
+    }
+
+    pub(super) fn write(&mut self, json: &mut JsonWriter, thread: &'p Thread) -> Result<()> {
+        json.object(|json| {
+            self.write_identity(json, thread)?;
+            for (key, value) in &thread.extra {
+                match &**key {
+                    "jsTracer" => json.field(key, self.tracer(value))?,
+                    _ => json.field(key, value)?,
+                }
+            }
+            self.format.write(json.key("samples")?, &thread.samples)?;
+            for (key, name) in ALLOCATIONS {
+                if let Some(table) =
+                    thread.allocations.iter().find(|table| table.weights[0].kind.name == name)
+                {
+                    self.format.write(json.key(key)?, table)?;
+                }
+            }
+            json.key("markers")?.object(|json| self.write_markers(json, &thread.markers))
+        })
+    }
+
+    fn write_identity(&self, json: &mut JsonWriter, thread: &Thread) -> Result<()> {
+        let process = &self.profile.processes[thread.process];
+        json.field("name", &thread.name)?;
+        match &thread.tid {
+            Tid::Number(tid) => json.field("tid", tid)?,
+            Tid::Text(tid) => json.field("tid", tid)?,
+        }
+        json.field("isMainThread", thread.is_main)?;
+        json.field("registerTime", Number(thread.start.unwrap_or(0.0)))?;
+        json.field("unregisterTime", thread.end.map(Number))?;
+        json.field("pid", &process.pid)?;
+        if let Some(name) = &process.name {
+            json.field("processName", name)?;
+        }
+        json.field("processType", process.role.as_deref().unwrap_or("default"))?;
+        json.field("processStartupTime", Number(process.start.unwrap_or(0.0)))?;
+        json.field("processShutdownTime", process.end.map(Number))?;
+        let pauses = thread.pauses.iter().map(|pause| {
+            json!({"startTime": pause.start.map(Number), "endTime": pause.end.map(Number), "reason": pause.reason})
+        });
+        json.column("pausedRanges", pauses)?;
+
+        let (weight_type, weight) = self.format.weight_type(&thread.samples);
+        let notes = ThreadNotes {
+            original_name: thread.original_name.clone(),
+            description: thread.description.clone(),
+            times_are_made_up: lacks_times(&thread.samples),
+            weight: (weight != notes::weight_type(weight_type))
+                .then(|| (weight.name, weight.unit.name().into())),
+        };
+        if is_default(&notes) { Ok(()) } else { json.field(notes::KEY, notes) }
+    }
+
+    fn write_markers(&mut self, json: &mut JsonWriter, markers: &Markers) -> Result<()> {
+        let categories = self.categories;
+        json.field("length", markers.len())?;
+        json.column("name", markers.iter().map(|marker| self.strings.of(marker.name)))?;
+        json.column(
+            "phase",
+            markers.iter().map(|marker| PHASES.iter().position(|&phase| phase == marker.phase)),
+        )?;
+        json.column("startTime", markers.iter().map(|marker| Number(marker.given_times().0)))?;
+        json.column("endTime", markers.iter().map(|marker| Number(marker.given_times().1)))?;
+        json.column(
+            "category",
+            markers.iter().map(|marker| {
+                marker.category.map_or(categories.grey, |id| categories.numbers(id).0)
+            }),
+        )?;
+        json.key("data")?.array(markers.iter(), |json, marker| match marker.payload {
+            Some(payload) => self.write_payload(json, payload),
+            None => json.value(()),
+        })?;
+        markers.columns.iter().try_for_each(|(name, column)| json.model_column(name, column))
+    }
+
+    fn write_payload(&mut self, json: &mut JsonWriter, id: PayloadId) -> Result<()> {
+        let rendered = &mut self.payloads[id.index()];
+        if let Rendered::Kept(text) = rendered {
+            return json.raw(text);
+        }
+        let payload = self.profile.payloads[id].to_json(|typed| match typed {
+            Typed::String(text) => self.strings.of(text).into(),
+            Typed::Stack(stack) => stack.map(StackId::index).into(),
+            Typed::Time(time) => number(time),
+            _ => Value::Null,
+        });
+        *rendered = match rendered {
+            Rendered::Never => Rendered::Once,
+            _ => Rendered::Kept(payload.to_string().into()),
+        };
+        json.value(payload)
+    }
+
+    /// Its events were carried along as text, and become string indexes again.
+    fn tracer(&mut self, tracer: &'p Value) -> Value {
+        let mut indexed = tracer.clone();
+        if let Some(events) = tracer["events"].as_array() {
+            indexed["events"] = events
+                .iter()
+                .map(|event| event.as_str().map(|text| self.strings.of_text(text)))
+                .collect();
+        }
+        indexed
+    }
+}
