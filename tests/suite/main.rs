@@ -1,0 +1,12 @@
+//! End-to-end tests of the `profpipe` command, in one binary so that they link once.
+//!
+//! Tests in a module `corpus` need real profiles in the folder `PROFPIPE_CORPUS`, and other ignored
+//! tests need real tools. `.ci/run` provides both.
+
+mod support;
+
+mod command_line;
+mod fixtures;
+mod outputs;
+mod pipeline_files;
+mod processed;

@@ -1,0 +1,142 @@
+//! Where results go, and that no failure damages a file.
+
+use std::process::Stdio;
+
+use crate::support::*;
+
+const PLAIN: &str = "--no-default-transforms";
+
+fn sparse() -> String {
+    fixture("processed/sparse-meta-last.json")
+}
+
+const SPARSE_FOLDED: &str = "<main> 1\n<main>;Integer#times 6.5\n";
+
+#[test]
+fn the_ending_chooses_format_and_compression() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox
+        .run(&["convert", &sparse(), "-o", "a.folded", "-o", "b.folded.gz", "-o", "c.json"])
+        .ok();
+    assert_eq!((ran.stdout.as_str(), ran.stderr.lines().count()), ("", 1));
+    assert_eq!(sandbox.read("a.folded"), SPARSE_FOLDED);
+    assert_eq!(std::fs::read(sandbox.path("b.folded.gz")).unwrap()[..2], [0x1f, 0x8b]);
+    assert_eq!(sandbox.read("b.folded.gz"), SPARSE_FOLDED);
+    assert_eq!(read_json(sandbox.path("c.json"))["meta"]["preprocessedProfileVersion"], 70);
+    sandbox
+        .run(&["convert", &sparse(), "-o", "d.png"])
+        .fails(2, &["d.png: no format has this ending", "--to"]);
+}
+
+#[test]
+fn an_input_can_be_its_own_output() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("p.json.gz", gzip(&read(sparse())))
+        .run(&["convert", "p.json.gz", "-o", "p.json.gz"])
+        .ok();
+    assert_eq!(sandbox.folded(&["p.json.gz"]), SPARSE_FOLDED);
+    assert_eq!(sandbox.names(), ["p.json.gz"]);
+}
+
+#[test]
+fn one_failing_output_keeps_the_others_from_being_replaced() {
+    let sandbox = Sandbox::new();
+    sandbox.refuses(
+        &[&sparse(), "-o", "b.folded", "--set", "folded.weight=heap"],
+        1,
+        &["unknown weight `heap`"],
+    );
+    sandbox.refuses(
+        &[&sparse(), "-o", "absent/b.folded"],
+        1,
+        &["absent/b.folded: cannot use the folder absent"],
+    );
+    sandbox.refuses(&[&sparse(), "-o", "./kept.json"], 2, &["two outputs have this path"]);
+}
+
+#[test]
+fn strict_makes_a_warning_a_failure() {
+    let browser = fixture("processed/browser-v41.json");
+    let warning = "warning: left out 1 sample without a stack";
+    let sandbox = Sandbox::new();
+    sandbox.refuses(&[&browser, PLAIN, "-o", "b.folded", "--strict"], 1, &[warning, "--strict"]);
+    sandbox.run(&["convert", &browser, PLAIN, "-o", "b.folded"]).ok().says(&[warning]);
+    assert_eq!(sandbox.run(&["convert", &browser, PLAIN, "-o", "b.folded", "-q"]).ok().stderr, "");
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly_and_files_are_still_written() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(&[
+        "convert",
+        &example("lean-small.json.gz"),
+        PLAIN,
+        "-q",
+        "-o",
+        "-",
+        "-o",
+        "a.folded",
+    ]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert_eq!(Ran::from(child.wait_with_output().unwrap()).ok().stderr, "");
+    assert_eq!(sandbox.names(), ["a.folded"]);
+}
+
+#[test]
+fn the_bytes_are_the_same_on_any_number_of_threads() {
+    let sandbox = Sandbox::new();
+    let output_on = |threads: &str| {
+        let mut command = sandbox.command(&[
+            "convert",
+            &example("lean-small.json.gz"),
+            "--set",
+            "symbolicate.sources=sidecar",
+            "-o",
+            "out.json.gz",
+        ]);
+        Ran::of(command.env("RAYON_NUM_THREADS", threads)).ok();
+        std::fs::read(sandbox.path("out.json.gz")).unwrap()
+    };
+    assert!(output_on("1") == output_on("5"));
+}
+
+#[cfg(unix)]
+#[test]
+fn links_modes_and_devices_are_respected() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let sandbox = Sandbox::new();
+    sandbox.write("real.folded", "old");
+    std::fs::set_permissions(sandbox.path("real.folded"), PermissionsExt::from_mode(0o640))
+        .unwrap();
+    symlink("real.folded", sandbox.path("link.folded")).unwrap();
+    let ran = sandbox
+        .run(&[
+            "convert",
+            &sparse(),
+            "--to",
+            "folded",
+            "-o",
+            "link.folded",
+            "-o",
+            "/dev/null",
+            "-o",
+            "/dev/stdout",
+        ])
+        .ok();
+    assert_eq!(ran.stdout, SPARSE_FOLDED);
+    assert_eq!(sandbox.read("real.folded"), SPARSE_FOLDED);
+    assert!(sandbox.path("link.folded").is_symlink());
+    assert_eq!(sandbox.path("real.folded").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_device_is_a_failure() {
+    Sandbox::new().refuses(
+        &[&sparse(), "-o", "/dev/full"],
+        1,
+        &["writing /dev/full: No space left"],
+    );
+}
