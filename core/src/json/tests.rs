@@ -77,7 +77,7 @@ proptest! {
     fn number_columns_agree_with_serde_json(text in number_arrays(), piece in 1..200_usize) {
         let as_index = |number: Option<f64>| match number {
             None | Some(-1.0) => Some(NO_INDEX),
-            Some(n) => (n >= 0.0 && n < 4294967295.0 && n.fract() == 0.0).then_some(n as u32),
+            Some(n) => ((0.0..4294967295.0).contains(&n) && n.fract() == 0.0).then_some(n as u32),
         };
         let plain = serde_json::from_str::<Vec<Option<f64>>>(&text).ok();
         let indexes: Option<Vec<u32>> = plain.and_then(|numbers| numbers.into_iter().map(as_index).collect());
