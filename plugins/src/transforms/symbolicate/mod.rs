@@ -9,6 +9,8 @@ mod rewrite;
 mod server;
 mod sidecar;
 mod source;
+#[cfg(test)]
+mod tests;
 mod unresolved;
 
 use std::path::{Path, PathBuf};
