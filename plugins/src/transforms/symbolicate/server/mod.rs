@@ -4,6 +4,7 @@ mod endpoint;
 mod http;
 mod reply;
 
+use profpipe_core::wording::count;
 use serde_json::json;
 
 pub use self::endpoint::Endpoint;
@@ -87,7 +88,7 @@ fn accept(
     }
     let frames: Vec<_> = result.stacks.into_iter().flatten().collect();
     if frames.len() != batch.len() {
-        return Err(nonsense(format!("{} frames for {} addresses", frames.len(), batch.len())));
+        return Err(nonsense(format!("{} for {}", count(frames.len(), "frame"), count(batch.len(), "address"))));
     }
     for (question, frame) in batch.iter().zip(frames) {
         if let Some(frame) = frame
