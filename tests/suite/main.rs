@@ -10,3 +10,4 @@ mod fixtures;
 mod outputs;
 mod pipeline_files;
 mod processed;
+mod symbolicate;

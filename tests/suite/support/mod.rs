@@ -156,12 +156,13 @@ impl Sandbox {
 
     /// Checks that converting fails with these words, and leaves an existing output as it was.
     #[track_caller]
-    pub fn refuses(&self, args: &[&str], status: i32, words: &[&str]) {
+    pub fn refuses(&self, args: &[&str], status: i32, words: &[&str]) -> Ran {
         self.write("kept.json", "precious");
         let before = self.names();
-        self.run(&[&["convert", "-o", "kept.json"], args].concat()).fails(status, words);
+        let ran = self.run(&[&["convert", "-o", "kept.json"], args].concat()).fails(status, words);
         assert_eq!(self.read("kept.json"), "precious");
         assert_eq!(self.names(), before);
+        ran
     }
 }
 

@@ -88,7 +88,11 @@ fn accept(
     }
     let frames: Vec<_> = result.stacks.into_iter().flatten().collect();
     if frames.len() != batch.len() {
-        return Err(nonsense(format!("{} for {}", count(frames.len(), "frame"), count(batch.len(), "address"))));
+        return Err(nonsense(format!(
+            "{} for {}",
+            count(frames.len(), "frame"),
+            count(batch.len(), "address")
+        )));
     }
     for (question, frame) in batch.iter().zip(frames) {
         if let Some(frame) = frame
