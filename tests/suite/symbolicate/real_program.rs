@@ -115,6 +115,7 @@ fn a_stripped_program_gets_its_names_once_the_debug_link_can_be_followed() {
 #[test]
 #[ignore = "needs cc, perf and samply"]
 fn inlined_calls_are_found_in_split_debug_information() {
-    let folded = Recording::of_spin("-gsplit-dwarf").folded(&[]);
+    // In GCC 12's split DWARF 5, samply finds no inlined calls either.
+    let folded = Recording::of_spin("-gdwarf-4 -gsplit-dwarf").folded(&[]);
     assert!(folded.contains(HOT_STACK), "{folded}");
 }

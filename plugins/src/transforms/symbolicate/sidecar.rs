@@ -84,7 +84,10 @@ impl LibrarySymbols {
     fn answer(&self, names: &[Arc<str>], lookup: &mut Lookup) -> Result<()> {
         let rows: FxHashMap<u32, usize> = self.known_addresses.iter().copied().collect();
         for (slot, address) in lookup.open().collect::<Vec<_>>() {
-            let Some(&row) = rows.get(&address) else { continue };
+            let Some(&row) = rows.get(&address) else {
+                lookup.note("the sidecar lacks them");
+                continue;
+            };
             let symbol = entry(&self.symbol_table, row, "symbol_table")?;
             let name = entry(names, symbol.symbol, "string_table")?;
             lookup.offer(slot, Answer::symbol_only(name.clone(), symbol.rva, symbol.size));

@@ -151,9 +151,9 @@ impl Lookup {
         self.answers[self.addresses.binary_search(&address).ok()?].as_ref()
     }
 
-    pub fn note(&mut self, obstacle: String) {
-        if !self.obstacles.contains(&obstacle) {
-            self.obstacles.push(obstacle);
+    pub fn note(&mut self, obstacle: impl AsRef<str> + Into<String>) {
+        if !self.obstacles.iter().any(|known| known == obstacle.as_ref()) {
+            self.obstacles.push(obstacle.into());
         }
     }
 }

@@ -179,7 +179,7 @@ fn the_warning_ranks_libraries_by_self_weight() {
     let profile = builder.finish();
     let mut pending = Pending::find(&profile);
     pending.lookups[0].offer(2, named("known", 0x30));
-    pending.lookups[0].note("it is gone".to_owned());
+    pending.lookups[0].note("it is gone");
     assert_eq!(
         unresolved::warning(&profile, &pending, "try harder").unwrap(),
         "no names for 3 addresses, with 50.0% of the self weight, in jit (37.5%: the recording has no \

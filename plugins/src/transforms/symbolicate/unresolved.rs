@@ -60,7 +60,7 @@ pub fn warning(profile: &Profile, pending: &Pending, advice: &str) -> Option<Str
 fn obstacles(pending: &Pending, lib: LibId) -> String {
     match pending.lookup(lib) {
         None => "the recording has no debug id for it".to_owned(),
-        Some(lookup) if lookup.obstacles.is_empty() => "no symbol covers them".to_owned(),
+        Some(lookup) if lookup.obstacles.is_empty() => "no source knows them".to_owned(),
         Some(lookup) => lookup.obstacles.join("; "),
     }
 }
