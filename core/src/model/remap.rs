@@ -87,16 +87,19 @@ impl Profile {
         self.compact_all_but(&[Table::Thread, Table::Category]);
     }
 
-    /// Removes only the frames, functions, symbols, sources and strings that no stack or marker
-    /// uses, which saves walking the stacks. Ids of those tables from before the call are void.
+    /// Removes only the functions, symbols, sources and strings that no frame or marker uses,
+    /// which saves walking the stacks. Ids of those tables from before the call are void.
     pub fn compact_code(&mut self) {
-        use Table::{Category, Lib, Payload, Process, Stack, Thread};
-        self.compact_all_but(&[Thread, Category, Process, Payload, Stack, Lib]);
+        use Table::{Category, Frame, Lib, Payload, Process, Stack, Thread};
+        self.compact_all_but(&[Thread, Category, Process, Payload, Stack, Frame, Lib]);
     }
 
     fn compact_all_but(&mut self, whole: &[Table]) {
         let mut used = self.row_counts().map(|rows| vec![false; rows]);
         let mut renumbering = Renumbering::unchanged();
+        // Stacks refer only to stacks and frames. Where both stay, the largest table is set aside.
+        let stacks_stay = whole.contains(&Table::Stack) && whole.contains(&Table::Frame);
+        let set_aside = stacks_stay.then(|| std::mem::take(&mut self.stacks));
         macro_rules! compact {
             ($table:ident, $field:ident) => {
                 if whole.contains(&Table::$table) {
@@ -110,6 +113,9 @@ impl Profile {
         }
         for_each_table!(compact);
         renumbering.apply(self);
+        if let Some(stacks) = set_aside {
+            self.stacks = stacks;
+        }
     }
 
     /// Replaces each frame in every stack by the frames that `replacement` gives for it, outermost

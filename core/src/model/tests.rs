@@ -81,9 +81,20 @@ fn frames_are_replaced_by_several_or_by_none() {
     let [a, _, c] = [0, 1, 2].map(FrameId::from_index);
     let replacements = [vec![a, c], vec![], vec![c]];
     profile.replace_frames(|frame| &replacements[frame.index()]);
-    profile.compact_code();
+    profile.compact();
     assert_eq!(stacks(&profile), ["a;c;c - a;c"]);
     assert_eq!(payload(&profile, 0)["cause"]["stack"], "a;c;c");
+    assert_eq!(profile.funcs.len(), 2);
+}
+
+#[test]
+fn compacting_code_drops_the_functions_that_no_frame_is_in() {
+    let mut profile = profile_of(&["a;b;c b a"]);
+    let [a, _, c] = [0, 1, 2].map(FrameId::from_index);
+    profile.frames.set(a, profile.frames.get(c));
+    profile.compact_code();
+    assert_eq!(stacks(&profile), ["c;b;c b c"]);
+    assert_eq!(payload(&profile, 0)["cause"]["stack"], "c;b;c");
     assert_eq!(profile.funcs.len(), 2);
 }
 
