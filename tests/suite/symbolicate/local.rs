@@ -30,7 +30,7 @@ fn a_debug_file_is_found_in_each_of_its_places() {
     ] {
         let recording = recording();
         recording.sandbox.write("symbols/unrelated", "");
-        recording.sandbox.write(place, &breakpad_file(BREAKPAD_ID));
+        recording.sandbox.write(place, breakpad_file(BREAKPAD_ID));
         assert_eq!(
             recording.places(&["--symbol-dir", "symbols", "--strict"]),
             ["0x114 0 main a.c:7", "0x114 1 helper b.h:21", "0x124 0 main a.c:9", "0x220 0 work"],
@@ -42,9 +42,9 @@ fn a_debug_file_is_found_in_each_of_its_places() {
 #[test]
 fn another_build_gives_a_warning_and_no_names_and_does_not_hide_the_right_one() {
     let recording = recording();
-    recording.sandbox.write("symbols/app", &breakpad_file(&BREAKPAD_ID.replace('A', "B")));
+    recording.sandbox.write("symbols/app", breakpad_file(&BREAKPAD_ID.replace('A', "B")));
     assert_unresolved(&recording, &["--symbol-dir", "symbols"], "app is from another build");
-    recording.sandbox.write("bin/app", &breakpad_file(BREAKPAD_ID));
+    recording.sandbox.write("bin/app", breakpad_file(BREAKPAD_ID));
     assert_eq!(
         recording.folded(&["--symbol-dir", "symbols", "--strict"]),
         "main 1\nmain;helper;work 1\n"
