@@ -3,5 +3,6 @@
 
 mod call_tree;
 mod formats;
+mod malformed;
 mod options;
 mod transforms;

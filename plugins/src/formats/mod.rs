@@ -2,4 +2,5 @@
 
 mod firefox;
 mod folded;
+mod perf_script;
 mod processed;

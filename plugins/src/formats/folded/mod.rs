@@ -1,10 +1,15 @@
 //! Folded stacks: one line for each stack, as in `main;work 12`.
 
+mod read;
 mod write;
 
 use profpipe_core::plugin::{OptionSpec, OptionType, Plugin};
 
 use crate::options::WEIGHT;
+
+profpipe_core::register! {
+    Plugin::importer::<read::FoldedImporter>("folded", "One line for each stack, as flame graph tools write", read::sniff)
+}
 
 profpipe_core::register! {
     Plugin::exporter::<write::FoldedExporter>("folded", "One line for each stack, as flame graph tools read", &[".folded"])
@@ -13,4 +18,10 @@ profpipe_core::register! {
             WEIGHT,
         ])
         .plain_text()
+}
+
+/// Whether a line starts with `#`, after any spaces. Unindented, it is a comment; so a stack that
+/// starts this way is written with one more space, which reading takes off again.
+fn starts_like_comment(line: &str) -> bool {
+    line.trim_start_matches(' ').starts_with('#')
 }

@@ -10,6 +10,7 @@ use profpipe_core::plugin::{Context, Exporter};
 use profpipe_core::wording::{count, printable};
 use serde::Deserialize;
 
+use super::starts_like_comment;
 use crate::call_tree::{CallTree, Node};
 
 #[derive(Deserialize)]
@@ -87,6 +88,7 @@ struct Lines<'a> {
 
 /// What follows a prefix: a name and a weight, which end a line, or a name and more frames.
 struct Continuation<'a> {
+    indent: &'static str,
     name: &'a str,
     ending: Option<String>,
     node: Node,
@@ -95,7 +97,8 @@ struct Continuation<'a> {
 
 impl Continuation<'_> {
     fn bytes(&self) -> impl Iterator<Item = u8> {
-        self.name.bytes().chain(self.ending.as_deref().unwrap_or(";").bytes())
+        let ending = self.ending.as_deref().unwrap_or(";");
+        self.indent.bytes().chain(self.name.bytes()).chain(ending.bytes())
     }
 }
 
@@ -135,7 +138,7 @@ impl<'a> Lines<'a> {
         let mut line = String::new();
         while let Some(next) = pending.pop() {
             line.truncate(next.prefix_length);
-            line.push_str(next.name);
+            line.extend([next.indent, next.name]);
             if let Some(ending) = next.ending {
                 line.extend([&ending, "\n"]);
                 out.write_all(line.as_bytes())?;
@@ -157,12 +160,13 @@ impl<'a> Lines<'a> {
         let start = pending.len();
         for node in nodes {
             let name = &self.names[self.tree.label(node) as usize];
+            let indent = if prefix_length == 0 && starts_like_comment(name) { " " } else { "" };
             if let Some(&weight) = self.weights.get(&node).filter(|&&weight| weight != 0.0) {
                 let ending = Some(format!(" {}", formatted(weight)));
-                pending.push(Continuation { name, ending, node, prefix_length });
+                pending.push(Continuation { indent, name, ending, node, prefix_length });
             }
             if self.children(node).next().is_some() {
-                pending.push(Continuation { name, ending: None, node, prefix_length });
+                pending.push(Continuation { indent, name, ending: None, node, prefix_length });
             }
         }
         pending[start..].sort_by(|a, b| b.bytes().cmp(a.bytes()));

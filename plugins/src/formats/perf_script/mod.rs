@@ -1,0 +1,48 @@
+//! The text that Linux's `perf script` prints, with whichever fields it was asked for.
+
+mod frame;
+mod header;
+mod read;
+mod samples;
+mod stacks;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use profpipe_core::plugin::{Match, Plugin, Probe};
+
+use self::frame::FrameLine;
+use self::header::Header;
+
+profpipe_core::register! {
+    Plugin::importer::<read::PerfScriptImporter>("perf-script", "The text that Linux's `perf script` prints", sniff)
+}
+
+fn sniff(probe: &Probe) -> Match {
+    const LINES: usize = 20;
+    let text = probe.text().trim_start_matches(['\r', '\n']);
+    if text.starts_with("# ========") && text.contains("\n# captured on") {
+        return Match::Certain;
+    }
+    let content = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    (!probe.json().is_object() && content.take(LINES).any(is_telling)).into()
+}
+
+/// Whether no other format would have this line.
+fn is_telling(line: &str) -> bool {
+    if line.starts_with('\t') {
+        // A padded address, or one with its module.
+        let is_padded = words::of(line).next().is_some_and(|word| word.is_padded_address());
+        return FrameLine::parse(line).is_some_and(|frame| is_padded || frame.module.is_some());
+    }
+    // A folded stack may hold anything, but it ends with a count.
+    let could_be_folded = line.contains(';') && line.ends_with(|c: char| c.is_ascii_digit());
+    !could_be_folded
+        && Header::parse(line).is_some_and(|header| {
+            let has_details = header.event.is_some() || header.frame.is_some();
+            let frame = header.frame.and_then(FrameLine::parse);
+            (header.tid.is_some() && header.time.is_some() && (has_details || line.ends_with(' ')))
+                || (header.time.is_some() && frame.is_some())
+                || frame.is_some_and(|frame| frame.module.is_some() || header.tid.is_some())
+        })
+}

@@ -1,0 +1,199 @@
+//! Tells the kinds of line apart, and groups them into samples.
+
+use profpipe_core::Result;
+use profpipe_core::model::{Builder, Profile};
+use profpipe_core::plugin::{Context, Importer, Input};
+use profpipe_core::wording::count;
+use serde::Deserialize;
+
+use super::frame::SourceLine;
+use super::header::Header;
+use super::samples::{Sample, SampleLog};
+use super::stacks::{Call, CallCache, RecentStacks};
+use crate::malformed::MalformedLines;
+
+const NOT_A_SAMPLE: &str = "expected a sample, such as `name 42 1.5: cycles:`";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PerfScriptImporter {}
+
+impl Importer for PerfScriptImporter {
+    fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
+        let mut reader = Reader::default();
+        let mut lines = input.lines();
+        while let Some((number, line)) = lines.next_line()? {
+            reader.read(number, line);
+        }
+        reader.finish(cx)
+    }
+}
+
+#[derive(Default)]
+enum State {
+    #[default]
+    BetweenSamples,
+    /// After a line that starts a sample only if a frame follows.
+    Doubtful(u64, String),
+    /// After a sample that named its code itself.
+    OneLine(Sample),
+    CallGraph(Sample),
+    /// After a record that is no sample, such as a new mapping.
+    Record,
+}
+
+#[derive(Default)]
+struct Reader {
+    builder: Builder,
+    cache: CallCache,
+    recent: RecentStacks,
+    log: SampleLog,
+    state: State,
+    /// Of the open sample, leaf first.
+    calls: Vec<Call>,
+    /// `perf script -F ip,sym` prints call graphs alone.
+    has_headers: bool,
+    content_lines: usize,
+    malformed: MalformedLines,
+    lost_events: usize,
+}
+
+impl Reader {
+    #[inline]
+    fn read(&mut self, number: u64, line: &str) {
+        if line.trim_ascii_end().is_empty() {
+            return self.end_sample();
+        }
+        if line.starts_with('\t') {
+            self.content_lines += 1;
+            return self.read_frame(number, line);
+        }
+        // A thread's name may start with `#` too. `|` starts the source code that perf quotes.
+        let is_sample = || Header::parse(line).is_some_and(|h| h.time.and(h.tid).is_some());
+        if !(line.starts_with("# ") || (line.starts_with(['#', '|']) && !is_sample())) {
+            self.content_lines += 1;
+            self.read_other(number, line);
+        }
+    }
+
+    #[inline]
+    fn read_frame(&mut self, number: u64, line: &str) {
+        if matches!(self.state, State::Record) {
+            return;
+        }
+        match self.cache.parse(line, &mut self.builder) {
+            Some(call) if self.enter_call_graph() => self.calls.push(call),
+            Some(_) => self.malformed.add(number, line, "a frame that belongs to no sample"),
+            None => self.malformed.add(number, line, "expected a frame, starting with its address"),
+        }
+    }
+
+    /// Returns whether there is a sample for frames to belong to.
+    #[inline]
+    fn enter_call_graph(&mut self) -> bool {
+        if matches!(self.state, State::CallGraph(_)) {
+            return true;
+        }
+        let sample = match std::mem::take(&mut self.state) {
+            // Its line held the address of data.
+            State::OneLine(sample) => Some(sample),
+            State::Doubtful(_, line) => Header::parse(&line).map(|header| self.begin(&header)),
+            _ if self.has_headers => None,
+            _ => Some(self.log.begin(&Header::default(), &mut self.builder)),
+        };
+        self.calls.clear();
+        sample.map(|sample| self.state = State::CallGraph(sample)).is_some()
+    }
+
+    fn read_other(&mut self, number: u64, line: &str) {
+        if let Some(call) = self.calls.last_mut()
+            && let Some(source) = SourceLine::parse(line)
+            && !(line.contains(": ") && Header::parse(line).is_some_and(|h| h.is_certain()))
+        {
+            return call.add_source(&source, &mut self.builder);
+        }
+        if let Some(record) = record_of(line) {
+            return self.read_record(record);
+        }
+        let header = Header::parse(line);
+        let is_in_call_graph = matches!(self.state, State::CallGraph(_) | State::Doubtful(..));
+        let has_fields = header.as_ref().is_some_and(|h| h.time.is_some() || h.event.is_some());
+        // Pasted text has lost its tabs.
+        if is_in_call_graph && line.starts_with(' ') && !has_fields {
+            return self.read_frame(number, line);
+        }
+        match header.filter(|header| header.time.is_some() || !self.log.is_timed()) {
+            // perf ends each field with a space.
+            Some(header)
+                if header.is_certain() || (header.tid.is_some() && line.ends_with(' ')) =>
+            {
+                self.end_sample();
+                let sample = self.begin(&header);
+                self.calls
+                    .extend(header.frame.and_then(|f| self.cache.parse(f, &mut self.builder)));
+                let is_one_line = !self.calls.is_empty();
+                self.state =
+                    if is_one_line { State::OneLine(sample) } else { State::CallGraph(sample) };
+            }
+            // A stray message does not end the call graph that it interrupts.
+            _ if matches!(self.state, State::CallGraph(_)) => {
+                self.malformed.add(number, line, "expected a frame or a blank line");
+            }
+            header => {
+                self.end_sample();
+                self.has_headers = true;
+                match header {
+                    Some(_) => self.state = State::Doubtful(number, line.into()),
+                    None => self.malformed.add(number, line, NOT_A_SAMPLE),
+                }
+            }
+        }
+    }
+
+    fn read_record(&mut self, record: &str) {
+        self.end_sample();
+        self.state = State::Record;
+        if record.starts_with("LOST") {
+            let lost = record.split_whitespace().find_map(|word| word.parse().ok());
+            self.lost_events = self.lost_events.saturating_add(lost.unwrap_or(1));
+        }
+    }
+
+    fn begin(&mut self, header: &Header) -> Sample {
+        self.has_headers = true;
+        self.log.begin(header, &mut self.builder)
+    }
+
+    fn end_sample(&mut self) {
+        match std::mem::take(&mut self.state) {
+            State::OneLine(sample) | State::CallGraph(sample) => {
+                let stack = self.recent.intern(sample.thread, &self.calls, &mut self.builder);
+                self.log.add(&sample, stack, &mut self.builder);
+            }
+            State::Doubtful(number, line) => self.malformed.add(number, &line, NOT_A_SAMPLE),
+            State::BetweenSamples | State::Record => {}
+        }
+        self.calls.clear();
+    }
+
+    fn finish(mut self, cx: &mut Context) -> Result<Profile> {
+        self.end_sample();
+        let mut profile = self.builder.finish();
+        self.malformed.report(self.content_lines, profile.sample_count(), cx)?;
+        if self.lost_events > 0 {
+            cx.warn(format!("perf lost {} while recording", count(self.lost_events, "event")));
+        }
+        // Inlined calls and source lines have left the frames that they refine unused.
+        profile.compact();
+        self.log.finish(&mut profile, cx);
+        Ok(profile)
+    }
+}
+
+/// What follows `PERF_RECORD_` in the lines that `--show-lost-events` and its like add.
+fn record_of(line: &str) -> Option<&str> {
+    let (before, record) = line.split_once("PERF_RECORD_")?;
+    let is_in_place_of_event = before.trim().is_empty()
+        || Header::parse(before).is_some_and(|h| h.event.is_none() && h.frame.is_none());
+    is_in_place_of_event.then_some(record)
+}

@@ -1,0 +1,50 @@
+//! The lines of a text format that could not be read.
+
+use profpipe_core::plugin::Context;
+use profpipe_core::wording::{count, excerpt};
+use profpipe_core::{Error, Result};
+
+const NUMBERS_SHOWN: usize = 5;
+
+/// A few bad lines are a warning; a file that consists mostly of them is an error.
+#[derive(Default)]
+pub(crate) struct MalformedLines {
+    total: usize,
+    /// The first one's place, fault and text.
+    first: String,
+    later_numbers: Vec<String>,
+}
+
+impl MalformedLines {
+    #[cold]
+    pub(crate) fn add(&mut self, number: u64, line: &str, fault: &str) {
+        if self.total == 0 {
+            self.first = format!("line {number}: {fault}: {}", excerpt(line.trim()));
+        } else if self.later_numbers.len() < NUMBERS_SHOWN {
+            self.later_numbers.push(format!("line {number}"));
+        }
+        self.total += 1;
+    }
+
+    /// `lines` counts those that are neither blank nor comments, the malformed ones included.
+    pub(crate) fn report(self, lines: usize, samples: usize, cx: &mut Context) -> Result<()> {
+        let Self { total, first, later_numbers } = self;
+        if total == 0 {
+            if samples == 0 {
+                cx.warn("the file holds no samples");
+            }
+            return Ok(());
+        }
+        if total * 2 > lines || samples == 0 {
+            let lines = count(lines, "line");
+            return Err(Error::new(format!("{first}; cannot read {total} of {lines}")));
+        }
+        let others = match later_numbers.len() {
+            0 => String::new(),
+            shown if shown + 1 < total => format!(" (also {} and more)", later_numbers.join(", ")),
+            _ => format!(" (also {})", later_numbers.join(", ")),
+        };
+        cx.warn(format!("{first}; left out {}{others}", count(total, "malformed line")));
+        Ok(())
+    }
+}
