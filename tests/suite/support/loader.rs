@@ -13,7 +13,18 @@ impl Loader {
     /// Opens a file or a URL.
     pub fn open(profile: impl AsRef<Path>) -> Self {
         let loader = Self(Sandbox::new());
-        loader.run(&["load", profile.as_ref().to_str().unwrap()]).ok();
+        let mut ran = loader.run(&["load", profile.as_ref().to_str().unwrap()]);
+        // `load` gives its daemon half a second to start, which a busy machine exceeds.
+        if ran.stderr.contains("did not become ready") {
+            for _ in 0..300 {
+                ran = loader.run(&["status"]);
+                if ran.status == Some(0) || ran.stderr.contains("load failed") {
+                    break;
+                }
+                std::thread::sleep(std::time::Duration::from_millis(200));
+            }
+        }
+        ran.ok();
         loader
     }
 
@@ -23,7 +34,8 @@ impl Loader {
         command
             .env("PROFILER_CLI_NO_SYMBOLICATE", "1")
             .env("PROFILER_CLI_SESSION_DIR", self.0.path("session"));
-        Ran::of(command.args(args))
+        command.env("PROFILER_CLI_LOAD_TIMEOUT_MS", "300000");
+        Ran::of(command.args(args).args(["--session", "test"]))
     }
 
     /// The answer to a command, without the handles that depend on how tables are numbered.
@@ -104,7 +116,7 @@ impl Loader {
 
 impl Drop for Loader {
     fn drop(&mut self) {
-        self.run(&["stop", "--all"]);
+        self.run(&["stop"]);
     }
 }
 

@@ -53,9 +53,10 @@ impl<'a, 'p> ThreadWriter<'a, 'p> {
                 }
             }
             self.format.write(json.key("samples")?, &thread.samples)?;
+            // An empty table may have lost columns that the viewer insists on.
+            let tables = thread.allocations.iter().filter(|table| !table.is_empty());
             for (key, name) in ALLOCATIONS {
-                if let Some(table) =
-                    thread.allocations.iter().find(|table| table.weights[0].kind.name == name)
+                if let Some(table) = tables.clone().find(|table| table.weights[0].kind.name == name)
                 {
                     self.format.write(json.key(key)?, table)?;
                 }
