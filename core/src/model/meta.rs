@@ -57,6 +57,9 @@ pub enum System {
 pub struct Meta {
     /// The file that it was read from; set by the runner.
     pub path: Option<PathBuf>,
+    /// The files of the profiles that were merged into this one, which has no `path` then.
+    #[doc(hidden)]
+    pub merged_from: Vec<PathBuf>,
     /// What was recorded.
     pub product: String,
     /// The milliseconds between samples, where they are known.

@@ -104,11 +104,12 @@ impl Symbolicate {
         lookups: &mut [Lookup],
         cx: &mut Context,
     ) -> Result<()> {
-        match (source, &self.server, &profile.meta.path) {
-            (Source::Server, Some(endpoint), _) => {
+        match (source, &self.server) {
+            (Source::Server, Some(endpoint)) => {
                 server::resolve(endpoint, lookups).map_err(Error::new)
             }
-            (Source::Sidecar, _, Some(path)) => sidecar::resolve(path, lookups),
+            (Source::Sidecar, _) => (profile.meta.path.iter().chain(&profile.meta.merged_from))
+                .try_for_each(|path| sidecar::resolve(path, lookups)),
             (Source::Local, ..) => {
                 for dir in self.dirs.iter().filter(|dir| !dir.is_dir()) {
                     cx.warn(format!("there is no folder {} to look for symbols in", dir.display()));
