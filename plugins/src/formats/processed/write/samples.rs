@@ -99,7 +99,8 @@ impl<'a> SampleFormat<'a> {
         }
     }
 
-    pub(super) fn write(&self, json: &mut JsonWriter, samples: &Samples) -> Result<()> {
+    /// Times that are made up begin at `start`.
+    pub(super) fn write(&self, json: &mut JsonWriter, samples: &Samples, start: f64) -> Result<()> {
         let Weights { kind, values, .. } = self.weights(samples);
         let unit_ns = kind.unit.in_nanoseconds().filter(|_| kind.unit != Unit::Milliseconds);
         let weights = values.iter().map(|&weight| unit_ns.map_or(weight, |ns| weight * ns / 1e6));
@@ -109,7 +110,9 @@ impl<'a> SampleFormat<'a> {
             json.column("stack", samples.stacks.iter().map(|stack| stack.map(StackId::index)))?;
             match &samples.times {
                 Some(times) => json.numbers("time", times)?,
-                None => json.column("time", self.made_up_times(&kind.unit, weights.clone()))?,
+                None => {
+                    json.column("time", self.made_up_times(start, &kind.unit, weights.clone()))?
+                }
             }
             json.field("weightType", weight_type)?;
             if weight_type == "samples" && weights.clone().all(|weight| weight == 1.0) {
@@ -132,10 +135,11 @@ impl<'a> SampleFormat<'a> {
     /// Lays the rows end to end, each as long as its weight suggests.
     fn made_up_times(
         &self,
+        start: f64,
         unit: &Unit,
         weights: impl Iterator<Item = f64>,
     ) -> impl Iterator<Item = Number> {
-        weights.scan(0.0, move |now: &mut f64, weight| {
+        weights.scan(start, move |now: &mut f64, weight| {
             let duration = match unit {
                 Unit::Samples => weight.abs() * self.interval,
                 unit if unit.in_nanoseconds().is_some() => weight.abs(),

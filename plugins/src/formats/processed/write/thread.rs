@@ -52,13 +52,14 @@ impl<'a, 'p> ThreadWriter<'a, 'p> {
                     _ => json.field(key, value)?,
                 }
             }
-            self.format.write(json.key("samples")?, &thread.samples)?;
+            let start = thread.start.unwrap_or(0.0);
+            self.format.write(json.key("samples")?, &thread.samples, start)?;
             // An empty table may have lost columns that the viewer insists on.
             let tables = thread.allocations.iter().filter(|table| !table.is_empty());
             for (key, name) in ALLOCATIONS {
                 if let Some(table) = tables.clone().find(|table| table.weights[0].kind.name == name)
                 {
-                    self.format.write(json.key(key)?, table)?;
+                    self.format.write(json.key(key)?, table, start)?;
                 }
             }
             json.key("markers")?.object(|json| self.write_markers(json, &thread.markers))
