@@ -1,6 +1,6 @@
 //! Importers and exporters: one folder, and one line here, for each format.
 
-mod firefox;
+pub(crate) mod firefox;
 mod folded;
 mod perf_script;
 mod processed;

@@ -2,4 +2,5 @@
 
 mod demangle;
 mod lean_demangle;
+mod merge;
 mod symbolicate;

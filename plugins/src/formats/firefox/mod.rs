@@ -6,6 +6,6 @@ pub(super) mod counters;
 pub(super) mod fields;
 pub(super) mod libs;
 pub(super) mod meta;
-pub(super) mod payload;
-pub(super) mod schema;
+pub(crate) mod payload;
+pub(crate) mod schema;
 pub(super) mod thread;

@@ -20,6 +20,13 @@ const NETWORK_TIMES: [&str; 9] = [
     "/responseEnd",
 ];
 const CAUSE_STACK: &str = "/cause/stack";
+/// The type and key of the one string index that no schema declares.
+pub(crate) const SCREENSHOT_URL: (&str, &str) = ("CompositorScreenshot", "url");
+
+/// The JSON pointer to a field of a payload.
+pub(crate) fn pointer_to(key: &str) -> String {
+    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+}
 
 pub(crate) struct PayloadReader {
     /// By payload type: JSON pointers to its string indexes.
@@ -30,9 +37,9 @@ impl PayloadReader {
     pub(crate) fn new(schemas: &[MarkerSchema]) -> Self {
         let mut string_pointers: FxHashMap<String, Vec<String>> = FxHashMap::default();
         let declared = schemas.iter().flat_map(|s| string_fields(s).map(|key| (&*s.name, key)));
-        for (name, key) in declared.chain([("CompositorScreenshot", "url")]) {
+        for (name, key) in declared.chain([SCREENSHOT_URL]) {
             let pointers = string_pointers.entry(name.into()).or_default();
-            let pointer = format!("/{}", key.replace('~', "~0").replace('/', "~1"));
+            let pointer = pointer_to(key);
             if !pointers.contains(&pointer) {
                 pointers.push(pointer);
             }

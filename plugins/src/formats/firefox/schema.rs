@@ -34,14 +34,22 @@ pub(crate) fn add_item(schemas: &mut [MarkerSchema], name: &str, list: &str, ite
     }
 }
 
-/// The keys of the fields whose values are indexes into the string table.
+/// The descriptions of a schema's fields.
+pub(crate) fn fields(schema: &MarkerSchema) -> impl Iterator<Item = &Value> {
+    schema.definition.get("fields").and_then(Value::as_array).into_iter().flatten()
+}
+
+/// The key and the format of each field.
+pub(crate) fn formats(schema: &MarkerSchema) -> impl Iterator<Item = (&str, &Value)> {
+    fields(schema).filter_map(|field| Some((field["key"].as_str()?, &field["format"])))
+}
+
+/// Whether values of this format are indexes into the string table.
+pub(crate) fn is_string_index(format: &Value) -> bool {
+    matches!(format.as_str(), Some("unique-string" | "flow-id" | "terminating-flow-id"))
+}
+
+/// The keys of the fields whose values are such indexes.
 pub(crate) fn string_fields(schema: &MarkerSchema) -> impl Iterator<Item = &str> {
-    let fields = schema.definition.get("fields").and_then(Value::as_array).into_iter().flatten();
-    let is_index = |field: &&Value| {
-        matches!(
-            field["format"].as_str(),
-            Some("unique-string" | "flow-id" | "terminating-flow-id")
-        )
-    };
-    fields.filter(is_index).filter_map(|field| field["key"].as_str())
+    formats(schema).filter(|(_, format)| is_string_index(format)).map(|(key, _)| key)
 }

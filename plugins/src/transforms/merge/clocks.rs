@@ -1,0 +1,105 @@
+//! Counts the times of all inputs from one start.
+
+use profpipe_core::model::{Profile, Start};
+use profpipe_core::plugin::Context;
+use profpipe_core::wording::count;
+use profpipe_core::{Error, Result};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{label, labels};
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Align {
+    StartTime,
+    Zero,
+}
+
+/// Beyond 30,000 years a shift is a mistake, and would round away the time between samples.
+const LARGEST_SHIFT_MS: f64 = 1e15;
+
+pub(super) fn align(
+    profiles: &mut [Profile],
+    align: Align,
+    offsets_ms: &[f64],
+    cx: &mut Context,
+) -> Result<()> {
+    if !offsets_ms.is_empty() && offsets_ms.len() != profiles.len() {
+        return Err(Error::usage(format!(
+            "`offsets_ms` has {} for {}; give one for each",
+            count(offsets_ms.len(), "number"),
+            count(profiles.len(), "input")
+        )));
+    }
+    if align == Align::StartTime {
+        warn_of_undated(profiles, cx);
+    }
+    let start = common_start(profiles);
+    for position in 0..profiles.len() {
+        let date = date(&profiles[position]).filter(|_| align == Align::StartTime);
+        let distance = date.map_or(0.0, |date| date - start.ms());
+        let ms = distance + offsets_ms.get(position).unwrap_or(&0.0);
+        if ms.abs() > LARGEST_SHIFT_MS {
+            let cause = format!("its times would move by {ms:e} ms, which is too far to keep them");
+            return Err(Error::new(cause).at(label(profiles, position)));
+        }
+        shift(&mut profiles[position], ms, start);
+    }
+    Ok(())
+}
+
+fn date(profile: &Profile) -> Option<f64> {
+    match profile.meta.start {
+        Start::Date(ms) => Some(ms),
+        _ => None,
+    }
+}
+
+fn common_start(profiles: &[Profile]) -> Start {
+    let mut starts = profiles.iter().map(|profile| profile.meta.start);
+    let shared = starts.next().filter(|&first| starts.all(|start| start == first));
+    let earliest = profiles.iter().filter_map(date).reduce(f64::min);
+    earliest.map(Start::Date).or(shared).unwrap_or_default()
+}
+
+fn warn_of_undated(profiles: &[Profile], cx: &mut Context) {
+    let undated: Vec<usize> =
+        (0..profiles.len()).filter(|&position| date(&profiles[position]).is_none()).collect();
+    let mut threads = profiles.iter().flat_map(|profile| &profile.threads);
+    let has_timeline =
+        threads.any(|thread| thread.samples.times.is_some() || !thread.markers.is_empty());
+    if profiles.len() > 1 && has_timeline && !undated.is_empty() {
+        cx.warn(format!(
+            "the start time is unknown or no date in {}, which merge placed at the earliest \
+             start; merge.offsets_ms moves an input, and merge.align=zero starts all together",
+            labels(profiles, &undated)
+        ));
+    }
+}
+
+fn shift(profile: &mut Profile, ms: f64, start: Start) {
+    if ms != 0.0 || profile.meta.start != start {
+        // These give the old start on other clocks, or count from it.
+        profile.meta.extra.retain(|key, _| {
+            !key.starts_with("startTimeAs")
+                && !matches!(&**key, "contentEarliestTime" | "shutdownTime" | "visualMetrics")
+        });
+    }
+    profile.meta.start = start;
+    if ms == 0.0 {
+        return;
+    }
+    for thread in profile.threads.iter_mut() {
+        // Its start is all that places a thread without times.
+        if thread.samples.times.is_none() {
+            thread.start.get_or_insert(0.0);
+        }
+        let tracer = thread.extra.get_mut("jsTracer");
+        let stamps = tracer.and_then(|tracer| tracer.get_mut("timestamps")?.as_array_mut());
+        for stamp in stamps.into_iter().flatten() {
+            *stamp = stamp.as_f64().map_or(Value::Null, |micros| (micros + ms * 1e3).into());
+        }
+    }
+    profile.shift_clocks(ms);
+}
