@@ -53,7 +53,8 @@ impl Setup {
         option: &OptionSpec,
         settings: &Settings,
     ) -> Result<Option<toml::Value>> {
-        let defaults = plugin.names().filter_map(|name| self.config.defaults.get(name));
+        let names = plugin.names().chain(plugin.defaults_of);
+        let defaults = names.filter_map(|name| self.config.defaults.get(name));
         let mut layers = std::iter::once(settings).chain(defaults.map(|(_, settings)| settings));
         let in_code =
             option.default_value().map(|value| Setting { value, origin: Origin::default() });

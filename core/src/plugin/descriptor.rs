@@ -67,6 +67,7 @@ pub struct Plugin {
     pub(crate) summary: &'static str,
     pub(crate) aliases: &'static [&'static str],
     pub(crate) options: &'static [OptionSpec],
+    pub(crate) defaults_of: Option<&'static str>,
     pub(crate) endings: &'static [&'static str],
     pub(crate) sniff: fn(&Probe) -> Match,
     pub(crate) is_plain_text: bool,
@@ -90,6 +91,7 @@ impl Plugin {
             summary,
             aliases: &[],
             options: &[],
+            defaults_of: None,
             endings: &[],
             sniff: |_| Match::No,
             is_plain_text: false,
@@ -135,6 +137,12 @@ impl Plugin {
     /// Declares its options.
     pub const fn with_options(self, options: &'static [OptionSpec]) -> Self {
         Self { options, ..self }
+    }
+
+    /// Lets its options fall back on what plugins.toml sets for another plugin.
+    #[doc(hidden)]
+    pub const fn with_defaults_of(self, plugin: &'static str) -> Self {
+        Self { defaults_of: Some(plugin), ..self }
     }
 
     /// Gives it further names.
