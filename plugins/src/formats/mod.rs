@@ -2,5 +2,6 @@
 
 pub(crate) mod firefox;
 mod folded;
+mod macos_sample;
 mod perf_script;
 mod processed;

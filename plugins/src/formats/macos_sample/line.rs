@@ -1,0 +1,69 @@
+//! Takes one line apart: quotation marks, indentation and guides, a count, and the rest.
+
+use super::thread::ThreadTitle;
+
+pub(super) struct Line<'a> {
+    /// Where the count or the text starts, not counting the `>` of a quotation.
+    pub column: usize,
+    /// How many of `+ ! : |` precede it.
+    pub guides: usize,
+    /// Its digits.
+    pub count: Option<&'a str>,
+    pub text: &'a str,
+    has_wide_indentation: bool,
+}
+
+impl<'a> Line<'a> {
+    pub(super) fn new(line: &'a str) -> Self {
+        let bytes = line.as_bytes();
+        let (mut position, mut column, mut guides) = (0, 0, 0);
+        loop {
+            match bytes[position..] {
+                [b' ', ..] => column += 1,
+                [b'+' | b'!' | b':' | b'|', ..] => (column, guides) = (column + 1, guides + 1),
+                [b'\t', ..] => column += 8 - column % 8,
+                // Web pages keep indentation with no-break spaces.
+                [0xc2, 0xa0, ..] => (position, column) = (position + 1, column + 1),
+                [b'>', b' ', ..] if guides == 0 => (position, column) = (position + 1, 0),
+                [b'>', ..] if guides == 0 => column = 0,
+                _ => break,
+            }
+            position += 1;
+        }
+        let rest = line[position..].trim_end();
+        let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let has_count = !digits.is_empty() && after.starts_with(char::is_whitespace);
+        Self {
+            column,
+            guides,
+            count: has_count.then_some(digits),
+            text: if has_count { after.trim_start() } else { rest },
+            has_wide_indentation: column > 2 * guides + 1,
+        }
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.text.is_empty() && self.guides == 0
+    }
+
+    pub(super) fn is_thread(&self) -> bool {
+        self.count.is_some()
+            && self.guides == 0
+            && ThreadTitle::parse(self.text).is_some()
+            && !self.names_library()
+    }
+
+    /// Whether it can only be a line of a call graph.
+    pub(super) fn is_frame(&self) -> bool {
+        self.count.is_some() && (self.guides > 0 || self.names_library())
+    }
+
+    pub(super) fn names_library(&self) -> bool {
+        self.text.contains("(in ") && self.text.contains("[0x")
+    }
+
+    /// Whether it proves that runs of spaces have not been squeezed into one.
+    pub(super) fn has_run_of_spaces(&self) -> bool {
+        self.has_wide_indentation || self.text.contains("  ")
+    }
+}
