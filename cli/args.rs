@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{convert, demangle, plugins, run};
+use crate::commands::{convert, demangle, digest, plugins, run};
 
 /// Convert, symbolicate, reshape and summarise CPU profiles
 #[derive(Parser)]
@@ -26,6 +26,8 @@ pub struct Cli {
 pub enum Command {
     /// Read profiles, make their names readable, and write them in any format
     Convert(convert::ConvertArgs),
+    /// Say where the time went, on one screen, or compare two profiles
+    Digest(digest::DigestArgs),
     /// Run a pipeline file, or a pipeline from plugins.toml by its name
     Run(run::RunArgs),
     /// Demangle Lean, Rust and C++ symbols, like c++filt

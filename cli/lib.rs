@@ -34,6 +34,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
     let setup = setup::load(cli.plugins.as_deref())?;
     match cli.command {
         Command::Convert(args) => commands::convert::run(&args, &setup),
+        Command::Digest(args) => commands::digest::run(args, &setup),
         Command::Run(args) => commands::run::run(&args, &setup),
         Command::Demangle(args) => commands::demangle::run(&args, &setup),
         Command::Plugins(args) => commands::plugins::run(&args, &setup),

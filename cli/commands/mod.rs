@@ -2,5 +2,6 @@
 
 pub mod convert;
 pub mod demangle;
+pub mod digest;
 pub mod plugins;
 pub mod run;

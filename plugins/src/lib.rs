@@ -5,4 +5,5 @@ mod call_tree;
 mod formats;
 mod malformed;
 mod options;
+mod reports;
 mod transforms;

@@ -1,0 +1,124 @@
+//! A report's content, apart from how it is written. Whatever came from a file is escaped by the
+//! writers here and nowhere else.
+
+mod markdown;
+mod shorten;
+mod text;
+
+use std::io::Write;
+
+use profpipe_core::Result;
+use profpipe_core::plugin::Context;
+use profpipe_core::wording::printable;
+use serde::Serialize;
+
+use super::settings::{Settings, Style};
+
+enum Span {
+    /// Our own words.
+    Text(String),
+    /// A name from a file or from the user.
+    Name(String),
+    /// The frames of a call path, which share the width of one name.
+    Path(Vec<String>),
+}
+
+#[derive(Default)]
+pub(super) struct Line(Vec<Span>);
+
+impl Line {
+    pub(super) fn new(text: impl Into<String>) -> Self {
+        Self::default().text(text)
+    }
+
+    pub(super) fn of_name(name: impl Into<String>) -> Self {
+        Self::default().name(name)
+    }
+
+    pub(super) fn of_path(frames: &[&str]) -> Self {
+        Self(vec![Span::Path(frames.iter().map(|&frame| frame.into()).collect())])
+    }
+
+    /// Adds words that may hold a unit from a file, but no name.
+    pub(super) fn text(mut self, text: impl Into<String>) -> Self {
+        self.0.push(Span::Text(text.into()));
+        self
+    }
+
+    pub(super) fn name(mut self, name: impl Into<String>) -> Self {
+        self.0.push(Span::Name(name.into()));
+        self
+    }
+
+    pub(super) fn names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let add =
+            |line: Self, (index, name)| line.text(if index > 0 { ", " } else { "" }).name(name);
+        names.into_iter().enumerate().fold(self, add)
+    }
+
+    /// Joins the spans, each made printable and then escaped by the function for its kind.
+    fn render(&self, width: usize, text: fn(&str) -> String, name: fn(&str) -> String) -> String {
+        let render_span = |span: &Span| match span {
+            Span::Text(words) => text(&printable(words)),
+            Span::Name(whole) => name(&shorten::name(&printable(whole), width)),
+            Span::Path(frames) => {
+                let frames: Vec<_> = frames.iter().map(|frame| printable(frame)).collect();
+                let width = shorten::width_of_each(&frames, width);
+                let frames = frames.iter().map(|frame| name(&shorten::name(frame, width)));
+                frames.collect::<Vec<_>>().join(" > ")
+            }
+        };
+        self.0.iter().map(render_span).collect()
+    }
+}
+
+pub(super) struct Row {
+    pub numbers: Vec<String>,
+    pub label: Line,
+}
+
+pub(super) struct Table {
+    pub title: &'static str,
+    /// The headings of the numbers, and then that of the label.
+    pub columns: &'static [&'static str],
+    /// Whether plain text needs them too.
+    pub shows_columns: bool,
+    pub rows: Vec<Row>,
+    pub footer: Option<Line>,
+}
+
+pub(super) struct Page {
+    pub title: Line,
+    pub lines: Vec<Line>,
+    pub tables: Vec<Table>,
+}
+
+/// Something that is written as a page or as JSON.
+pub(super) trait Report: Serialize {
+    fn page(&self) -> Page;
+
+    fn write(&self, settings: &Settings, out: &mut dyn Write, cx: &Context) -> Result<()> {
+        let width = settings.name_width;
+        let written = match settings.style {
+            Style::Text => text::render(&self.page(), width, cx.wants_color()),
+            Style::Markdown => markdown::render(&self.page(), width),
+            Style::Json => harmless_json(&serde_json::to_string(self)?) + "\n",
+        };
+        Ok(out.write_all(written.as_bytes())?)
+    }
+}
+
+/// JSON may hold some of the characters that steer a terminal unescaped.
+fn harmless_json(json: &str) -> String {
+    let mut harmless = String::with_capacity(json.len());
+    for character in json.chars() {
+        let mut buffer = [0; 4];
+        let plain = &*character.encode_utf8(&mut buffer);
+        if printable(plain) == plain {
+            harmless.push(character);
+        } else {
+            harmless.extend(plain.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    harmless
+}
