@@ -50,6 +50,9 @@ fn template_length(text: &str) -> Option<usize> {
             b'o' if text[..position].ends_with([':', '&']) => {
                 operator_length(&text[position..]).unwrap_or(1)
             }
+            b'<' | b'>' if text[..position].ends_with(')') && compares(&text[position..]) => {
+                text[position..].find('(')?
+            }
             b'<' => {
                 depth += 1;
                 1
@@ -62,4 +65,9 @@ fn template_length(text: &str) -> Option<usize> {
             _ => 1,
         };
     }
+}
+
+/// Demanglers put an operand in parentheses, and only a comparison by `>` in a further pair.
+fn compares(text: &str) -> bool {
+    ["<(", "<=(", "<<(", ">=("].iter().any(|start| text.starts_with(start))
 }
