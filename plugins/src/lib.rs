@@ -2,7 +2,9 @@
 //! with `use profpipe_plugins as _;`.
 
 mod call_tree;
+mod file_offsets;
 mod formats;
+mod losses;
 mod malformed;
 mod options;
 mod reports;

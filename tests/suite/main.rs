@@ -7,7 +7,11 @@ mod support;
 
 mod command_line;
 mod fixtures;
+#[cfg(feature = "flamegraph")]
+mod flamegraph;
 mod outputs;
 mod pipeline_files;
+mod pprof;
 mod processed;
+mod speedscope;
 mod symbolicate;

@@ -1,7 +1,11 @@
 //! Importers and exporters: one folder, and one line here, for each format.
 
 pub(crate) mod firefox;
+#[cfg(feature = "flamegraph")]
+mod flamegraph;
 mod folded;
 mod macos_sample;
 mod perf_script;
+mod pprof;
 mod processed;
+mod speedscope;

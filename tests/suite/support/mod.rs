@@ -2,6 +2,7 @@
 
 pub mod describe;
 pub mod loader;
+pub mod stacks;
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};

@@ -31,7 +31,7 @@ impl Pending {
             let lib = frames[0].lib;
             let Some(library) = Library::identify(&profile.libs[lib]) else { continue };
             let index = *builds
-                .entry((library.debug_name.clone(), library.debug_id))
+                .entry((library.debug_name.clone(), library.debug_id, library.has_file_offsets))
                 .or_insert(wanted.len());
             match wanted.get_mut(index) {
                 Some((first, _)) => first.places.extend(library.places),

@@ -83,7 +83,7 @@ fn answer_from(sidecar: Sidecar, lookups: &mut [Lookup]) -> Result<()> {
 impl LibrarySymbols {
     fn answer(&self, names: &[Arc<str>], lookup: &mut Lookup) -> Result<()> {
         let rows: FxHashMap<u32, usize> = self.known_addresses.iter().copied().collect();
-        for (slot, address) in lookup.open().collect::<Vec<_>>() {
+        for (slot, address) in lookup.open_relative().collect::<Vec<_>>() {
             let Some(&row) = rows.get(&address) else {
                 lookup.note("the sidecar lacks them");
                 continue;

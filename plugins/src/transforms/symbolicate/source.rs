@@ -7,6 +7,8 @@ use profpipe_core::model::Lib;
 use samply_symbols::debugid::DebugId;
 use samply_symbols::{CodeId, DebugIdExt};
 
+use crate::file_offsets;
+
 /// The addresses of one build of one library, and all that the sources have said of them so far.
 pub struct Lookup {
     pub library: Library,
@@ -26,6 +28,8 @@ pub struct Library {
     /// Where the binary and its debug file were on the recording machine.
     pub places: Vec<PathBuf>,
     pub code_id: String,
+    /// Whether its addresses are offsets in the file, which only the binary can resolve.
+    pub has_file_offsets: bool,
 }
 
 impl Library {
@@ -45,6 +49,7 @@ impl Library {
                 .map(PathBuf::from)
                 .collect(),
             code_id,
+            has_file_offsets: file_offsets::is_marked(lib),
         })
     }
 
@@ -134,6 +139,11 @@ impl Lookup {
     pub fn open(&self) -> impl Iterator<Item = (usize, u32)> {
         let is_open = |slot: usize| self.answers[slot].as_ref().is_none_or(Answer::is_provisional);
         self.addresses.iter().copied().enumerate().filter(move |&(slot, _)| is_open(slot))
+    }
+
+    /// The same, for a source that cannot resolve offsets in the file.
+    pub fn open_relative(&self) -> impl Iterator<Item = (usize, u32)> {
+        self.open().filter(|_| !self.library.has_file_offsets)
     }
 
     pub fn is_done(&self) -> bool {

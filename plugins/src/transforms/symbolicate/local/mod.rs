@@ -68,7 +68,12 @@ fn look_up(symbols: &SymbolMap<Files>, lookup: &Lookup) -> Vec<(usize, Answer)> 
     let mut answers = Vec::new();
     let mut elsewhere = Vec::new();
     for (slot, address) in lookup.open() {
-        let Some(found) = symbols.lookup_sync(LookupAddress::Relative(address)) else { continue };
+        let address = if lookup.library.has_file_offsets {
+            LookupAddress::FileOffset(address.into())
+        } else {
+            LookupAddress::Relative(address)
+        };
+        let Some(found) = symbols.lookup_sync(address) else { continue };
         match found.frames {
             Some(FramesLookupResult::External(reference)) => {
                 elsewhere.push((reference, slot, found.symbol))

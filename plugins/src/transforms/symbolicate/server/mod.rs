@@ -26,7 +26,7 @@ struct Question {
 pub fn resolve(endpoint: &Endpoint, lookups: &mut [Lookup]) -> Result<(), String> {
     let mut questions = Vec::new();
     for (index, lookup) in lookups.iter().enumerate() {
-        questions.extend(lookup.open().map(|(slot, address)| Question {
+        questions.extend(lookup.open_relative().map(|(slot, address)| Question {
             lookup: index,
             slot,
             address,

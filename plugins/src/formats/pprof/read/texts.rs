@@ -1,0 +1,61 @@
+//! The string table, and the limit on what a file may make of it.
+
+use std::borrow::Cow;
+
+use profpipe_core::model::{Builder, StrId};
+use profpipe_core::plugin::Context;
+use profpipe_core::{Error, Result};
+
+pub(super) struct Texts<'a> {
+    texts: Vec<Cow<'a, str>>,
+    interned: Vec<Option<StrId>>,
+    /// Texts and inlined calls are stored once and referred to often, so spelling them out could
+    /// take the square of the file's size. These are the bytes still allowed for that.
+    allowance: usize,
+}
+
+impl<'a> Texts<'a> {
+    pub(super) fn new(table: &'a [Vec<u8>], file_size: usize, cx: &mut Context) -> Result<Self> {
+        match table.first() {
+            None => return Err(Error::new("the file has no string table; it may be cut short")),
+            Some(first) if !first.is_empty() => {
+                return Err(Error::new("the string table does not start with an empty string"));
+            }
+            Some(_) => {}
+        }
+        let texts: Vec<_> = table.iter().map(|bytes| String::from_utf8_lossy(bytes)).collect();
+        if texts.iter().any(|text| matches!(text, Cow::Owned(_))) {
+            cx.warn("some text is not valid UTF-8, and was replaced by U+FFFD");
+        }
+        let allowance = file_size.saturating_mul(256).saturating_add(64 << 20);
+        Ok(Self { interned: vec![None; texts.len()], texts, allowance })
+    }
+
+    pub(super) fn get(&self, index: i64) -> Result<&str> {
+        let text = usize::try_from(index).ok().and_then(|index| self.texts.get(index));
+        text.map(|text| &**text).ok_or_else(|| {
+            Error::new(format!("string {index} is beyond the table of {}", self.texts.len()))
+        })
+    }
+
+    pub(super) fn copy(&mut self, index: i64) -> Result<String> {
+        self.spend(self.get(index)?.len())?;
+        self.get(index).map(String::from)
+    }
+
+    /// None for an empty text.
+    pub(super) fn intern(&mut self, index: i64, builder: &mut Builder) -> Result<Option<StrId>> {
+        if self.get(index)?.is_empty() {
+            return Ok(None);
+        }
+        let (slot, text) = (&mut self.interned[index as usize], &self.texts[index as usize]);
+        Ok(Some(*slot.get_or_insert_with(|| builder.string(text))))
+    }
+
+    pub(super) fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.allowance = self.allowance.checked_sub(bytes).ok_or_else(|| {
+            Error::new("the file repeats its texts or inlined calls far more than a real one does")
+        })?;
+        Ok(())
+    }
+}
