@@ -52,7 +52,8 @@ pub(super) fn sniff(probe: &Probe) -> Match {
     let stacks = content.iter().filter(|(_, parsed)| *parsed != Line::Malformed).count();
     let fits = match &content[..] {
         [] => false,
-        _ if text.contains('\0') => false,
+        // Binary data, unless the NUL is merely part of a name.
+        _ if text.contains('\0') => stacks > 1 && stacks == content.len(),
         // `[[vdso]];f 1` starts as JSON does.
         _ if probe.shows_json() => probe.json().is_array() && stacks == content.len(),
         [(_, Line::Stack(names, _)), ..] if names.contains(';') => true,

@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use super::starts_like_comment;
 use crate::call_tree::{CallTree, Node};
+use crate::losses::{Keeps, note_losses};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +29,7 @@ impl Exporter for FoldedExporter {
 
 impl FoldedExporter {
     fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
+        note_losses("folded", Keeps::OneWeight, profile, cx);
         let choice = profile.choose_weight(self.weight.as_deref(), cx)?;
         let mut names = IndexSet::new();
         let is_terminal = cx.is_terminal();
