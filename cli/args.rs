@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{convert, demangle, digest, plugins, run};
+use crate::commands::{convert, demangle, digest, plugins, record, run, serve};
 
 /// Convert, symbolicate, reshape and summarise CPU profiles
 #[derive(Parser)]
@@ -30,6 +30,10 @@ pub enum Command {
     Digest(digest::DigestArgs),
     /// Run a pipeline file, or a pipeline from plugins.toml by its name
     Run(run::RunArgs),
+    /// Serve a profile to the Firefox Profiler, and open it in the browser
+    Serve(serve::ServeArgs),
+    /// Record a command, print its digest, and serve or write its profile
+    Record(record::RecordArgs),
     /// Demangle Lean, Rust and C++ symbols, like c++filt
     Demangle(demangle::DemangleArgs),
     /// List the plugins, or one plugin's options

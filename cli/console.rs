@@ -54,6 +54,11 @@ impl Progress {
         }
     }
 
+    /// For runs side by side, whose bars would overwrite each other.
+    pub fn without_bars(self) -> Self {
+        Self { shows_bars: false, ..self }
+    }
+
     fn with_bar(&self, act: impl FnOnce(&mut Option<ProgressBar>)) {
         if let Ok(mut bar) = self.bar.lock() {
             act(&mut bar);

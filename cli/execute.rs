@@ -32,7 +32,7 @@ pub fn execute(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<
     }
     let mut cx = Context::default();
     let outcome = plan.run(&run_options(args, Arc::new(Progress::new(args))), &mut cx);
-    conclude(outcome, &cx, args)
+    conclude(outcome, &cx, args).map(|(status, _)| status)
 }
 
 pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions {
@@ -48,7 +48,7 @@ pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions
 }
 
 /// Prints what the stages had to say, and gives the status.
-pub fn conclude(outcome: Result<()>, cx: &Context, args: &SharedArgs) -> Result<Status> {
+pub fn conclude<T>(outcome: Result<T>, cx: &Context, args: &SharedArgs) -> Result<(Status, T)> {
     if args.verbose {
         cx.notes().iter().for_each(|note| console::say(&format!("note: {note}")));
     }
@@ -56,10 +56,10 @@ pub fn conclude(outcome: Result<()>, cx: &Context, args: &SharedArgs) -> Result<
     if !args.quiet || args.strict {
         cx.warnings().iter().for_each(|warning| console::say(&format!("warning: {warning}")));
     }
-    outcome?;
+    let value = outcome?;
     if !args.quiet {
         console::say(&cx.summary().join("; "));
     }
     cx.tripped_gates().iter().for_each(|reason| console::say(&format!("gate tripped: {reason}")));
-    Ok(if cx.tripped_gates().is_empty() { Status::Done } else { Status::GateTripped })
+    Ok((if cx.tripped_gates().is_empty() { Status::Done } else { Status::GateTripped }, value))
 }

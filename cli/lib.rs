@@ -8,7 +8,10 @@ mod chain;
 mod commands;
 mod console;
 mod execute;
+mod interrupt;
 mod names;
+mod recorder;
+mod server;
 mod setup;
 
 use std::process::ExitCode;
@@ -36,6 +39,8 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Convert(args) => commands::convert::run(&args, &setup),
         Command::Digest(args) => commands::digest::run(args, &setup),
         Command::Run(args) => commands::run::run(&args, &setup),
+        Command::Serve(args) => commands::serve::run(&args, &setup),
+        Command::Record(args) => commands::record::run(&args, &setup),
         Command::Demangle(args) => commands::demangle::run(&args, &setup),
         Command::Plugins(args) => commands::plugins::run(&args, &setup),
     }

@@ -7,6 +7,9 @@ pub const DEFAULT_EXPORTER: &str = "processed";
 pub const DEFAULT_PIPELINE: &str = "default";
 pub const DIFF: &str = "diff";
 pub const DIGEST: &str = "digest";
+pub const VIEWER_FORMAT: &str = "processed";
+pub const SAMPLY_FORMAT: &str = "processed";
+pub const PERF_FORMAT: &str = "perf-script";
 pub const MERGE: &str = "merge";
 pub const DEMANGLERS: [&str; 2] = ["demangle", "lean-demangle"];
 

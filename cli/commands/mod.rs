@@ -3,5 +3,8 @@
 pub mod convert;
 pub mod demangle;
 pub mod digest;
+mod each;
 pub mod plugins;
+pub mod record;
 pub mod run;
+pub mod serve;

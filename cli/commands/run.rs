@@ -7,6 +7,7 @@ use profpipe_core::pipeline::{Pipeline, Plan, Setup, Stage};
 use profpipe_core::wording::unknown;
 use profpipe_core::{Error, Result};
 
+use super::each;
 use crate::args::SharedArgs;
 use crate::execute::{Status, execute};
 use crate::{chain, console};
@@ -29,6 +30,10 @@ pub struct RunArgs {
     #[arg(long)]
     check: bool,
 
+    /// Run once for each input, in parallel; put `{stem}` in the output paths
+    #[arg(long, conflicts_with = "print_pipeline")]
+    each: bool,
+
     #[command(flatten)]
     shared: SharedArgs,
 }
@@ -44,11 +49,19 @@ pub fn run(args: &RunArgs, setup: &Setup) -> Result<Status> {
     }
     // A mistake in the pipeline is told before a missing input, and a check needs no inputs.
     let expansion = pipeline.expand_inputs();
-    setup.name_exporters(&mut pipeline)?;
-    chain::apply_settings(&mut pipeline, &args.shared, setup)?;
-    let plan = Plan::new(setup, &pipeline)?;
+    let has_inputs = expansion.is_ok() && !pipeline.inputs.is_empty();
+    let runs_each = args.each && has_inputs;
+    let mut pipelines = if runs_each { each::split(pipeline) } else { vec![pipeline] };
+    for pipeline in &mut pipelines {
+        setup.name_exporters(pipeline)?;
+        chain::apply_settings(pipeline, &args.shared, setup)?;
+    }
+    let plan = Plan::new(setup, &pipelines[0])?;
+    if runs_each {
+        each::check(&pipelines, setup)?;
+    }
     if args.check {
-        if expansion.is_ok() && !pipeline.inputs.is_empty() {
+        if has_inputs {
             plan.check_inputs()?;
         }
         if !args.shared.quiet {
@@ -59,7 +72,11 @@ pub fn run(args: &RunArgs, setup: &Setup) -> Result<Status> {
     if !args.shared.print_pipeline {
         expansion?;
     }
-    execute(&pipeline, &args.shared, setup)
+    if runs_each {
+        each::run(&pipelines, plan.streamed_outputs().is_empty(), &args.shared, setup)
+    } else {
+        execute(&pipelines[0], &args.shared, setup)
+    }
 }
 
 /// A name wins over a file, so that what is in the current folder cannot change its meaning.

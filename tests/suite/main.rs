@@ -6,6 +6,9 @@
 mod support;
 
 mod command_line;
+mod each;
+#[cfg(unix)]
+mod external;
 mod fixtures;
 #[cfg(feature = "flamegraph")]
 mod flamegraph;
@@ -13,5 +16,8 @@ mod outputs;
 mod pipeline_files;
 mod pprof;
 mod processed;
+#[cfg(unix)]
+mod record;
+mod serve;
 mod speedscope;
 mod symbolicate;

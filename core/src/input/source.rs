@@ -31,17 +31,23 @@ pub(crate) struct Source {
 impl Source {
     /// Opens a file, or standard input. `limit` bounds its size after decompression.
     pub(crate) fn open(path: Option<&Path>, limit: u64) -> Result<Self> {
-        let (mut rest, size) = match path {
-            None => (Rest::Stream(Box::new(io::stdin())), None),
-            Some(path) if path.is_dir() => return Err(Error::new("is a folder, not a file")),
-            Some(path) => {
-                let file = File::open(path)?;
-                match file.metadata()? {
-                    info if info.is_file() => (Rest::File(file), Some(info.len())),
-                    _ => (Rest::Stream(Box::new(file)), None),
-                }
-            }
+        let source = match path {
+            None => Self::new(Rest::Stream(Box::new(io::stdin())), None, limit),
+            Some(path) if path.is_dir() => Err(Error::new("is a folder, not a file")),
+            Some(path) => Self::of_file(File::open(path)?, limit),
         };
+        Ok(Self { path: path.map(Path::to_owned), ..source? })
+    }
+
+    /// Takes a file that is open at its start.
+    pub(crate) fn of_file(file: File, limit: u64) -> Result<Self> {
+        match file.metadata()? {
+            info if info.is_file() => Self::new(Rest::File(file), Some(info.len()), limit),
+            _ => Self::new(Rest::Stream(Box::new(file)), None, limit),
+        }
+    }
+
+    fn new(mut rest: Rest, size: Option<u64>, limit: u64) -> Result<Self> {
         if size.is_some_and(|size| size > limit) {
             return Err(too_large(limit).into());
         }
@@ -54,7 +60,7 @@ impl Source {
         if head.len() < HEAD_BYTES {
             rest = Rest::Nothing;
         }
-        Ok(Self { path: path.map(Path::to_owned), head, rest, size, limit })
+        Ok(Self { path: None, head, rest, size, limit })
     }
 
     /// The size before decompression, if it is known.

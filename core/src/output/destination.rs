@@ -14,6 +14,8 @@ pub(crate) enum Destination {
     Stdout,
     Device(PathBuf),
     File(PathBuf),
+    /// For the caller of the run.
+    Memory,
 }
 
 impl Destination {
@@ -60,6 +62,7 @@ impl Destination {
         let sink = match (self, self.target()?) {
             (_, Some(target)) => Sink::Replacement(temporary_beside(&target)?, target),
             (Self::Device(path), _) => Sink::Device(File::options().append(true).open(path)?),
+            (Self::Memory, _) => Sink::Memory(Vec::new()),
             _ => Sink::Stdout(io::stdout()),
         };
         Ok(Opened { sink, reader_left: false })
@@ -70,6 +73,7 @@ impl Display for Destination {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stdout => f.write_str("standard output"),
+            Self::Memory => f.write_str("memory"),
             Self::Device(path) | Self::File(path) => path.display().fmt(f),
         }
     }
@@ -90,6 +94,7 @@ fn temporary_beside(target: &Path) -> Result<NamedTempFile> {
 enum Sink {
     Stdout(io::Stdout),
     Device(File),
+    Memory(Vec<u8>),
     Replacement(NamedTempFile, PathBuf),
 }
 
@@ -105,11 +110,16 @@ impl Opened {
         self.reader_left
     }
 
-    pub(crate) fn commit(self) -> Result<()> {
-        if let Sink::Replacement(file, target) = self.sink {
-            file.persist(target).map_err(|failure| failure.error)?;
+    /// Returns what was written to memory.
+    pub(crate) fn commit(self) -> Result<Vec<u8>> {
+        match self.sink {
+            Sink::Memory(bytes) => return Ok(bytes),
+            Sink::Replacement(file, target) => {
+                drop(file.persist(target).map_err(|failure| failure.error)?)
+            }
+            Sink::Stdout(_) | Sink::Device(_) => {}
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
     fn with_writer<T>(
@@ -119,6 +129,7 @@ impl Opened {
         let outcome = match &mut self.sink {
             Sink::Stdout(stdout) => act(stdout),
             Sink::Device(file) => act(file),
+            Sink::Memory(bytes) => act(bytes),
             Sink::Replacement(file, _) => act(file.as_file_mut()),
         };
         outcome.inspect_err(|error| self.reader_left |= error.kind() == ErrorKind::BrokenPipe)

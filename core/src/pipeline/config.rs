@@ -1,4 +1,4 @@
-//! plugins.toml: option defaults and named pipelines.
+//! plugins.toml: option defaults, named pipelines and external plugins.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,6 +13,7 @@ use crate::wording::unknown;
 pub struct Config {
     /// By plugin name, with where the name was first written.
     pub(super) defaults: BTreeMap<String, (Origin, Settings)>,
+    pub(super) externals: BTreeMap<String, (Origin, Settings)>,
     pub pipelines: BTreeMap<String, Pipeline>,
 }
 
@@ -25,9 +26,9 @@ impl Config {
         self.overlay(&TomlFile::read(path)?)
     }
 
-    /// Defaults are replaced option by option, pipelines whole.
+    /// Defaults are replaced option by option, all else whole.
     fn overlay(&mut self, file: &TomlFile) -> Result<()> {
-        const SECTIONS: [&str; 2] = ["defaults", "pipeline"];
+        const SECTIONS: [&str; 3] = ["defaults", "external", "pipeline"];
         for (section, origin, node) in file.entries(&file.parse()?)? {
             if !SECTIONS.contains(&section) {
                 return Err(origin.mistake(unknown("section", section, SECTIONS)));
@@ -37,6 +38,8 @@ impl Config {
                     let (_, settings) =
                         self.defaults.entry(name.into()).or_insert((origin, Settings::new()));
                     settings.extend(file.settings(node)?);
+                } else if section == "external" {
+                    self.externals.insert(name.into(), (origin, file.settings(node)?));
                 } else {
                     // A named pipeline is run from anywhere, so its files are in the current folder.
                     self.pipelines.insert(name.into(), file.pipeline(node, Path::new(""))?);

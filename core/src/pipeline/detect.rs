@@ -32,7 +32,7 @@ pub(super) fn detect<'a>(registry: &'a Registry, source: &mut Source) -> Result<
 }
 
 fn best_matches<'a>(registry: &'a Registry, probe: &Probe) -> (Match, Vec<&'a Plugin>) {
-    let matches: Vec<_> = registry.of_kind(Kind::Importer).map(|p| ((p.sniff)(probe), p)).collect();
+    let matches: Vec<_> = registry.of_kind(Kind::Importer).map(|p| (p.sniff(probe), p)).collect();
     let surest = matches.iter().map(|(sureness, _)| *sureness).max().unwrap_or(Match::No);
     let best =
         matches.into_iter().filter(|(sureness, _)| *sureness == surest && surest > Match::No);

@@ -5,6 +5,7 @@
 
 mod config;
 mod detect;
+mod external;
 mod file;
 mod overrides;
 mod paths;

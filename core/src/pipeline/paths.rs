@@ -18,7 +18,7 @@ impl Stage {
     }
 
     /// The file that an input reads; none for standard input.
-    pub(super) fn input_path(&self) -> Option<PathBuf> {
+    pub fn input_path(&self) -> Option<PathBuf> {
         self.located_path().filter(|path| path != Path::new("-"))
     }
 

@@ -34,7 +34,7 @@ impl Setup {
         for output in pipeline.outputs.iter_mut().filter(|output| output.plugin.is_none()) {
             let name = match Destination::at(output.output_path(first_input.as_deref())?.as_deref())
             {
-                Destination::Stdout => self.default_exporter,
+                Destination::Stdout | Destination::Memory => self.default_exporter,
                 Destination::Device(path) => {
                     self.registry.exporter_for(&path).map_or(self.default_exporter, Plugin::name)
                 }
@@ -84,6 +84,23 @@ impl<'a> Plan<'a> {
             });
         }
         Ok(plan)
+    }
+
+    /// Has the run return its last output, gzipped, instead of writing it.
+    pub fn capture_last_output(&mut self) {
+        if let Some(output) = self.outputs.last_mut() {
+            (output.destination, output.is_gzipped) = (Destination::Memory, true);
+        }
+    }
+
+    /// The exporters that write to standard output, a device or a pipe, and whether they write
+    /// plain text, which can follow other text.
+    pub fn streamed_outputs(&self) -> Vec<(&'static str, bool)> {
+        let streamed = self
+            .outputs
+            .iter()
+            .filter(|output| !matches!(output.destination, Destination::File(_)));
+        streamed.map(|output| (output.plugin.name, output.plugin.is_plain_text)).collect()
     }
 
     /// Checks what depends on the inputs, once their globs have been expanded.

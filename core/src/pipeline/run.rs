@@ -1,6 +1,5 @@
 //! The one runner: import, transform, export, and only then replace any file.
 
-use std::io::{BufWriter, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,8 +8,8 @@ use super::detect::detect;
 use super::plan::{Output, Plan};
 use crate::input::{Repairs, Source};
 use crate::model::{Profile, Unit};
-use crate::output::{Destination, GzipWriter, Opened};
-use crate::plugin::{Context, Kind};
+use crate::output::{Destination, Opened, write_through};
+use crate::plugin::{Context, Importer, Kind};
 use crate::wording::count;
 use crate::{Error, Result};
 
@@ -61,7 +60,9 @@ impl RunOptions {
 }
 
 impl Plan<'_> {
-    pub fn run(&self, options: &RunOptions, cx: &mut Context) -> Result<()> {
+    /// Returns the output that [`Plan::capture_last_output`] asked for, if any.
+    pub fn run(&self, options: &RunOptions, cx: &mut Context) -> Result<Vec<u8>> {
+        cx.max_input_bytes = Some(options.max_input_bytes);
         self.check_inputs()?;
         self.output_files()?;
         self.spare_the_terminal(options)?;
@@ -83,17 +84,20 @@ impl Plan<'_> {
             ));
             options.enforce_strictness(cx)?;
         }
+        let mut captured = Vec::new();
         for (Output { destination, plugin, .. }, opened) in written {
-            opened.commit().map_err(|error| error.at(destination))?;
-            if *destination != Destination::Stdout {
-                cx.summarize(format!("wrote {destination} ({})", plugin.name));
+            let bytes = opened.commit().map_err(|error| error.at(destination))?;
+            match destination {
+                Destination::Memory => captured = bytes,
+                Destination::Stdout => {}
+                _ => cx.summarize(format!("wrote {destination} ({})", plugin.name)),
             }
         }
-        Ok(())
+        Ok(captured)
     }
 
     /// Imports and transforms.
-    pub fn profiles(&self, options: &RunOptions, cx: &mut Context) -> Result<Vec<Profile>> {
+    fn profiles(&self, options: &RunOptions, cx: &mut Context) -> Result<Vec<Profile>> {
         let mut profiles = Vec::new();
         let mut formats = indexmap::IndexSet::new();
         for input in self.inputs {
@@ -138,13 +142,8 @@ impl Plan<'_> {
                 Some(_) => self.setup.plugin_of(Kind::Importer, input)?,
                 None => detect(&self.setup.registry, &mut source)?,
             };
-            let repairs = Repairs::default();
-            let stream = source.into_input(repairs.clone(), options.observer.clone())?;
-            let mut profile = self.setup.importer(plugin, input)?.import(stream, cx)?;
-            if repairs.any() {
-                cx.warn("some text is not valid UTF-8 or UTF-16, and was replaced by U+FFFD");
-            }
-            profile.validate()?;
+            let importer = self.setup.importer(plugin, input)?;
+            let mut profile = import_checked(&*importer, source, options.observer.clone(), cx)?;
             profile.meta.path = path;
             Ok((profile, plugin.name))
         })
@@ -163,6 +162,20 @@ impl Plan<'_> {
     }
 }
 
+pub(super) fn import_checked(
+    importer: &dyn Importer,
+    source: Source,
+    observer: Arc<dyn Observer>,
+    cx: &mut Context,
+) -> Result<Profile> {
+    let repairs = Repairs::default();
+    let profile = importer.import(source.into_input(repairs.clone(), observer)?, cx)?;
+    if repairs.any() {
+        cx.warn("some text is not valid UTF-8 or UTF-16, and was replaced by U+FFFD");
+    }
+    profile.validate().map(|()| profile)
+}
+
 fn export(
     output: &Output,
     profiles: &[Profile],
@@ -172,15 +185,9 @@ fn export(
     let mut opened = output.destination.open()?;
     let is_terminal = cx.terminal;
     let mut write = || {
-        let mut buffered = BufWriter::with_capacity(64 << 10, &mut opened);
-        if output.is_gzipped {
-            let mut gzip = GzipWriter::new(&mut buffered)?;
-            output.exporter.export(profiles, &mut gzip, cx)?;
-            gzip.finish()?;
-        } else {
-            output.exporter.export(profiles, &mut buffered, cx)?;
-        }
-        Ok(buffered.flush()?)
+        write_through(&mut opened, output.is_gzipped, |out| {
+            output.exporter.export(profiles, out, cx)
+        })
     };
     // Progress would be drawn over what the terminal is being sent.
     let outcome = if is_terminal {

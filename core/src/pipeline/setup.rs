@@ -25,7 +25,12 @@ macro_rules! builders {
 
 impl Setup {
     /// Checks all defaults, so that a mistake shows whether or not its plugin is used.
-    pub fn new(registry: Registry, config: Config, default_exporter: &'static str) -> Result<Self> {
+    pub fn new(
+        mut registry: Registry,
+        mut config: Config,
+        default_exporter: &'static str,
+    ) -> Result<Self> {
+        super::external::register(&mut registry, &mut config)?;
         for (name, (origin, settings)) in &config.defaults {
             let plugins = registry.named(name).map_err(|error| origin.mistake(error))?;
             check_settings(name, &plugins, settings)?;
@@ -89,7 +94,7 @@ fn missing(plugin: &Plugin, option: &OptionSpec) -> Error {
     Error::usage(format!("needs the option `{}`{hint}", option.name()))
 }
 
-fn checked(owner: &str, option: &OptionSpec, setting: &Setting) -> Result<toml::Value> {
+pub(super) fn checked(owner: &str, option: &OptionSpec, setting: &Setting) -> Result<toml::Value> {
     let value = option.value_type().check(&setting.value, &setting.origin.folder);
     value.map_err(|cause| setting.origin.mistake(format!("{owner}.{}: {cause}", option.name())))
 }

@@ -35,6 +35,8 @@ pub struct Context {
     tripped_gates: Vec<String>,
     /// The file that messages are about.
     subject: Option<String>,
+    /// The run's limit, which also holds for what an external command writes.
+    pub(crate) max_input_bytes: Option<u64>,
     pub(crate) terminal: bool,
     pub(crate) color: bool,
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::de::DeserializeOwned;
 
-use super::{Exporter, Importer, OptionSpec, Probe, Transform};
+use super::{Exporter, Importer, OptionSpec, Pattern, Probe, Transform};
 use crate::{Error, Result};
 
 /// Which stage of a pipeline a plugin is.
@@ -69,7 +69,9 @@ pub struct Plugin {
     pub(crate) options: &'static [OptionSpec],
     pub(crate) defaults_of: Option<&'static str>,
     pub(crate) endings: &'static [&'static str],
-    pub(crate) sniff: fn(&Probe) -> Match,
+    sniff: fn(&Probe) -> Match,
+    /// What an external importer has in place of a sniffer.
+    pub(crate) signature: Option<&'static Pattern>,
     pub(crate) is_plain_text: bool,
     pub(crate) is_gzipped: bool,
     pub(crate) construct: Constructor,
@@ -94,6 +96,7 @@ impl Plugin {
             defaults_of: None,
             endings: &[],
             sniff: |_| Match::No,
+            signature: None,
             is_plain_text: false,
             is_gzipped: false,
             construct,
@@ -188,6 +191,13 @@ impl Plugin {
     /// The file endings that choose it.
     pub fn endings(&self) -> &'static [&'static str] {
         self.endings
+    }
+
+    pub(crate) fn sniff(&self, probe: &Probe) -> Match {
+        match self.signature {
+            Some(signature) => signature.is_match(probe.text()).into(),
+            None => (self.sniff)(probe),
+        }
     }
 
     pub(crate) fn option(&self, key: &str) -> Option<&'static OptionSpec> {

@@ -1,7 +1,9 @@
 //! What the tests share.
 
+pub mod browser;
 pub mod describe;
 pub mod loader;
+pub mod serving;
 pub mod stacks;
 
 use std::io::{Read, Write};

@@ -1,0 +1,85 @@
+//! `profpipe record`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+use profpipe_core::pipeline::{Plan, Setup, Stage};
+use profpipe_core::plugin::Context;
+use profpipe_core::{Error, Result};
+
+use crate::args::ChainArgs;
+use crate::chain;
+use crate::console::Progress;
+use crate::execute::{Status, conclude, execute, run_options};
+use crate::interrupt::{self, OnInterrupt};
+use crate::names::{DIGEST, VIEWER_FORMAT};
+use crate::recorder::{Recorder, Recording};
+use crate::server::{Server, ServerArgs};
+
+#[derive(Args)]
+pub struct RecordArgs {
+    /// The program and its arguments, which pass through no shell
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+
+    /// Write the profile here, in the format that the ending names, instead of serving it
+    #[arg(short, long = "output", value_name = "OUTPUT")]
+    outputs: Vec<PathBuf>,
+
+    /// The program to record with
+    #[arg(long, value_enum, default_value_t = Recorder::Samply)]
+    recorder: Recorder,
+
+    /// Samples a second
+    #[arg(long, value_name = "HZ", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
+    rate: u32,
+
+    #[command(flatten)]
+    server: ServerArgs,
+
+    #[command(flatten)]
+    chain: ChainArgs,
+}
+
+pub fn run(args: &RecordArgs, setup: &Setup) -> Result<Status> {
+    let shared = &args.chain.shared;
+    if args.outputs.iter().any(|path| path == Path::new("-")) {
+        return Err(Error::usage(
+            "standard output is for the command and the digest; name a file with -o",
+        ));
+    }
+    let serves = args.outputs.is_empty();
+    let mut outputs = vec![Stage::new(Some(DIGEST), None)];
+    outputs.extend(args.outputs.iter().map(|path| Stage::new(None, Some(path.clone()))));
+    outputs.extend(serves.then(|| Stage::new(Some(VIEWER_FORMAT), None)));
+    let mut recording = Recording::prepare(args.recorder)?;
+    let input = Stage::new(Some(args.recorder.format()), Some(recording.path()));
+    let pipeline = chain::build(vec![input], outputs, &args.chain, setup)?;
+    if shared.print_pipeline {
+        return execute(&pipeline, shared, setup);
+    }
+
+    // Whatever can be found wrong now is not found after a long recording.
+    let mut plan = Plan::new(setup, &pipeline)?;
+    plan.output_files()?;
+    let server = serves.then(|| Server::bind(&args.server)).transpose()?;
+    if serves {
+        plan.capture_last_output();
+    }
+
+    let mut cx = Context::default();
+    interrupt::set(OnInterrupt::CarryOn);
+    recording.record(&args.command, args.rate, &mut cx)?;
+    let readable = recording.make_readable();
+    interrupt::set(OnInterrupt::Abort);
+    let options = run_options(shared, Arc::new(Progress::new(shared)));
+    let outcome = readable.and_then(|()| plan.run(&options, &mut cx));
+    let kept = |error| {
+        Error::new(format!("{error}\nthe recording is kept: {}", recording.original().display()))
+    };
+    let (status, profile) = conclude(outcome, &cx, shared).map_err(kept)?;
+    recording.discard();
+    server.map_or(Ok(status), |server| server.serve(profile, shared.quiet))
+}

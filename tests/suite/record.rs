@@ -1,0 +1,206 @@
+//! `profpipe record`: with a stand-in for samply that hands over a real recording, and for real.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use crate::support::serving::Serving;
+use crate::support::*;
+
+/// Notes its arguments, runs the command, and then delivers the example recording and its symbols.
+const STAND_IN: &str = r#"#!/bin/sh
+printf '%s\n' "$@" > arguments
+out=$6; shift 7
+trap : INT
+"$@"; status=$?
+cp "$EXAMPLE.gz" "$out"; cp "$EXAMPLE.syms.json" "${out%.gz}.syms.json"
+exit $status
+"#;
+
+fn record(sandbox: &Sandbox, args: &[&str]) -> Command {
+    let mut command = sandbox.command(&[&["record"], args].concat());
+    command.env("TMPDIR", sandbox.write("tmp/.keep", "").path("tmp"));
+    command
+}
+
+fn record_with_stand_in(sandbox: &Sandbox, args: &[&str]) -> Command {
+    // Written by another process: a file that any thread here has open cannot be executed.
+    sandbox.write("stand-in", STAND_IN);
+    Ran::of(
+        sandbox
+            .program("sh")
+            .args(["-c", "mkdir -p bin; cp stand-in bin/samply; chmod +x bin/samply"]),
+    )
+    .ok();
+    let mut command = record(sandbox, &[&["--set", "symbolicate.sources=sidecar"], args].concat());
+    command.env(
+        "PATH",
+        format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap()),
+    );
+    command.env("EXAMPLE", example("lean-small.json.gz").trim_end_matches(".gz"));
+    command
+}
+
+fn recordings_left(sandbox: &Sandbox) -> usize {
+    std::fs::read_dir(sandbox.path("tmp")).unwrap().count() - 1
+}
+
+fn total(folded: &str) -> u64 {
+    folded.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
+}
+
+#[test]
+fn arguments_pass_as_they_are_and_the_digest_and_the_profile_follow() {
+    let sandbox = Sandbox::new();
+    let args =
+        ["--rate", "250", "-o", "out.folded", "--", "printf", "[%s]", "a b", "$HOME;*", "-o"];
+    let ran = Ran::of(&mut record_with_stand_in(&sandbox, &args)).ok();
+    assert!(
+        ran.stdout.starts_with("[a b][$HOME;*][-o]") && ran.stdout.contains("samples 3960"),
+        "{}",
+        ran.stdout
+    );
+    assert!(sandbox.read("arguments").starts_with("record\n--save-only\n--rate\n250\n-o\n"));
+    assert_eq!(total(&sandbox.read("out.folded")), 3960);
+    assert!(sandbox.read("out.folded").contains(";Lean.Elab."));
+    assert_eq!(recordings_left(&sandbox), 0);
+}
+
+#[test]
+fn without_an_output_the_profile_is_served_after_the_digest() {
+    let sandbox = Sandbox::new();
+    let server =
+        Serving::start(record_with_stand_in(&sandbox, &["-n", "-q", "-P", "0", "--", "true"]));
+    assert!(server.preamble.contains("samples 3960"), "{}", server.preamble);
+    assert_eq!(server.profile()["meta"]["symbolicated"], true);
+    assert_eq!(recordings_left(&sandbox), 0);
+}
+
+#[test]
+fn a_command_that_fails_still_gives_its_profile() {
+    let sandbox = Sandbox::new();
+    Ran::of(&mut record_with_stand_in(&sandbox, &["-o", "out.folded", "--", "false"]))
+        .ok()
+        .says(&["warning: the command failed"]);
+    assert_eq!(total(&sandbox.read("out.folded")), 3960);
+}
+
+/// Presses Ctrl-C, as a terminal does for all its processes, once the command has printed a line.
+fn interrupted(sandbox: &Sandbox, mut command: Command) -> Ran {
+    let mut child =
+        command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    Ran::of(sandbox.program("sh").args(["-c", "kill -s INT -- -$0", &child.id().to_string()])).ok();
+    child.wait_with_output().unwrap().into()
+}
+
+#[test]
+fn a_command_that_is_interrupted_still_gives_its_profile() {
+    let sandbox = Sandbox::new();
+    let command = record_with_stand_in(
+        &sandbox,
+        &["-o", "out.folded", "--", "sh", "-c", "echo started; exec sleep 60"],
+    );
+    interrupted(&sandbox, command).ok().says(&["warning: the command failed or was interrupted"]);
+    assert_eq!(total(&sandbox.read("out.folded")), 3960);
+}
+
+#[test]
+fn the_recording_is_kept_if_a_later_step_fails() {
+    let sandbox = Sandbox::new();
+    let ran = Ran::of(&mut record_with_stand_in(
+        &sandbox,
+        &["-o", "out.folded", "--set", "folded.weight=heap", "--", "true"],
+    ));
+    let stderr = ran.fails(1, &["unknown weight `heap`"]).stderr;
+    let kept = stderr.split("the recording is kept: ").nth(1).unwrap().trim();
+    assert!(read(kept) == read(example("lean-small.json.gz")));
+}
+
+#[test]
+fn a_mistake_is_found_before_the_command_runs() {
+    let sandbox = Sandbox::new();
+    Ran::of(&mut record_with_stand_in(&sandbox, &["-o", "out.png", "--", "true"]))
+        .fails(2, &["no format has this ending"]);
+    Ran::of(&mut record_with_stand_in(&sandbox, &["-o", "absent/out.json", "--", "true"]))
+        .fails(1, &["cannot use the folder"]);
+    assert!(!sandbox.path("arguments").exists());
+    assert_eq!(recordings_left(&sandbox), 0);
+}
+
+#[test]
+fn a_missing_recorder_is_named_with_the_way_to_get_it() {
+    let sandbox = Sandbox::new();
+    for (recorder, advice) in [("samply", "cargo install --locked samply"), ("perf", "linux-perf")]
+    {
+        let mut command =
+            record(&sandbox, &["--recorder", recorder, "-o", "out.json", "--", "true"]);
+        Ran::of(command.env("PATH", sandbox.path("absent")))
+            .fails(1, &[&format!("{recorder} is not on the PATH"), advice]);
+    }
+}
+
+/// Spins for a while, says so, and ends with status 4 unless told to spin on.
+fn build_spinner(sandbox: &Sandbox) {
+    let source = r#"
+        #include <stdio.h>
+        #include <time.h>
+        __attribute__((noinline)) void spin(void) {
+            for (clock_t end = clock() + CLOCKS_PER_SEC / 3; clock() < end;)
+                for (volatile int i = 0; i < 1000000; i++) {}
+        }
+        int main(int argc, char **argv) {
+            spin(); puts("spun"); fflush(stdout);
+            for (int round = 0; argc > 1 && round < 100; round++) spin();
+            return 4;
+        }"#;
+    Ran::of(
+        sandbox.write("spin.c", source).program("cc").args(["-g", "-O1", "spin.c", "-o", "spin"]),
+    )
+    .ok();
+}
+
+fn assert_mostly_spinning(sandbox: &Sandbox, digest: &str) {
+    let folded = sandbox.read("out.folded");
+    let spinning: String =
+        folded.split_inclusive('\n').filter(|line| line.contains("main;spin")).collect();
+    assert!(total(&spinning) > 20 && total(&spinning) * 2 > total(&folded), "{folded}");
+    assert!(digest.lines().any(|line| line.contains('%') && line.ends_with("  spin")), "{digest}");
+    assert_eq!(recordings_left(sandbox), 0);
+}
+
+#[test]
+#[ignore = "needs perf and cc"]
+fn perf_records_a_program_that_fails_or_is_interrupted() {
+    let sandbox = Sandbox::new();
+    build_spinner(&sandbox);
+    let args = ["--recorder", "perf", "--rate", "499", "-o", "out.folded", "--", "./spin", "on"];
+    let ran = Ran::of(&mut record(&sandbox, &args[..8])).ok().says(&["exit status: 4"]);
+    assert_mostly_spinning(&sandbox, &ran.stdout);
+    std::fs::remove_file(sandbox.path("out.folded")).unwrap();
+    let ran = interrupted(&sandbox, record(&sandbox, &args)).ok();
+    assert_mostly_spinning(&sandbox, &ran.stdout);
+}
+
+#[test]
+#[ignore = "needs samply and cc"]
+fn samply_records_or_declines_as_the_kernel_allows() {
+    let sandbox = Sandbox::new();
+    build_spinner(&sandbox);
+    let ran = Ran::of(&mut record(&sandbox, &["-o", "out.folded", "--", "./spin"]));
+    let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid")
+        .map_or(0, |text| text.trim().parse().unwrap());
+    if level > 1 {
+        ran.fails(
+            1,
+            &[
+                "In order for samply to work",
+                "samply made no recording",
+                &format!("perf_event_paranoid is {level}"),
+            ],
+        );
+        assert_eq!(recordings_left(&sandbox), 0);
+    } else {
+        assert_mostly_spinning(&sandbox, &ran.ok().stdout);
+    }
+}
