@@ -24,8 +24,25 @@ fn sniff(probe: &Probe) -> Match {
     if text.starts_with("# ========") && text.contains("\n# captured on") {
         return Match::Certain;
     }
+    if probe.json().is_object() || text.contains('\0') {
+        return Match::No;
+    }
     let content = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    (!probe.json().is_object() && content.take(LINES).any(is_telling)).into()
+    let mut content = content.take(LINES);
+    (content.clone().next().is_some_and(has_padded_code) || content.any(is_telling)).into()
+}
+
+/// All that `perf script -F ip,sym` leaves to go by.
+fn has_padded_code(line: &str) -> bool {
+    const LOWEST_ADDRESS: u64 = 0x10_0000;
+    let address = words::of(line).find(|word| word.is_padded_address());
+    let frame = address.and_then(|address| FrameLine::parse(&line[address.start..]));
+    !could_be_folded(line) && frame.is_some_and(|frame| frame.address >= LOWEST_ADDRESS)
+}
+
+/// A folded stack may hold anything, but it ends with a count.
+fn could_be_folded(line: &str) -> bool {
+    line.contains(';') && line.ends_with(|c: char| c.is_ascii_digit())
 }
 
 /// Whether no other format would have this line.
@@ -35,9 +52,7 @@ fn is_telling(line: &str) -> bool {
         let is_padded = words::of(line).next().is_some_and(|word| word.is_padded_address());
         return FrameLine::parse(line).is_some_and(|frame| is_padded || frame.module.is_some());
     }
-    // A folded stack may hold anything, but it ends with a count.
-    let could_be_folded = line.contains(';') && line.ends_with(|c: char| c.is_ascii_digit());
-    !could_be_folded
+    !could_be_folded(line)
         && Header::parse(line).is_some_and(|header| {
             let has_details = header.event.is_some() || header.frame.is_some();
             let frame = header.frame.and_then(FrameLine::parse);

@@ -13,6 +13,8 @@ use super::stacks::{Call, CallCache, RecentStacks};
 use crate::malformed::MalformedLines;
 
 const NOT_A_SAMPLE: &str = "expected a sample, such as `name 42 1.5: cycles:`";
+/// perf prints these fields in place of the blank line after a call graph.
+const TRAILING_FIELDS: [&str; 4] = [" ilen: ", " insn: ", " ABI:", " 0x"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -114,6 +116,9 @@ impl Reader {
         }
         if let Some(record) = record_of(line) {
             return self.read_record(record);
+        }
+        if TRAILING_FIELDS.iter().any(|field| line.starts_with(field)) {
+            return self.end_sample();
         }
         let header = Header::parse(line);
         let is_in_call_graph = matches!(self.state, State::CallGraph(_) | State::Doubtful(..));

@@ -134,6 +134,8 @@ fn samples_are_found_in_every_layout() {
         ("  cc1 1 1.0: e: 1 f (/a)\n  a.c:1\n  cc1 1 2.0: e: 2 g (/a)\n", &["cc1: f", "cc1: g"]),
         ("  dd 1 1.0: s:w: a=1\n  dd 1 2.0: s:w: dev 8:1\n", &["dd: ", "dd: "]),
         ("a 1 1.0: e: 1 f (/a)\n|6    x += 1;\n#b 2 2.0: e: 1 f (/a)\n", &["a: f", "#b: f"]),
+        ("     7f8182269b70 f\n     7f8182269b71 g\n", &["thread 0: f", "thread 0: g"]),
+        ("a 1 1.0: e:\n\t1 f (/a)\n ilen: 1 insn: 90\na 1 2.0: e:\n ilen: 0\n", &["a: f", "a: "]),
         ("a 1 1.0: e: 7f data (/a)\n\t1 f (/a)\n", &["a: f"]),
         ("a 1 1.0: e: 1 f (/a)\nb 1 2.0: e: 1 f (/a)\n", &["a: f", "b: f"]),
         ("a 1 1.0: PERF_RECORD_NAMESPACES 1/1\n\t\t[0/net: 4]\na 1 2.0: e: 1 f (/a)", &["a: f"]),
