@@ -9,6 +9,7 @@ use flate2::read::MultiGzDecoder;
 
 use super::{Input, Probe, Repairs, Text};
 use crate::pipeline::Observer;
+use crate::plugin::UnreadFolder;
 use crate::{Error, Result};
 
 /// How much of an input is kept in memory for detection, before and after decompression.
@@ -33,7 +34,7 @@ impl Source {
     pub(crate) fn open(path: Option<&Path>, limit: u64) -> Result<Self> {
         let source = match path {
             None => Self::new(Rest::Stream(Box::new(io::stdin())), None, limit),
-            Some(path) if path.is_dir() => Err(Error::new("is a folder, not a file")),
+            Some(path) if path.is_dir() => Err(folder_error(path)),
             Some(path) => Self::of_file(File::open(path)?, limit),
         };
         Ok(Self { path: path.map(Path::to_owned), ..source? })
@@ -156,6 +157,12 @@ impl<R: Read> Read for Limited<R> {
         self.left = self.left.checked_sub(length as u64).ok_or_else(|| too_large(self.limit))?;
         Ok(length)
     }
+}
+
+fn folder_error(path: &Path) -> Error {
+    let known = inventory::iter::<UnreadFolder>.into_iter().filter(|folder| (folder.sniff)(path));
+    let format = known.map(|folder| &folder.format).min_by_key(|format| format.name);
+    format.map_or_else(|| Error::new("is a folder, not a file"), |format| format.refusal())
 }
 
 fn too_large(limit: u64) -> io::Error {

@@ -230,3 +230,19 @@ pub struct UnreadFormat {
 }
 
 inventory::collect!(UnreadFormat);
+
+impl UnreadFormat {
+    pub(crate) fn refusal(&self) -> Error {
+        let advice = self.advice.map(|advice| format!("; {advice}")).unwrap_or_default();
+        Error::new(format!("this is {}, which profpipe does not read{advice}", self.name))
+    }
+}
+
+/// An unread format that comes as a folder. Register it likewise.
+#[doc(hidden)]
+pub struct UnreadFolder {
+    pub format: UnreadFormat,
+    pub sniff: fn(&std::path::Path) -> bool,
+}
+
+inventory::collect!(UnreadFolder);

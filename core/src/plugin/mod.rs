@@ -7,7 +7,7 @@ mod traits;
 
 pub use context::Context;
 #[doc(hidden)]
-pub use descriptor::{Constructor, Instance, UnreadFormat};
+pub use descriptor::{Constructor, Instance, UnreadFolder, UnreadFormat};
 pub use descriptor::{Kind, Match, Plugin};
 pub use options::{OptionSpec, OptionType, Pattern};
 pub use traits::{Exporter, Importer, Takes, Transform};

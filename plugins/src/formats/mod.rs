@@ -1,5 +1,6 @@
 //! Importers and exporters: one folder, and one line here, for each format.
 
+mod cpuprofile;
 pub(crate) mod firefox;
 #[cfg(feature = "flamegraph")]
 mod flamegraph;
@@ -9,3 +10,4 @@ mod perf_script;
 mod pprof;
 mod processed;
 mod speedscope;
+mod unread;
