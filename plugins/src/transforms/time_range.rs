@@ -1,0 +1,144 @@
+//! Keeps what happened within a span of time.
+
+use profpipe_core::model::{Markers, Phase, Profile, Unit};
+use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
+use profpipe_core::{Error, Result, register};
+use serde::Deserialize;
+
+use super::reshaping::{partners, retain_samples, tables};
+
+register! {
+    Plugin::transform::<TimeRange>("time-range", "Keep only a span of time")
+        .with_options(&[
+            OptionSpec::new("range", OptionType::Text, "Such as `1.5s..3s`, `..200ms` or `2min..`, counted from the profile's start").main().required(),
+        ])
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TimeRange {
+    range: Range,
+}
+
+/// In whole nanoseconds, so that rounding cannot put a sample on the wrong side of a bound.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Range {
+    text: String,
+    start: f64,
+    end: f64,
+}
+
+impl TryFrom<String> for Range {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (start, end) = text
+            .split_once("..")
+            .ok_or_else(|| format!("expected a range such as `1.5s..3s`, found `{text}`"))?;
+        let (start, end) = (bound(start, f64::NEG_INFINITY)?, bound(end, f64::INFINITY)?);
+        if end <= start {
+            return Err(format!("`{text}` does not end after it starts"));
+        }
+        Ok(Self { text, start, end })
+    }
+}
+
+fn bound(text: &str, if_open: f64) -> Result<f64, String> {
+    let text = text.trim();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let scale = match &text[number.len()..] {
+        _ if text.is_empty() => return Ok(if_open),
+        "" if text == "0" => Some(0.0),
+        "min" | "m" => Some(60e9),
+        unit => Unit::named(unit).in_nanoseconds(),
+    };
+    // `1s...2s` is a slip, not a tenth of that.
+    let number = Some(number.trim()).filter(|n| n.starts_with(|c: char| c.is_ascii_digit()));
+    let amount = number.and_then(|number| number.parse::<f64>().ok());
+    let nanoseconds = amount.zip(scale).map(|(amount, scale)| (amount * scale).round());
+    nanoseconds.filter(|nanoseconds| nanoseconds.is_finite()).ok_or_else(|| {
+        format!("`{text}` is not a time: give a number such as 0.5 and one of ns, us, ms, s, min")
+    })
+}
+
+impl Transform for TimeRange {
+    fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
+        if tables(profile).any(|samples| samples.times.is_none() && !samples.is_empty()) {
+            return Err(Error::new(
+                "time-range needs times, but this profile has only totals for each stack",
+            ));
+        }
+        let (origin, last) = extent(profile);
+        let window = Window { range: &self.range, origin };
+        retain_samples(profile, |samples, row| {
+            samples.times.as_ref().is_some_and(|times| window.holds(times[row]))
+        });
+        for thread in profile.threads.iter_mut() {
+            window.retain_markers(&mut thread.markers);
+            thread.pauses.retain(|pause| window.overlaps(pause.start, pause.end));
+        }
+        for counter in profile.counters.iter_mut().chain(&mut profile.overhead) {
+            let rows = (0..counter.times.len()).filter(|&row| window.holds(counter.times[row]));
+            counter.select(&rows.collect::<Vec<_>>());
+        }
+        let within = |nanoseconds: f64| (origin + nanoseconds / 1e6).min(last).max(origin);
+        profile.meta.recording_start = Some(within(self.range.start));
+        profile.meta.recording_end = Some(within(self.range.end));
+        profile.compact();
+        if tables(profile).all(|samples| samples.is_empty()) {
+            let (range, seconds) = (&self.range.text, (last - origin) / 1e3);
+            cx.warn(format!(
+                "`time-range={range}` leaves no samples; the profile lasts {seconds:.3}s"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Where the Firefox Profiler's timeline starts and ends: with the recording, else with the
+/// samples, else with the markers.
+fn extent(profile: &Profile) -> (f64, f64) {
+    fn span(times: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+        times.map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+    let sampled = span(tables(profile).flat_map(|samples| samples.times.iter().flatten()).copied());
+    let markers = profile.threads.iter().flat_map(|thread| thread.markers.iter());
+    let marked = || span(markers.flat_map(|marker| [marker.start(), marker.end()]).flatten());
+    let (first, last) = sampled.or_else(marked).unwrap_or_default();
+    let meta = &profile.meta;
+    let end = meta.recording_end.filter(|&end| end > last);
+    (meta.recording_start.unwrap_or(first), end.unwrap_or(last + meta.interval.unwrap_or(1.0)))
+}
+
+struct Window<'a> {
+    range: &'a Range,
+    origin: f64,
+}
+
+impl Window<'_> {
+    fn holds(&self, time: f64) -> bool {
+        self.overlaps(Some(time), Some(time))
+    }
+
+    /// A missing start or end lies outside the profile.
+    fn overlaps(&self, start: Option<f64>, end: Option<f64>) -> bool {
+        let elapsed = |time: f64| ((time - self.origin) * 1e6).round();
+        start.is_none_or(|start| elapsed(start) < self.range.end)
+            && end.is_none_or(|end| elapsed(end) >= self.range.start)
+    }
+
+    /// The two halves of an interval stay or go together.
+    fn retain_markers(&self, markers: &mut Markers) {
+        let all: Vec<_> = markers.iter().collect();
+        let partners = partners(markers);
+        let is_kept = |&row: &usize| {
+            let (marker, other) = (all[row], all[partners[row].unwrap_or(row)]);
+            let start = marker.start().or(other.start());
+            let end =
+                if marker.phase == Phase::Instant { start } else { marker.end().or(other.end()) };
+            self.overlaps(start, end)
+        };
+        markers.select(&(0..all.len()).filter(is_kept).collect::<Vec<_>>());
+    }
+}
