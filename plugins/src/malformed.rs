@@ -6,6 +6,14 @@ use profpipe_core::{Error, Result};
 
 const NUMBERS_SHOWN: usize = 5;
 
+/// Lines that end in a carriage return alone arrive as one, which could pass for a single sample.
+pub(crate) fn refuse_carriage_returns(first_line: &str) -> Result<()> {
+    if first_line.trim_end().contains('\r') {
+        return Err(Error::new("line 1: holds a carriage return; lines must end in LF or CRLF"));
+    }
+    Ok(())
+}
+
 /// A few bad lines are a warning; a file that consists mostly of them is an error.
 #[derive(Default)]
 pub(crate) struct MalformedLines {

@@ -6,13 +6,16 @@
 mod support;
 
 mod command_line;
+mod cpuprofile;
 mod each;
 #[cfg(unix)]
 mod external;
 mod fixtures;
 #[cfg(feature = "flamegraph")]
 mod flamegraph;
+mod folded;
 mod outputs;
+mod perf_script;
 mod pipeline_files;
 mod pprof;
 mod processed;
@@ -21,3 +24,5 @@ mod record;
 mod serve;
 mod speedscope;
 mod symbolicate;
+mod transforms;
+mod unread_formats;

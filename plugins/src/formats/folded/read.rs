@@ -6,7 +6,7 @@ use profpipe_core::plugin::{Context, Importer, Input, Match, Probe};
 use serde::Deserialize;
 
 use super::starts_like_comment;
-use crate::malformed::MalformedLines;
+use crate::malformed::{MalformedLines, refuse_carriage_returns};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,6 +20,9 @@ impl Importer for FoldedImporter {
         let (mut malformed, mut content_lines) = (MalformedLines::default(), 0);
         let mut lines = input.lines();
         while let Some((number, line)) = lines.next_line()? {
+            if number == 1 {
+                refuse_carriage_returns(line)?;
+            }
             match Line::parse(line) {
                 Line::Nothing => continue,
                 Line::Stack(names, weight) => {

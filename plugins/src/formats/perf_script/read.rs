@@ -10,7 +10,7 @@ use super::frame::SourceLine;
 use super::header::Header;
 use super::samples::{Sample, SampleLog};
 use super::stacks::{Call, CallCache, RecentStacks};
-use crate::malformed::MalformedLines;
+use crate::malformed::{MalformedLines, refuse_carriage_returns};
 
 const NOT_A_SAMPLE: &str = "expected a sample, such as `name 42 1.5: cycles:`";
 /// perf prints these fields in place of the blank line after a call graph.
@@ -25,6 +25,9 @@ impl Importer for PerfScriptImporter {
         let mut reader = Reader::default();
         let mut lines = input.lines();
         while let Some((number, line)) = lines.next_line()? {
+            if number == 1 {
+                refuse_carriage_returns(line)?;
+            }
             reader.read(number, line);
         }
         reader.finish(cx)
