@@ -13,6 +13,8 @@ use super::header::Header;
 /// Each event costs a number for every sample.
 const MOST_EVENTS: usize = 32;
 
+type PidAndTid = (Option<i32>, Option<i32>);
+
 /// A header that no longer borrows its line.
 pub(super) struct Sample {
     pub thread: ThreadId,
@@ -24,7 +26,7 @@ pub(super) struct Sample {
 #[derive(Default)]
 pub(super) struct SampleLog {
     /// A thread that changes its name, as `exec` makes it, goes on as another.
-    threads: FxHashMap<(Option<i32>, Option<i32>), FxHashMap<Box<str>, ThreadId>>,
+    threads: FxHashMap<PidAndTid, FxHashMap<Box<str>, ThreadId>>,
     events: IndexSet<Box<str>>,
     /// By thread: each sample's event and period.
     periods: Vec<Vec<(usize, f64)>>,
