@@ -14,6 +14,7 @@ mod fixtures;
 #[cfg(feature = "flamegraph")]
 mod flamegraph;
 mod folded;
+mod gecko;
 mod outputs;
 mod perf_script;
 mod pipeline_files;

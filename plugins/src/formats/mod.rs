@@ -5,9 +5,11 @@ pub(crate) mod firefox;
 #[cfg(feature = "flamegraph")]
 mod flamegraph;
 mod folded;
+mod gecko;
 mod macos_sample;
 mod perf_script;
 mod pprof;
 mod processed;
+mod servo;
 mod speedscope;
 mod unread;

@@ -96,21 +96,34 @@ impl Loader {
 
     /// Checks that both hold the same threads, function totals, markers and counters.
     pub fn assert_same_as(&self, original: &Self, name: &str) {
+        self.compare(original, name, assert_same_rows);
+    }
+
+    /// The same, but for rounding: the loader keeps a Gecko profile's times as sums of steps.
+    pub fn assert_close_to(&self, original: &Self, name: &str) {
+        self.compare(original, name, |ours, theirs, what| {
+            let first_far = ours.iter().zip(theirs).position(|(a, b)| !is_close(a, b));
+            let from = first_far.unwrap_or(ours.len().min(theirs.len()));
+            assert_same_rows(&ours[from..], &theirs[from..], what);
+        });
+    }
+
+    fn compare(&self, original: &Self, name: &str, check: fn(&[Value], &[Value], &str)) {
         let threads = original.threads();
-        assert_same_rows(&self.threads(), &threads, &format!("{name}: threads"));
+        check(&self.threads(), &threads, &format!("{name}: threads"));
         for thread in 0..threads.len() {
-            assert_same_rows(
+            check(
                 &self.functions(thread),
                 &original.functions(thread),
                 &format!("{name}: functions of t-{thread}"),
             );
-            assert_same_rows(
+            check(
                 &self.markers(thread),
                 &original.markers(thread),
                 &format!("{name}: markers of t-{thread}"),
             );
         }
-        assert_same_rows(&self.counters(), &original.counters(), &format!("{name}: counters"));
+        check(&self.counters(), &original.counters(), &format!("{name}: counters"));
     }
 }
 
@@ -126,6 +139,21 @@ pub fn assert_same_rows(ours: &[Value], theirs: &[Value], what: &str) {
         assert_eq!(ours, theirs, "{what}");
     }
     assert_eq!(ours.len(), theirs.len(), "{what}");
+}
+
+fn is_close(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) => {
+            (a.as_f64().unwrap() - b.as_f64().unwrap()).abs() < 1e-5
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_close(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.keys().eq(b.keys()) && a.iter().all(|(key, a)| is_close(a, &b[key]))
+        }
+        _ => a == b,
+    }
 }
 
 fn remove_keys(value: &mut Value, keys: &[&str]) {

@@ -5,6 +5,7 @@ pub mod describe;
 pub mod loader;
 pub mod serving;
 pub mod stacks;
+pub mod timeline;
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};

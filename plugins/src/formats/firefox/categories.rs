@@ -6,7 +6,7 @@ use profpipe_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// What the viewer assumes for a profile that lists none.
-const DEFAULTS: [(&str, &str); 8] = [
+pub(crate) const DEFAULTS: [(&str, &str); 8] = [
     ("Other", "grey"),
     ("Idle", "transparent"),
     ("Layout", "purple"),
@@ -26,7 +26,7 @@ pub(crate) struct WireCategory {
 }
 
 impl WireCategory {
-    fn plain((name, color): (&str, &str)) -> Self {
+    pub(crate) fn plain((name, color): (&str, &str)) -> Self {
         Self { name: name.into(), color: color.into(), subcategories: vec!["Other".into()] }
     }
 }

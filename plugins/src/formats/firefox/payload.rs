@@ -47,6 +47,18 @@ impl PayloadReader {
         Self { string_pointers }
     }
 
+    /// Replaces text that stands where a string index belongs by the index that `index` gives.
+    pub(crate) fn index_texts(&self, json: &mut Value, mut index: impl FnMut(&str) -> usize) {
+        let kind = json["type"].as_str().unwrap_or_default();
+        for pointer in self.string_pointers.get(kind).into_iter().flatten() {
+            if let Some(value) = json.pointer_mut(pointer)
+                && let Some(text) = value.as_str()
+            {
+                *value = index(text).into();
+            }
+        }
+    }
+
     /// `strings` and `stack` give the model's ids for the file's indexes.
     pub(crate) fn read(
         &self,

@@ -2,7 +2,7 @@
 
 use profpipe_core::Result;
 use profpipe_core::model::{Extra, MarkerSchema};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fields::take;
 
@@ -22,6 +22,21 @@ pub(crate) fn read(mut definition: Extra) -> Result<MarkerSchema> {
     definition.insert("fields".into(), fields.into());
     definition.entry("display").or_insert(Value::Array(Vec::new()));
     Ok(MarkerSchema::new(&name, definition))
+}
+
+pub(crate) fn write(schema: &MarkerSchema) -> Extra {
+    let mut definition = schema.definition.clone();
+    definition.insert("name".into(), schema.name.as_str().into());
+    definition
+}
+
+/// Adds the fields that the viewer searched of its own accord until schemas came to list them.
+pub(crate) fn add_searchable_fields(schemas: &mut [MarkerSchema]) {
+    for (name, key, label) in
+        [("FileIO", "threadId", "Thread ID"), ("DOMEvent", "eventType", "Event Type")]
+    {
+        add_item(schemas, name, "fields", &json!({"key": key, "label": label, "format": "string"}));
+    }
 }
 
 /// Adds an item to the list `display` or `fields` of the schema of this name, unless it is there.

@@ -15,10 +15,10 @@ pub(super) fn add_processes(profiles: &mut [Profile], new_ids: &[NewIds]) {
         for process in profile.processes.iter_mut() {
             process.name.take_if(|name| name.is_empty());
             let name = process.name.get_or_insert_with(|| stem.clone());
-            let mut label = match process.pid.split('.').next() {
-                // What formats without processes give.
-                Some("" | "0") => name.clone(),
-                _ => format!("{name}:{}", process.pid),
+            let mut label = if is_made_up(&process.pid) {
+                name.clone()
+            } else {
+                format!("{name}:{}", process.pid)
             };
             // The recorded id is the one that users know, so it stays unless it is ambiguous.
             if *first_users.entry(label.clone()).or_insert(input) != input {
@@ -36,6 +36,11 @@ pub(super) fn add_processes(profiles: &mut [Profile], new_ids: &[NewIds]) {
             }
         }
     }
+}
+
+/// Whether it is what importers give where a file has no pid, or a merge has made of that.
+fn is_made_up(pid: &str) -> bool {
+    matches!(pid.split('.').next(), Some("" | "0")) || pid.starts_with("Unknown Process ")
 }
 
 /// `a` for `a.json.gz`.

@@ -136,16 +136,7 @@ impl Header {
 
 fn upgrade_schemas(schemas: &mut [MarkerSchema], version: u64) {
     if version < 44 {
-        for (name, key, label) in
-            [("FileIO", "threadId", "Thread ID"), ("DOMEvent", "eventType", "Event Type")]
-        {
-            schema::add_item(
-                schemas,
-                name,
-                "fields",
-                &json!({"key": key, "label": label, "format": "string"}),
-            );
-        }
+        schema::add_searchable_fields(schemas);
     }
     if version < 69 {
         schema::add_item(schemas, "Network", "display", &"timeline-network".into());

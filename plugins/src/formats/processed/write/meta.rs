@@ -10,6 +10,7 @@ use super::samples::{SampleFormat, lacks_times};
 use crate::formats::firefox::categories::CategoryList;
 use crate::formats::firefox::fields::members;
 use crate::formats::firefox::meta::Circumstances;
+use crate::formats::firefox::schema;
 
 const VERSION: u32 = 70;
 /// The Gecko format that goes with it.
@@ -17,11 +18,7 @@ const GECKO_VERSION: u32 = 36;
 
 pub(super) fn fields(profile: &Profile, categories: &CategoryList, format: &SampleFormat) -> Extra {
     let meta = &profile.meta;
-    let schemas = profile.marker_schemas.iter().map(|schema| {
-        let mut definition = schema.definition.clone();
-        definition.insert("name".into(), schema.name.as_str().into());
-        definition
-    });
+    let schemas = profile.marker_schemas.iter().map(schema::write);
     let mut fields = members(json!({"version": GECKO_VERSION, "processType": 0}));
     fields.extend(meta.extra.clone());
     fields.extend(members(json!({

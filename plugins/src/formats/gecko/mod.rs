@@ -1,0 +1,85 @@
+//! What Gecko's profiler writes, from the `.sym` files of 2012 to today's Firefox.
+//!
+//! The two importers differ only in what they recognise: a `.sym` wrapper may hold any version,
+//! and any version occurs bare. `wire` reads the JSON, and `read` gives it meaning.
+
+mod location;
+mod notes;
+mod read;
+mod wire;
+mod write;
+
+use profpipe_core::plugin::{Match, Plugin, Probe, UnreadFormat};
+use profpipe_core::register;
+use serde_json::Value;
+
+use crate::options::WEIGHT;
+
+const WRAPPER_FORMAT: &str = "profileJSONWithSymbolicationTable,1";
+/// Before it, each sample listed its frames.
+const FIRST_WITH_TABLES: u32 = 3;
+
+register!(Plugin::importer::<read::GeckoImporter>(
+    "gecko",
+    "Profiles as Firefox saves them, versions 3 to 36",
+    |probe| sniff(probe, Form::Tables)
+));
+
+register!(Plugin::importer::<read::GeckoImporter>(
+    "gecko-sym",
+    "Legacy Gecko profiles (.sym) from Cleopatra, B2G and Talos",
+    |probe| sniff(probe, Form::Legacy)
+));
+
+register!(
+    Plugin::exporter::<write::SymExporter>(
+        "gecko-sym",
+        "A legacy Gecko profile with a symbolication table",
+        &[".sym"]
+    )
+    .with_options(&[WEIGHT])
+);
+
+register!(UnreadFormat {
+    name: "a Gecko profile in the text form of 2011",
+    advice: None,
+    sniff: |probe| probe.json()["format"] == "profileStringWithSymbolicationTable,1",
+});
+
+#[derive(PartialEq)]
+enum Form {
+    Legacy,
+    Tables,
+}
+
+fn sniff(probe: &Probe, wanted: Form) -> Match {
+    form_of(probe.json()).filter(|(form, _)| *form == wanted).map_or(Match::No, |(_, sure)| sure)
+}
+
+fn form_of(json: &Value) -> Option<(Form, Match)> {
+    if json["format"] == WRAPPER_FORMAT
+        || json.get("profileJSON").is_some()
+        || json[0]["frames"].is_array()
+    {
+        return Some((Form::Legacy, Match::Certain));
+    }
+    let json = json.get("profile").unwrap_or(json);
+    let thread = match &json["threads"] {
+        Value::Object(by_number) => by_number.values().next().unwrap_or(&Value::Null),
+        threads => &threads[0],
+    };
+    if thread["samples"][0]["frames"].is_array() {
+        return Some((Form::Legacy, Match::Certain));
+    }
+    if ["samples", "stackTable", "frameTable"].iter().any(|key| thread[key]["schema"].is_object()) {
+        return Some((Form::Tables, Match::Certain));
+    }
+    if json.get("threads").is_none() || json["meta"].get("preprocessedProfileVersion").is_some() {
+        return None;
+    }
+    match json["meta"]["version"].as_u64() {
+        Some(version) if version >= FIRST_WITH_TABLES.into() => Some((Form::Tables, Match::Likely)),
+        Some(_) => Some((Form::Legacy, Match::Likely)),
+        None => thread["samples"].is_array().then_some((Form::Legacy, Match::Likely)),
+    }
+}
