@@ -15,6 +15,7 @@ mod fixtures;
 mod flamegraph;
 mod folded;
 mod gecko;
+mod merge;
 mod outputs;
 mod perf_script;
 mod pipeline_files;

@@ -11,6 +11,9 @@ mod payloads;
 mod schemas;
 mod weights;
 
+#[cfg(test)]
+mod tests;
+
 use profpipe_core::model::{Builder, Profile};
 use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
 use profpipe_core::wording::count;
