@@ -95,7 +95,11 @@ impl<'a> Activity<'a> {
 }
 
 pub(super) fn input_of(profile: &Profile) -> String {
-    profile.meta.path.as_ref().map_or("-".into(), |path| path.display().to_string())
+    match (&profile.meta.path, &profile.meta.merged_from[..]) {
+        (Some(path), _) => path.display().to_string(),
+        (None, []) => "-".into(),
+        (None, [first, ..]) => format!("{} (merged with others)", first.display()),
+    }
 }
 
 fn classify(

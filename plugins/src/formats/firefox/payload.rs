@@ -2,7 +2,7 @@
 
 use profpipe_core::model::{MarkerSchema, Payload, StackId, StrId, Typed};
 use profpipe_core::{Error, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::schema::string_fields;
@@ -29,29 +29,31 @@ pub(crate) fn pointer_to(key: &str) -> String {
 }
 
 pub(crate) struct PayloadReader {
-    /// By payload type: JSON pointers to its string indexes.
-    string_pointers: FxHashMap<String, Vec<String>>,
+    /// By payload type: the keys of its string indexes.
+    string_keys: FxHashMap<String, FxHashSet<String>>,
 }
 
 impl PayloadReader {
     pub(crate) fn new(schemas: &[MarkerSchema]) -> Self {
-        let mut string_pointers: FxHashMap<String, Vec<String>> = FxHashMap::default();
+        let mut string_keys: FxHashMap<String, FxHashSet<String>> = FxHashMap::default();
         let declared = schemas.iter().flat_map(|s| string_fields(s).map(|key| (&*s.name, key)));
         for (name, key) in declared.chain([SCREENSHOT_URL]) {
-            let pointers = string_pointers.entry(name.into()).or_default();
-            let pointer = pointer_to(key);
-            if !pointers.contains(&pointer) {
-                pointers.push(pointer);
-            }
+            string_keys.entry(name.into()).or_default().insert(key.into());
         }
-        Self { string_pointers }
+        Self { string_keys }
+    }
+
+    /// Goes by the payload's keys, so that a long schema does not slow down every payload.
+    fn string_pointers(&self, json: &Value) -> Vec<String> {
+        let declared = json["type"].as_str().and_then(|kind| self.string_keys.get(kind));
+        let Some((declared, fields)) = declared.zip(json.as_object()) else { return Vec::new() };
+        fields.keys().filter(|key| declared.contains(*key)).map(|key| pointer_to(key)).collect()
     }
 
     /// Replaces text that stands where a string index belongs by the index that `index` gives.
     pub(crate) fn index_texts(&self, json: &mut Value, mut index: impl FnMut(&str) -> usize) {
-        let kind = json["type"].as_str().unwrap_or_default();
-        for pointer in self.string_pointers.get(kind).into_iter().flatten() {
-            if let Some(value) = json.pointer_mut(pointer)
+        for pointer in self.string_pointers(json) {
+            if let Some(value) = json.pointer_mut(&pointer)
                 && let Some(text) = value.as_str()
             {
                 *value = index(text).into();
@@ -73,7 +75,7 @@ impl PayloadReader {
             Error::new(format!("{table} index {number} is out of range")).at(&pointer[1..])
         };
         let mut typed: Vec<(Box<str>, Typed)> = Vec::new();
-        for pointer in self.string_pointers.get(kind).into_iter().flatten() {
+        for pointer in &self.string_pointers(&json) {
             if let Some(number) = number_at(pointer) {
                 let id = index(number).and_then(|index| strings.get(index));
                 let id = id.ok_or_else(|| out_of_range(pointer, "string", number))?;

@@ -17,13 +17,16 @@ pub(super) struct Code<'a> {
     pub header: &'a Header,
     libs: Libs,
     sources: Table,
+    /// By key: the symbols that have been parsed.
+    symbols: FxHashMap<&'a str, Frame>,
     categories: FxHashMap<(u32, u32), Option<CategoryId>>,
 }
 
 impl<'a> Code<'a> {
     pub(super) fn new(header: &'a Header, libs: Vec<Extra>, sources: Table) -> Result<Self> {
         let libs = Libs::read(libs, header)?;
-        Ok(Self { header, libs, sources, categories: FxHashMap::default() })
+        let (symbols, categories) = Default::default();
+        Ok(Self { header, libs, sources, symbols, categories })
     }
 
     pub(super) fn finish(self, cx: &mut Context) {
@@ -51,9 +54,25 @@ impl<'a> Code<'a> {
         relevant_for_js: bool,
         builder: &mut Builder,
     ) -> Result<Frame> {
+        let Some((key, symbol)) = self.header.symbols.get_key_value(key) else {
+            return self.parse(key, key, relevant_for_js, builder);
+        };
+        if let Some(&frame) = self.symbols.get(&**key) {
+            return Ok(frame);
+        }
+        let frame = self.parse(key, symbol, relevant_for_js, builder)?;
+        self.symbols.insert(key, frame);
+        Ok(frame)
+    }
+
+    fn parse(
+        &mut self,
+        key: &str,
+        mut text: &str,
+        mut relevant_for_js: bool,
+        builder: &mut Builder,
+    ) -> Result<Frame> {
         let header = self.header;
-        let mut text = header.symbols.get(key).map_or(key, String::as_str);
-        let mut relevant_for_js = relevant_for_js;
         if header.version < 14 {
             let entry = text.strip_prefix("AutoEntryScript ");
             relevant_for_js = entry.is_some() || is_dom_call(text);

@@ -9,6 +9,8 @@ const TEXT: &str = "string";
 
 /// A field's key, label and format.
 type Field = (&'static str, &'static str, &'static str);
+/// A type's name, timeline, label and fields.
+type Schema = (&'static str, Option<&'static str>, Option<&'static str>, &'static [Field]);
 
 const FILE_IO: &[Field] = &[
     ("operation", "Operation", TEXT),
@@ -34,8 +36,8 @@ const PREFERENCE: &[Field] = &[
 ];
 const TRACING: &[Field] = &[("category", "Type", TEXT)];
 
-/// Each type's name, timeline, label and fields. The viewer has its own for `IPC` and `Network`.
-const SCHEMAS: &[(&str, Option<&str>, Option<&str>, &[Field])] = &[
+/// The viewer has its own for `IPC` and `Network`.
+const SCHEMAS: &[Schema] = &[
     ("GCMajor", Some("memory"), None, &[]),
     ("GCMinor", Some("memory"), None, &[]),
     ("GCSlice", Some("memory"), None, &[]),
