@@ -8,6 +8,7 @@ mod support;
 mod command_line;
 mod cpuprofile;
 mod each;
+mod every_format;
 #[cfg(unix)]
 mod external;
 mod fixtures;
