@@ -38,6 +38,13 @@ fn frames_that_are_never_closed_last_until_the_end() {
 }
 
 #[test]
+fn the_end_may_be_in_quotes() {
+    let mut profile = evented(&[("O", 0, 1.0)]);
+    profile["endValue"] = "2.5".into();
+    assert_eq!(file_of(profile).folded(&["in.json"]), "a 1.5\n");
+}
+
+#[test]
 fn faults_are_named() {
     for (profile, words) in [
         (

@@ -94,7 +94,7 @@ impl Track {
             "type" => json.parse().map(|text| kind = text),
             "name" => json.parse().map(|text| name = text),
             "unit" => json.parse().map(|text| unit = text),
-            "endValue" => json.number().map(|number| end = number),
+            "endValue" => read_end(json).map(|number| end = number),
             "samples" => {
                 json.list(|json| read_stack(json, builder)).map(|list| stacks = Some(list))
             }
@@ -132,6 +132,14 @@ impl Track {
                 excerpt(other)
             ))),
         }
+    }
+}
+
+/// Some versions of dotnet-trace put the number in quotes.
+fn read_end(json: &mut JsonReader) -> Result<Option<f64>> {
+    match json.peek()? {
+        Some(b'"') => json.string(|text| text.parse().ok()),
+        _ => json.number(),
     }
 }
 
