@@ -31,7 +31,7 @@ impl<'a> Labels<'a> {
                 return label;
             }
             let name = profile.func_name(frame.func);
-            if !profile.is_unresolved(frame.func) {
+            if !profile.is_unresolved(frame.func) && name != "???" {
                 // A script's names are its author's own, brackets and all.
                 let is_js = profile.funcs.get(frame.func).is_js && !name.is_empty();
                 let label = intern(if is_js { name.into() } else { names::cleaned(name) });

@@ -25,8 +25,11 @@ pub(super) const WATCH: OptionSpec = OptionSpec::new(
 pub(super) const STYLE: OptionSpec =
     OptionSpec::new("style", OptionType::Choice(&["text", "markdown", "json"]), "How to write it")
         .with_default("text");
-pub(super) const NAME_WIDTH: OptionSpec =
-    number_of("name_width", "Shorten names and call paths to this many characters", "120");
+pub(super) const NAME_WIDTH: OptionSpec = number_of(
+    "name_width",
+    "Shorten a name, or a line of a call path, to this many characters",
+    "120",
+);
 pub(super) const MIN_SHARE: OptionSpec =
     percentage("min_share", "Leave out functions below this percentage of busy", "0.5");
 pub(super) const IDLE_MACOS: OptionSpec =

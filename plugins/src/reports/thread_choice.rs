@@ -57,11 +57,10 @@ fn identities(thread: &Thread) -> impl Iterator<Item = String> {
 /// Tells threads of one name apart.
 pub(super) fn name_and_id(thread: &Thread) -> String {
     let id = thread.tid.to_string();
-    if thread.name.split(|c: char| !c.is_alphanumeric()).any(|word| word == id) {
-        thread.name.clone()
-    } else {
-        format!("{} ({id})", thread.name)
-    }
+    let has_id = thread.name.split_once(&id).is_some_and(|(before, after)| {
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+    });
+    if has_id { thread.name.clone() } else { format!("{} ({id})", thread.name) }
 }
 
 fn no_match(activity: &Activity, words: &str) -> Error {

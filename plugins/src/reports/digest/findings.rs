@@ -147,7 +147,7 @@ impl<'a> Findings<'a> {
             ),
         ];
         if self.hotspots.is_empty() && load.gross > 0.0 {
-            tables[0].footer = Some(Line::new("no function is heavy enough to be listed"));
+            tables[0].footer = Some(Line::new("none to show"));
         }
         tables.retain(|table| !table.rows.is_empty() || table.footer.is_some());
         tables

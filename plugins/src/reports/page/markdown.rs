@@ -5,7 +5,7 @@ use profpipe_core::wording::printable;
 use super::{Line, Page};
 
 pub(super) fn render(page: &Page, name_width: usize) -> String {
-    let line = |line: &Line| line.render(name_width, text, code);
+    let line = |line: &Line| line.render(name_width, text, code).replace('\n', " ");
     let mut blocks = vec![format!("### {}", page.title.render(usize::MAX, text, code))];
     blocks.extend(page.lines.iter().map(line));
     for table in &page.tables {

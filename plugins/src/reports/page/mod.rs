@@ -5,6 +5,7 @@ mod markdown;
 mod shorten;
 mod text;
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use profpipe_core::Result;
@@ -19,7 +20,7 @@ enum Span {
     Text(String),
     /// A name from a file or from the user.
     Name(String),
-    /// The frames of a call path, which share the width of one name.
+    /// The frames of a call path, at least one. They may take two lines.
     Path(Vec<String>),
 }
 
@@ -56,16 +57,23 @@ impl Line {
         names.into_iter().enumerate().fold(self, add)
     }
 
-    /// Joins the spans, each made printable and then escaped by the function for its kind.
+    /// Joins the spans, each made printable and then escaped by the function for its kind. The only
+    /// line breaks are those within a path.
     fn render(&self, width: usize, text: fn(&str) -> String, name: fn(&str) -> String) -> String {
         let render_span = |span: &Span| match span {
             Span::Text(words) => text(&printable(words)),
             Span::Name(whole) => name(&shorten::name(&printable(whole), width)),
             Span::Path(frames) => {
                 let frames: Vec<_> = frames.iter().map(|frame| printable(frame)).collect();
-                let width = shorten::width_of_each(&frames, width);
-                let frames = frames.iter().map(|frame| name(&shorten::name(frame, width)));
-                frames.collect::<Vec<_>>().join(" > ")
+                let length: usize = frames.iter().map(|frame| frame.chars().count()).sum();
+                let lines =
+                    frames.chunks(frames.len().div_ceil(if length > width { 2 } else { 1 }));
+                let line = |frames: &[Cow<str>]| {
+                    let width = shorten::width_of_each(frames, width);
+                    let frames = frames.iter().map(|frame| name(&shorten::name(frame, width)));
+                    frames.collect::<Vec<_>>().join(" > ")
+                };
+                lines.map(line).collect::<Vec<_>>().join("\n> ")
             }
         };
         self.0.iter().map(render_span).collect()

@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
-/// Cuts the middle out, since the two ends of a name say the most.
+/// Cuts the middle out, and keeps more of the end, where the function's own name is.
 pub(super) fn name(name: &str, width: usize) -> Cow<'_, str> {
     let length = name.chars().count();
     if length <= width.max(1) {
         return name.into();
     }
     let kept = width.saturating_sub(1);
-    let start = name.chars().take(kept / 2);
-    start.chain(['…']).chain(name.chars().skip(length - kept.div_ceil(2))).collect()
+    let start = name.chars().take(kept * 2 / 5);
+    start.chain(['…']).chain(name.chars().skip(length - (kept - kept * 2 / 5))).collect()
 }
 
 /// The width to which names must be cut to fit `total` together. Short ones leave room for others.

@@ -52,10 +52,11 @@ impl Writer {
             widest.unwrap_or(0).max(6) + if column == 0 { 3 } else { 2 }
         };
         let widths: Vec<usize> = (0..headings.len()).map(width_of).collect();
+        let line_break = format!("\n{}", " ".repeat(widths.iter().sum::<usize>() + 4));
         let line = |(numbers, label): &(Vec<Cow<str>>, String)| {
             let cells =
                 numbers.iter().zip(&widths).map(|(number, &width)| self.cell(number, width));
-            format!("{}  {label}", cells.collect::<String>())
+            format!("{}  {}", cells.collect::<String>(), label.replace('\n', &line_break))
         };
         rows.iter().map(line).collect()
     }
