@@ -65,6 +65,8 @@ impl Importer for SampleImporter {
                 images.extend(Image::parse(line.text));
             } else if graph.has_threads() || line.is_thread() || has_title && line.is_frame() {
                 graph.read(number, &line, cx)?;
+            } else if line.is_frame() && line.names_library() {
+                cx.warn("left out a frame above the first thread");
             } else {
                 has_title |= is_title;
                 header.read(line.text);
