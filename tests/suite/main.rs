@@ -7,22 +7,22 @@ mod support;
 
 mod command_line;
 mod cpuprofile;
+mod diff;
+mod digest;
 mod each;
 mod every_format;
-#[cfg(unix)]
 mod external;
 mod fixtures;
-#[cfg(feature = "flamegraph")]
 mod flamegraph;
 mod folded;
 mod gecko;
+mod macos_sample;
 mod merge;
 mod outputs;
 mod perf_script;
 mod pipeline_files;
 mod pprof;
 mod processed;
-#[cfg(unix)]
 mod record;
 mod serve;
 mod speedscope;
