@@ -108,7 +108,10 @@ fn classify(
     choice: &WeightChoice,
     settings: &Settings,
 ) -> Vec<Vec<Sample>> {
-    let can_idle = !profile.meta.on_cpu_only && choice.kind.unit != Unit::Bytes;
+    // Folded stacks do not say that they hold only time on the CPU, but kernel frames do.
+    let is_from_perf = profile.meta.system.is_none()
+        && labels.names().any(|name| settings.kernel_entries.matches(name));
+    let can_idle = !profile.meta.on_cpu_only && !is_from_perf && choice.kind.unit != Unit::Bytes;
     let marked = if can_idle { stacks_marked_idle(profile) } else { Vec::new() };
     let mut blocking = vec![None; labels.len()];
     let mut is_idle = |stack: StackId| {

@@ -36,6 +36,10 @@ pub(super) const IDLE_MACOS: OptionSpec =
     names("idle_macos", "The functions in which a thread blocks on macOS; `*` is any text");
 pub(super) const IDLE_LINUX: OptionSpec = names("idle_linux", "Likewise on Linux");
 pub(super) const IDLE_WINDOWS: OptionSpec = names("idle_windows", "Likewise on Windows");
+pub(super) const KERNEL_ENTRIES: OptionSpec = names(
+    "kernel_entries",
+    "A profile of an unknown system that has one of these is taken for perf's, and has no idle",
+);
 pub(super) const BOILERPLATE: OptionSpec = names(
     "boilerplate",
     "Entry points, run loops and wrappers, which call paths and inclusive lists skip; `*` is any text",
@@ -101,6 +105,7 @@ pub(super) struct Settings {
     pub name_width: usize,
     pub min_share: Percent,
     pub boilerplate: Wildcards,
+    pub kernel_entries: Wildcards,
     idle_macos: Wildcards,
     idle_linux: Wildcards,
     idle_windows: Wildcards,

@@ -31,6 +31,8 @@ fn a_profile_uses_its_own_systems_list_and_time_on_the_cpu_is_never_idle() {
     let sandbox = Sandbox::new();
     sandbox.write("p", "3 Thread_1\n  2 epoll_wait\n  1 kevent\n");
     assert_eq!(digest_json(&sandbox, &["p"])["idle"], 1);
+    sandbox.write("p", "poll 1\npoll;do_syscall_64_[k] 2\n");
+    assert_eq!(totals(&digest_json(&sandbox, &["p"])), [3.0, 0.0, 3.0]);
     sandbox.write("p", "app 1 1.0: 1 cpu-clock:\n\t10 poll+0x1 (/lib/libc.so.6)\n\n");
     assert_eq!(totals(&digest_json(&sandbox, &["p"])), [1.0, 0.0, 1.0]);
 }

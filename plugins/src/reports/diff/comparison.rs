@@ -11,6 +11,9 @@ use crate::reports::amounts::{Amount, Scale};
 use crate::reports::page::{Line, Page, Report, Row, Table};
 use crate::reports::subject::{State, Subject, Summary, keep_heaviest};
 
+/// Anything less is shown as 0.0.
+const VISIBLE_CHANGE: f64 = 0.05;
+
 #[derive(Serialize)]
 pub(super) struct Comparison<'a> {
     a: Summary<'a>,
@@ -77,7 +80,8 @@ impl<'a> Comparison<'a> {
     pub(super) fn new(subjects: &'a [Subject<'a>; 2], options: &'a Diff) -> Self {
         let settings = &options.settings;
         let is_notable = |&Function { shares, .. }: &Function| {
-            shares.change.0 != 0.0 && shares.a.0.abs().max(shares.b.0.abs()) >= settings.min_share.0
+            shares.change.0.abs() >= VISIBLE_CHANGE
+                && shares.a.0.abs().max(shares.b.0.abs()) >= settings.min_share.0
         };
         let mut exclusive = functions(subjects, Subject::self_weights);
         let gate = options.fail_above.map(|limit| {
@@ -227,5 +231,5 @@ fn largest(mut functions: Vec<Function>, limit: usize) -> Vec<Function> {
 }
 
 fn signed(change: f64) -> String {
-    if change.abs() < 0.05 { "0.0".into() } else { format!("{change:+.1}") }
+    if change.abs() < VISIBLE_CHANGE { "0.0".into() } else { format!("{change:+.1}") }
 }

@@ -32,6 +32,7 @@ profpipe_core::register! {
             settings::IDLE_MACOS,
             settings::IDLE_LINUX,
             settings::IDLE_WINDOWS,
+            settings::KERNEL_ENTRIES,
             settings::BOILERPLATE,
         ])
         .with_defaults_of(digest::NAME)

@@ -46,6 +46,7 @@ profpipe_core::register! {
             settings::IDLE_MACOS,
             settings::IDLE_LINUX,
             settings::IDLE_WINDOWS,
+            settings::KERNEL_ENTRIES,
             settings::BOILERPLATE,
             names("entry_points", "The functions that start any thread, which the list of threads skips; `*` is any text"),
         ])
