@@ -11,8 +11,10 @@ mod diff;
 mod digest;
 mod each;
 mod every_format;
+#[cfg(unix)]
 mod external;
 mod fixtures;
+#[cfg(feature = "flamegraph")]
 mod flamegraph;
 mod folded;
 mod gecko;
@@ -23,6 +25,7 @@ mod perf_script;
 mod pipeline_files;
 mod pprof;
 mod processed;
+#[cfg(unix)]
 mod record;
 mod serve;
 mod speedscope;
