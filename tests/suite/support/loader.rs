@@ -102,7 +102,13 @@ impl Loader {
     /// The same, but for rounding: the loader keeps a Gecko profile's times as sums of steps.
     pub fn assert_close_to(&self, original: &Self, name: &str) {
         self.compare(original, name, |ours, theirs, what| {
-            let first_far = ours.iter().zip(theirs).position(|(a, b)| !is_close(a, b));
+            // Rounding may swap two markers that start together.
+            let [ours, theirs] = [ours, theirs].map(|rows| {
+                let mut rows = rows.to_vec();
+                rows.sort_by_cached_key(|row| row["name"].to_string());
+                rows
+            });
+            let first_far = ours.iter().zip(&theirs).position(|(a, b)| !is_close(a, b));
             let from = first_far.unwrap_or(ours.len().min(theirs.len()));
             assert_same_rows(&ours[from..], &theirs[from..], what);
         });
