@@ -55,6 +55,20 @@ fn a_profile_of_the_version_we_write_keeps_every_table() {
 }
 
 #[test]
+fn the_events_of_the_old_javascript_tracer_keep_their_text() {
+    let mut profile = browser();
+    profile["threads"][1]["stringArray"].as_array_mut().unwrap().push("Interpreter".into());
+    profile["threads"][1]["jsTracer"] = json!({"events": [6], "timestamps": [1], "length": 1});
+    let output = Sandbox::new()
+        .write("in.json", profile.to_string())
+        .run(&["convert", "in.json", PLAIN])
+        .ok()
+        .json();
+    let event = output["threads"][1]["jsTracer"]["events"][0].as_u64().unwrap();
+    assert_eq!(output["shared"]["stringArray"][event as usize], "Interpreter");
+}
+
+#[test]
 fn meta_is_found_behind_large_threads_in_a_file_and_in_a_pipe() {
     let mut profile = browser();
     profile["threads"][0]["padding"] = "x".repeat(1 << 20).into();

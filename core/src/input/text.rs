@@ -82,6 +82,13 @@ impl Iterator for Decoding {
             return Some(Err(error.into()));
         }
         let is_last = self.buffer.len() < CHUNK_BYTES;
+        // Nearly every chunk is ASCII between two whole characters, and can be passed on uncopied.
+        let is_plain = !is_last
+            && decoder.latin1_byte_compatible_up_to(&self.buffer) == Some(self.buffer.len());
+        if is_plain {
+            self.decoder = Some(decoder);
+            return Some(String::from_utf8(std::mem::take(&mut self.buffer)).map_err(Error::new));
+        }
         let mut text = String::new();
         let mut rest = &self.buffer[..];
         loop {
@@ -114,7 +121,7 @@ mod tests {
 
     #[test]
     fn characters_survive_chunk_boundaries_in_every_encoding() {
-        let text = "λ↓😀".repeat(CHUNK_BYTES / 2);
+        let text = ["λ↓😀".repeat(CHUNK_BYTES / 2), "plain".repeat(CHUNK_BYTES)].concat().repeat(2);
         let marked = format!("\u{feff}{text}");
         let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
@@ -126,5 +133,9 @@ mod tests {
     #[test]
     fn invalid_bytes_are_replaced_and_recorded() {
         assert_eq!(decoded(b"caf\xe9 1".to_vec()), ("caf\u{fffd} 1".into(), true));
+        // The start of a character at the very end of a chunk, and then chunks of ASCII.
+        let (before, after) = ("a".repeat(2 * CHUNK_BYTES - 1), "b".repeat(2 * CHUNK_BYTES));
+        let bytes = [before.as_bytes(), b"\xce", after.as_bytes()].concat();
+        assert!(decoded(bytes) == (format!("{before}\u{fffd}{after}"), true));
     }
 }

@@ -14,7 +14,7 @@ impl JsonReader {
         if !matches!(self.peek()?, Some(b'-' | b'0'..=b'9' | b'n')) {
             return Err(self.unexpected("a number"));
         }
-        self.parse()
+        if self.takes_word(b"null") { Ok(None) } else { self.parse() }
     }
 
     /// An array of row numbers.
@@ -37,7 +37,25 @@ impl JsonReader {
             Column::Numbers(numbers) => numbers.push(integer.into()),
             Column::Values(values) => values.push(integer.into()),
         };
-        self.elements(push_integer, |reader, column| reader.parse().map(|value| column.push(value)))
+        self.elements(push_integer, |reader, column| {
+            match (reader.peek()?, &mut *column) {
+                (Some(b'-' | b'0'..=b'9' | b'n'), Column::Numbers(numbers)) => {
+                    numbers.push(reader.number()?.unwrap_or(f64::NAN))
+                }
+                _ if reader.takes_word(b"false") => column.push(false.into()),
+                _ => column.push(reader.parse()?),
+            }
+            Ok(())
+        })
+    }
+
+    /// Reads a word if it is next and a comma follows it, which saves starting a parser.
+    #[inline]
+    fn takes_word(&mut self, word: &[u8]) -> bool {
+        let after = self.buffer[self.position..].strip_prefix(word);
+        let is_next = after.is_some_and(|after| after.first() == Some(&b','));
+        self.position += if is_next { word.len() } else { 0 };
+        is_next
     }
 
     /// Reads runs of short unsigned integers quickly, and whatever lies between with `push_any`.

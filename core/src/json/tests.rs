@@ -58,7 +58,7 @@ fn number_arrays() -> impl Strategy<Value = String> {
     let element = prop_oneof![
         60 => "[1-9][0-9]{0,8}|0",
         3 => "null|-1| 7|7 |1e2|2\\.0",
-        1 => "0[0-9]|-5|1\\.5|4294967295||:|/|é|1 2|NaN|true",
+        1 => "0[0-9]|-5|1\\.5|4294967295||:|/|é|1 2|NaN|true|false|falsey|nullx",
     ];
     prop::collection::vec(element, 0..30).prop_map(|elements| format!("[{}]", elements.join(",")))
 }
@@ -126,4 +126,21 @@ fn a_million_brackets_are_an_error() {
     let text = "[".repeat(1_000_000) + &"]".repeat(1_000_000);
     let error = whole(&text, 100_000, JsonReader::parse::<Value>).unwrap_err().to_string();
     assert!(error.ends_with("recursion limit exceeded"), "{error}");
+}
+
+#[test]
+fn written_indexes_agree_with_serde_json() {
+    let around_powers =
+        (0..10).flat_map(|power| [10_u32.pow(power) - 1, 10_u32.pow(power), u32::MAX]);
+    // Each half of eight digits is converted by itself, so this covers every case of either.
+    let halves = (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_001]);
+    let indexes: Vec<u32> = around_powers.chain(halves).collect();
+    for length in (0..2000).step_by(30).chain([1, indexes.len()]) {
+        let mut text = Vec::new();
+        JsonWriter::document(&mut text, |json| {
+            json.indexes("a", indexes[..length].iter().copied())
+        })
+        .unwrap();
+        assert!(text == format!("{}\n", json!({"a": &indexes[..length]})).into_bytes(), "{length}");
+    }
 }

@@ -89,6 +89,23 @@ impl<'a> JsonWriter<'a> {
         Ok(serde_json::Serializer::new(&mut self.out).collect_seq(values)?)
     }
 
+    /// Writes a key and an array of row numbers, quickly enough for millions of them.
+    pub fn indexes(&mut self, key: &str, indexes: impl IntoIterator<Item = u32>) -> Result<()> {
+        self.key(key)?.enclosed(*b"[]", |writer| {
+            let mut text = [0; 8 << 10];
+            let (mut length, mut first) = (0, 1);
+            for index in indexes {
+                length += put_comma_and_index(&mut text[length..], index);
+                if length > text.len() - LONGEST_ELEMENT {
+                    writer.out.write_all(
+                        &text[std::mem::take(&mut first)..std::mem::take(&mut length)],
+                    )?;
+                }
+            }
+            Ok(writer.out.write_all(&text[first.min(length)..length])?)
+        })
+    }
+
     /// Writes a key and an array of these numbers, with null for NaN.
     pub fn numbers(&mut self, key: &str, numbers: &[f64]) -> Result<()> {
         self.column(key, numbers.iter().copied().map(Number))
@@ -121,4 +138,27 @@ impl<'a> JsonWriter<'a> {
         self.needs_comma = true;
         Ok(self.out.write_all(&[close])?)
     }
+}
+
+const LONGEST_ELEMENT: usize = ",4294967295".len();
+
+/// Returns the length of the text; up to [`LONGEST_ELEMENT`] bytes may be overwritten.
+#[inline]
+fn put_comma_and_index(text: &mut [u8], index: u32) -> usize {
+    if index >= 100_000_000 {
+        let long = format!(",{index}");
+        text[..long.len()].copy_from_slice(long.as_bytes());
+        return long.len();
+    }
+    // Eight digits at once, the first in the lowest byte. Each product and shift is a division.
+    let quads = u64::from(index / 10_000) | (u64::from(index % 10_000) << 32);
+    let hundreds = ((quads * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let pairs = hundreds | ((quads - hundreds * 100) << 16);
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | ((pairs - tens * 10) << 8);
+    let zeros = (digits.trailing_zeros() as usize / 8).min(7);
+    text[0] = b',';
+    text[1..9]
+        .copy_from_slice(&((digits >> (8 * zeros)) | u64::from_le_bytes([b'0'; 8])).to_le_bytes());
+    9 - zeros
 }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Category, CategoryId, Frame, FrameId, Func, FuncId, Lib, LibId, LocationId, NativeSymbol,
-    Process, ProcessId, Profile, Resource, ResourceId, ResourceKind, Source, SourceId,
-    SourceLocation, Stack, StackId, StrId, SymbolId, Thread, ThreadId, Tid,
+    Payload, PayloadId, Process, ProcessId, Profile, Resource, ResourceId, ResourceKind, Source,
+    SourceId, SourceLocation, Stack, StackId, StrId, SymbolId, Thread, ThreadId, Tid,
 };
 
 /// Interns rows into a [`Profile`]: asking twice for the same row gives the same id.
@@ -36,6 +36,8 @@ pub struct Builder {
     stacks: FxHashMap<Stack, StackId>,
     /// By [`StrId`]: saves hashing a whole function and frame for each name of a text format.
     named_frames: Vec<Option<FrameId>>,
+    /// By fingerprint, so that a payload is not held twice.
+    payloads: FxHashMap<u64, PayloadId>,
     processes: FxHashMap<String, ProcessId>,
     threads: FxHashMap<(ProcessId, Tid), ThreadId>,
 }
@@ -92,6 +94,15 @@ impl Builder {
         category(Category) -> CategoryId: categories;
         func(Func) -> FuncId: funcs;
         frame(Frame) -> FrameId: frames;
+    }
+
+    /// Interns a row of [`Profile::payloads`].
+    pub fn payload(&mut self, payload: Payload) -> PayloadId {
+        let (payloads, fingerprint) = (&mut self.profile.payloads, payload.fingerprint());
+        let known = self.payloads.get(&fingerprint).copied().filter(|&id| payloads[id] == payload);
+        known.unwrap_or_else(|| {
+            *self.payloads.entry(fingerprint).insert_entry(payloads.push(payload)).get()
+        })
     }
 
     /// The source file at this path or URL.

@@ -1,5 +1,7 @@
 //! The details of a marker.
 
+use std::hash::{Hash, Hasher};
+
 use serde_json::Value;
 
 use super::references::{References, Table};
@@ -49,6 +51,20 @@ impl Payload {
             }
         }
         json
+    }
+
+    /// Equal for equal payloads.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let mut hasher = rustc_hash::FxHasher::default();
+        self.json.hash(&mut hasher);
+        for (_, typed) in &self.typed {
+            match typed {
+                Typed::String(string) => string.hash(&mut hasher),
+                Typed::Stack(stack) => stack.hash(&mut hasher),
+                Typed::Time(time) => time.to_bits().hash(&mut hasher),
+            }
+        }
+        hasher.finish()
     }
 
     pub(super) fn shift(&mut self, ms: f64) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use profpipe_core::model::{Marker, Markers, PayloadId, Phase, Profile};
+use profpipe_core::model::{Builder, Marker, Markers, PayloadId, Phase};
 use profpipe_core::{Error, Result};
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ pub(super) fn read(
     indexes: &Indexes,
     header: &mut Header,
     pages: &mut BTreeSet<u64>,
-    profile: &mut Profile,
+    builder: &mut Builder,
 ) -> Result<Markers> {
     let WireMarkers { mut table, data, payloads } = wire;
     let rows = table.rows("name")?;
@@ -28,9 +28,9 @@ pub(super) fn read(
         let mut json: Value = serde_json::from_slice(&text)?;
         header.upgrade_payload(&mut json);
         pages.extend(json["innerWindowID"].as_u64().filter(|&page| page != 0));
-        Ok(profile
-            .payloads
-            .push(header.payloads.read(json, indexes.strings, |index| indexes.stacks.get(index))?))
+        Ok(builder.payload(
+            header.payloads.read(json, indexes.strings, |index| indexes.stacks.get(index))?,
+        ))
     };
     let locate = |position: usize, error: Error| {
         let row = data.iter().position(|&payload| payload as usize == position).unwrap_or(0);

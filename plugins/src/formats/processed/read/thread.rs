@@ -51,11 +51,11 @@ pub(super) fn read(
             thread.allocations.push(allocations);
         }
     }
-    thread.markers = markers::read(wire.markers, &indexes, header, &mut own.pages, profile)?;
+    thread.markers = markers::read(wire.markers, &indexes, header, &mut own.pages, builder)?;
     if header.version < 59 && !own.pages.is_empty() {
         thread.extra.insert("usedInnerWindowIDs".into(), own.pages.iter().copied().collect());
     }
-    spell_out_tracer_events(&mut thread, indexes.strings, profile)?;
+    spell_out_tracer_events(&mut thread, indexes.strings, &builder.profile)?;
 
     (thread.original_name, thread.description) = (notes.original_name, notes.description);
     thread.samples.times.take_if(|_| notes.times_are_made_up);

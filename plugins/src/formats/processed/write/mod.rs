@@ -40,12 +40,12 @@ impl ProcessedExporter {
         JsonWriter::document(out, |json| {
             json.field("meta", meta::fields(profile, &categories, &format))?;
             json.column("libs", profile.libs.iter().map(libs::write))?;
+            // Before the threads, so that a reader can deal with each of them as it arrives.
+            json.key("shared")?
+                .object(|json| shared::write(json, profile, &categories, &mut strings))?;
             let mut threads = ThreadWriter::new(profile, &categories, &format, &mut strings);
             json.key("threads")?
                 .array(&profile.threads, |json, thread| threads.write(json, thread))?;
-            // Last, because writing everything else has shown which strings are needed.
-            json.key("shared")?
-                .object(|json| shared::write(json, profile, &categories, &mut strings))?;
             json.key("counters")?.array(&profile.counters, |json, counter| {
                 let mut fields = counter.extra.clone();
                 counters::complete_display(&mut fields);

@@ -41,11 +41,11 @@ pub(super) fn write(
     json.key("stackTable")?.object(|json| {
         let stacks = || profile.stacks.iter();
         json.field("length", profile.stacks.len())?;
-        json.column("frame", stacks().map(|stack| stack.frame.index() as u32))?;
+        json.indexes("frame", stacks().map(|stack| stack.frame.index() as u32))?;
         let offsets = stacks()
             .enumerate()
             .map(|(row, stack)| stack.parent.map_or(0, |parent| row - parent.index()));
-        json.column("prefixOffset", offsets.map(|offset| offset as u32))
+        json.indexes("prefixOffset", offsets.map(|offset| offset as u32))
     })?;
     table!(json, "frameTable", frame in profile.frames, {
         "func": frame.func.index(),

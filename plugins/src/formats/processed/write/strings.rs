@@ -1,7 +1,7 @@
 //! Numbers strings as they are used, so that the file holds no others.
 
 use indexmap::IndexSet;
-use profpipe_core::model::{Profile, StrId};
+use profpipe_core::model::{Profile, StrId, Typed};
 
 pub(super) struct StringIndexes<'a> {
     profile: &'a Profile,
@@ -11,8 +11,25 @@ pub(super) struct StringIndexes<'a> {
 }
 
 impl<'a> StringIndexes<'a> {
+    /// Starts with all that the threads use, since they are written after the table of strings.
     pub(super) fn new(profile: &'a Profile) -> Self {
-        Self { profile, known: vec![None; profile.strings.len()], used: IndexSet::default() }
+        let mut strings =
+            Self { profile, known: vec![None; profile.strings.len()], used: IndexSet::default() };
+        for thread in &profile.threads {
+            for marker in thread.markers.iter() {
+                strings.of(marker.name);
+                for (_, typed) in marker.payload.iter().flat_map(|&id| profile.payloads[id].typed())
+                {
+                    if let Typed::String(id) = typed {
+                        strings.of(*id);
+                    }
+                }
+            }
+            let events =
+                thread.extra.get("jsTracer").and_then(|tracer| tracer["events"].as_array());
+            strings.used.extend(events.into_iter().flatten().filter_map(|event| event.as_str()));
+        }
+        strings
     }
 
     pub(super) fn of(&mut self, id: StrId) -> u32 {
