@@ -49,6 +49,21 @@ fn b2g_files_merge_directly_and_by_way_of_a_sym_file() {
 }
 
 #[test]
+fn a_weight_column_counts_although_the_viewer_ignores_it() {
+    let thread = json!({
+        "samples": {"schema": {"stack": 0, "time": 1, "weight": 2}, "data": [[0, 1, 5], [0, 2]]},
+        "stackTable": {"schema": {"prefix": 0, "frame": 1}, "data": [[null, 0]]},
+        "frameTable": {"schema": {"location": 0}, "data": [[0]]},
+        "stringTable": ["main"],
+    });
+    let profile = json!({"meta": {"version": 24, "interval": 1}, "threads": [thread]});
+    assert_eq!(
+        Sandbox::new().write("in.json", profile.to_string()).folded(&["in.json"]),
+        "main 6\n"
+    );
+}
+
+#[test]
 fn the_servo_pipeline_gives_the_expected_stacks() {
     let sandbox = Sandbox::new();
     let profile = sandbox.run(&["run", "servo", &fixture("servo/samples.json")]).ok();

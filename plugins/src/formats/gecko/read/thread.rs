@@ -78,7 +78,7 @@ fn samples(wire: &WireThread, stacks: &mut Stacks) -> Result<Samples> {
             row.index("stack", stacks.len())?.map_or(Ok(None), |row| stacks.sampled(row))?;
         let next = previous.map_or(0.0, |previous| previous + header.interval);
         let time = row.number("time")?.unwrap_or(next);
-        let weight = if header.is_legacy || wire.was_listed { row.number("weight")? } else { None };
+        let weight = row.number("weight")?;
         samples.push(stack, Some(time), &[weight.unwrap_or(1.0)]);
         previous = Some(time);
     }

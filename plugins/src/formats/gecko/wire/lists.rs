@@ -159,7 +159,6 @@ impl Lists {
         if thread.samples.len() > 0 {
             return Ok(());
         }
-        thread.was_listed = true;
         thread.frames = Table::new("frames", &["location", "line", "category", "subcategory"]);
         for ListedFrame { key, line, category, subcategory } in self.frames {
             thread.frames.push([string(key), line.into(), category.into(), subcategory.into()]);

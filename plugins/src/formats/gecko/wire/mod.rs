@@ -49,8 +49,6 @@ pub(super) struct WireThread {
     pub stacks: Table,
     pub samples: Table,
     pub markers: Table,
-    /// Whether the samples listed their frames, and have been put into tables here.
-    pub was_listed: bool,
 }
 
 #[derive(Default)]
