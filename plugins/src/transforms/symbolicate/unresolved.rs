@@ -54,6 +54,13 @@ pub fn warning(profile: &Profile, pending: &Pending, advice: &str) -> Option<Str
     if gaps.len() > LIBRARIES_NAMED {
         write!(text, " and {} more", gaps.len() - LIBRARIES_NAMED).ok()?;
     }
+    // Without a debug id no file can be trusted to be the recorded one, wherever it is looked for.
+    let can_be_looked_up = gaps.iter().any(|gap| pending.lookup(gap.lib).is_some());
+    let advice = if can_be_looked_up {
+        advice
+    } else {
+        "only the recorder can name them, given binaries with symbols"
+    };
     Some(format!("{text}; {advice}"))
 }
 
