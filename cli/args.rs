@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{convert, demangle, digest, plugins, record, run, serve};
+use crate::commands::{convert, demangle, digest, manual, plugins, record, run, serve};
 
 /// Convert, symbolicate, reshape and summarise CPU profiles
 #[derive(Parser)]
@@ -38,6 +38,10 @@ pub enum Command {
     Demangle(demangle::DemangleArgs),
     /// List the plugins, or one plugin's options
     Plugins(plugins::PluginsArgs),
+    /// Print a shell's completion script
+    Completions(manual::CompletionsArgs),
+    /// Print the man page, or write one for each command
+    Man(manual::ManArgs),
 }
 
 /// For the commands that build their pipeline from flags.

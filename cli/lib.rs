@@ -43,5 +43,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Record(args) => commands::record::run(&args, &setup),
         Command::Demangle(args) => commands::demangle::run(&args, &setup),
         Command::Plugins(args) => commands::plugins::run(&args, &setup),
+        Command::Completions(args) => commands::manual::completions(&args),
+        Command::Man(args) => commands::manual::man(&args),
     }
 }

@@ -145,8 +145,9 @@ impl Recording {
                 .recorder
                 .run(script.stdin(Stdio::null()).stdout(File::create(self.path())?))?;
             if !status.success() {
+                let way_out = self.recorder.way_out().unwrap_or_default();
                 return Err(Error::new(format!(
-                    "`perf script` failed ({status}); its own words are above"
+                    "`perf script` failed ({status}); its own words are above{way_out}"
                 )));
             }
         }

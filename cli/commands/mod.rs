@@ -4,6 +4,7 @@ pub mod convert;
 pub mod demangle;
 pub mod digest;
 mod each;
+pub mod manual;
 pub mod plugins;
 pub mod record;
 pub mod run;

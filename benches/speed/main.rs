@@ -1,0 +1,42 @@
+//! Runs profpipe and its peers in turn, checks their results, and prints medians, ratios and peak
+//! memory: `cargo bench --bench speed`, followed by `-- perf scaling` for only some parts.
+//!
+//! `PROFPIPE_CORPUS` names a folder with real inputs; without it, inputs of like size are made.
+//! The peers are `gzip` and the programs of the `inferno` crate.
+
+mod check;
+mod measure;
+mod peers;
+mod scaling;
+mod synthetic;
+
+use std::path::{Path, PathBuf};
+
+/// A part's name, and what runs it in a scratch folder.
+type Part = (&'static str, fn(&Path));
+
+const PARTS: [Part; 5] = [
+    ("samply", peers::samply),
+    ("perf", peers::perf),
+    ("macos", peers::macos),
+    ("scaling", scaling::tenfold),
+    ("gigabyte", scaling::gigabyte),
+];
+
+fn corpus(name: &str) -> Option<PathBuf> {
+    std::env::var_os("PROFPIPE_CORPUS")
+        .map(|folder| std::path::absolute(Path::new(&folder).join(name)).unwrap())
+}
+
+fn main() {
+    let chosen: Vec<String> =
+        std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let names = PARTS.map(|(name, _)| name);
+    assert!(chosen.iter().all(|name| names.contains(&name.as_str())), "the parts are {names:?}");
+    println!("{} cores", std::thread::available_parallelism().unwrap());
+    for (name, run) in PARTS {
+        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
+            run(tempfile::tempdir().unwrap().path());
+        }
+    }
+}

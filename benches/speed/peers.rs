@@ -1,0 +1,92 @@
+//! profpipe beside other tools.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+
+use crate::check::{leaves_of_folded, leaves_of_profile, leaves_of_table, total, total_of_digest};
+use crate::corpus;
+use crate::measure::{Job, in_turn, megabytes, report};
+use crate::synthetic::{self, EXAMPLE_SAMPLES, Recording};
+
+const ROUNDS: usize = 9;
+pub const FROM_SIDECAR: &str = "--set=symbolicate.sources=sidecar";
+
+pub fn samply(folder: &Path) {
+    const COPIES: u64 = 50;
+    let input = corpus("samply/lean-large.json.gz")
+        .unwrap_or_else(|| synthetic::repeated_example(folder, COPIES));
+    let path = input.to_str().unwrap();
+    let [gzip, convert, digest] = in_turn(
+        ROUNDS,
+        [
+            Job::new(folder, "gzip", &["-dc", path]),
+            Job::ours(folder, &["convert", path, FROM_SIDECAR, "-o", "out.json.gz"]),
+            Job::ours(folder, &["digest", path, FROM_SIDECAR, "--json"]).into_file("digest.json"),
+        ],
+    );
+    let leaves = leaves_of_profile(folder, "out.json.gz");
+    match corpus("samply/lean-large.self.tsv") {
+        Some(table) => assert!(leaves == leaves_of_table(&table), "the self weights are wrong"),
+        None => assert_eq!(total(&leaves), COPIES * EXAMPLE_SAMPLES),
+    }
+    assert_eq!(total_of_digest(&folder.join("digest.json")), total(&leaves));
+    let sizes = (megabytes(&input), megabytes(&folder.join("out.json.gz")));
+    let title = format!(
+        "A raw samply recording, symbolicated: {:.1} MB to {:.1} MB, both gzipped",
+        sizes.0, sizes.1
+    );
+    report(
+        &title,
+        &[("gzip -dc", gzip), ("profpipe convert", convert), ("profpipe digest", digest)],
+    );
+}
+
+pub fn perf(folder: &Path) {
+    let input = folder.join("in.txt");
+    let samples = match corpus("perf/lean-small.perf.txt.gz") {
+        Some(real) => {
+            let mut out = File::create(&input).unwrap();
+            for _ in 0..10 {
+                io::copy(&mut MultiGzDecoder::new(File::open(&real).unwrap()), &mut out).unwrap();
+            }
+            10 * EXAMPLE_SAMPLES
+        }
+        None => Recording::new(100_000).write("perf-script", &input),
+    };
+    against_inferno(folder, "perf script text", &["inferno-collapse-perf"], samples);
+    // It weighs each sample by its period, which is the same for all.
+    assert!(total(&leaves_of_folded(&folder.join("theirs.folded"))).is_multiple_of(samples));
+}
+
+pub fn macos(folder: &Path) {
+    let samples = Recording::new(25_000).write("macos-sample", &folder.join("in.txt"));
+    against_inferno(
+        folder,
+        "A macOS sample report",
+        &["inferno-collapse-sample", "--no-modules"],
+        samples,
+    );
+    // It leaves out the self weight of a function that has callees, so its weights are at most ours.
+    let [theirs, ours] =
+        ["theirs.folded", "ours.folded"].map(|name| leaves_of_folded(&folder.join(name)));
+    assert!(
+        total(&theirs) > samples / 10 && theirs.iter().all(|(name, weight)| *weight <= ours[name])
+    );
+}
+
+fn against_inferno(folder: &Path, what: &str, peer: &[&str], samples: u64) {
+    let [theirs, ours] = in_turn(
+        ROUNDS,
+        [
+            Job::new(folder, peer[0], &[&peer[1..], &["in.txt"]].concat())
+                .into_file("theirs.folded"),
+            Job::ours(folder, &["convert", "in.txt", "--to", "folded"]).into_file("ours.folded"),
+        ],
+    );
+    assert_eq!(total(&leaves_of_folded(&folder.join("ours.folded"))), samples);
+    let title = format!("{what} to folded: {:.0} MB", megabytes(&folder.join("in.txt")));
+    report(&title, &[(peer[0], theirs), ("profpipe convert", ours)]);
+}

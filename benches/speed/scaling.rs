@@ -1,0 +1,105 @@
+//! How cost grows with the input.
+
+use std::path::Path;
+
+use crate::check::{leaves_of_profile, total, total_of_digest};
+use crate::measure::{Job, in_turn, megabytes};
+use crate::peers::FROM_SIDECAR;
+use crate::synthetic::{self, EXAMPLE_SAMPLES, Recording};
+
+const SIZES: [u64; 2] = [20_000, 200_000];
+const PLAIN: &str = "--no-default-transforms";
+
+/// The formats that are generated, and those that profpipe makes from one of them.
+const WRITTEN: [&str; 6] =
+    ["perf-script", "folded", "macos-sample", "gecko", "servo", "cpuprofile"];
+const EXPORTED: [&str; 4] = ["processed", "gecko-sym", "pprof", "speedscope"];
+
+pub fn tenfold(folder: &Path) {
+    println!("\nFrom {} to {} samples, to processed", SIZES[0], SIZES[1]);
+    for format in WRITTEN.into_iter().chain(EXPORTED) {
+        let jobs = SIZES.map(|samples| {
+            let input = format!("{format}-{samples}");
+            if WRITTEN.contains(&format) {
+                Recording::new(samples).write(format, &folder.join(&input));
+            } else {
+                Job::ours(
+                    folder,
+                    &["convert", &format!("gecko-{samples}"), PLAIN, "--to", format, "-o", &input],
+                )
+                .run();
+            }
+            Job::ours(folder, &["convert", &input, PLAIN, "-o", &format!("{samples}.json")])
+        });
+        compare(format, jobs);
+        assert_converted(folder, format);
+    }
+
+    compare(
+        "digest",
+        SIZES.map(|n| {
+            Job::ours(folder, &["digest", &format!("processed-{n}"), "--json"])
+                .into_file("digest.json")
+        }),
+    );
+    assert_eq!(total_of_digest(&folder.join("digest.json")), SIZES[1]);
+
+    const SAMPLES_A_FILE: u64 = 200;
+    let jobs = SIZES.map(|samples| {
+        for number in 0..samples / SAMPLES_A_FILE {
+            Recording { seed: number, samples: SAMPLES_A_FILE }
+                .write("gecko", &folder.join(format!("part-{samples}-{number}")));
+        }
+        Job::ours(
+            folder,
+            &["convert", &format!("part-{samples}-*"), PLAIN, "-o", &format!("{samples}.json")],
+        )
+    });
+    compare("merge of 100, 1000 files", jobs);
+    assert_converted(folder, "merge");
+}
+
+fn compare(name: &str, jobs: [Job; 2]) {
+    let [small, large] = in_turn(5, jobs);
+    println!(
+        "  {name:28} {:6.3} to {:6.3} s {:5.1} x {:5.0} to {:4.0} MiB {:5.1} x",
+        small.seconds,
+        large.seconds,
+        large.seconds / small.seconds,
+        small.mebibytes,
+        large.mebibytes,
+        large.mebibytes / small.mebibytes
+    );
+}
+
+fn assert_converted(folder: &Path, name: &str) {
+    for samples in SIZES {
+        let leaves = leaves_of_profile(folder, &format!("{samples}.json"));
+        assert_eq!(total(&leaves), samples, "{name}");
+    }
+}
+
+pub fn gigabyte(folder: &Path) {
+    const COPIES: u64 = 420;
+    let input = synthetic::repeated_example(folder, COPIES);
+    println!("\nProcessed profiles of over a gigabyte, to gzipped processed");
+    let convert = |name: &str, input: &Path, flag: &str| {
+        let path = input.to_str().unwrap();
+        Job::new(folder, "gzip", &["-dcf", path]).into_file("plain.json").run();
+        let cost = Job::ours(folder, &["convert", path, flag, "-o", "out.json.gz"]).run();
+        Job::ours(folder, &["digest", "out.json.gz", PLAIN, "--json"])
+            .into_file("digest.json")
+            .run();
+        assert_eq!(total_of_digest(&folder.join("digest.json")), COPIES * EXAMPLE_SAMPLES);
+        let size = megabytes(&folder.join("plain.json"));
+        let memory = cost.mebibytes * f64::from(1 << 20) / 1e6;
+        println!(
+            "  {name:28} {size:5.0} MB of JSON {:6.1} s {memory:5.0} MB of memory {:5.2} x",
+            cost.seconds,
+            memory / size
+        );
+    };
+    convert("as samply writes it", &input, FROM_SIDECAR);
+    std::fs::rename(folder.join("out.json.gz"), folder.join("ours.json.gz")).unwrap();
+    convert("as profpipe writes it", &folder.join("ours.json.gz"), PLAIN);
+}
