@@ -9,6 +9,8 @@ mod command_line;
 mod cpuprofile;
 mod diff;
 mod digest;
+#[cfg(unix)]
+mod docs;
 mod each;
 mod every_format;
 #[cfg(unix)]
@@ -18,13 +20,16 @@ mod fixtures;
 mod flamegraph;
 mod folded;
 mod gecko;
+mod hostile_files;
 mod macos_sample;
 mod merge;
+mod ordinary_files;
 mod outputs;
 mod perf_script;
 mod pipeline_files;
 mod pprof;
 mod processed;
+mod promises;
 #[cfg(unix)]
 mod record;
 mod serve;

@@ -193,7 +193,8 @@ impl Plugin {
         self.endings
     }
 
-    pub(crate) fn sniff(&self, probe: &Probe) -> Match {
+    #[doc(hidden)]
+    pub fn sniff(&self, probe: &Probe) -> Match {
         match self.signature {
             Some(signature) => signature.is_match(probe.text()).into(),
             None => (self.sniff)(probe),

@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod describe;
+pub mod exercise;
 pub mod loader;
 pub mod serving;
 pub mod stacks;

@@ -1,0 +1,225 @@
+//! The manual is true: its commands run, its files are valid, and what is generated is current.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use profpipe::plugin::Kind;
+use profpipe_core::pipeline::Settings;
+
+use crate::support::*;
+
+fn pages() -> Vec<String> {
+    let mut pages = files_in(repository().join("docs").to_str().unwrap());
+    pages.retain(|page| page.ends_with(".md"));
+    pages.push(repository().join("README.md").to_str().unwrap().into());
+    pages
+}
+
+/// Each fenced block's language and content, with the text before it.
+fn blocks(page: &str) -> Vec<(String, String, String)> {
+    let text = read_text(page);
+    let parts: Vec<&str> = text.split("```").collect();
+    let block = |pair: &[&str]| {
+        let (language, content) = pair[1].split_once('\n').unwrap();
+        (pair[0].trim_end().into(), language.into(), content.into())
+    };
+    parts.chunks_exact(2).map(block).collect()
+}
+
+/// A folder like a clone's, where `profpipe` is on the `PATH`.
+struct Reader(Sandbox);
+
+impl Reader {
+    fn new() -> Self {
+        let sandbox = Sandbox::new();
+        for file in files_in(&example("")) {
+            sandbox.write(&format!("examples/{}", file_name(&file)), std::fs::read(&file).unwrap());
+        }
+        Self(sandbox)
+    }
+
+    fn shell(&self, script: &str) -> Ran {
+        let binary = Path::new(env!("CARGO_BIN_EXE_profpipe"));
+        let path =
+            format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        // Local copies of the example's libraries would give other names on some machines.
+        self.0
+            .write("config/profpipe/plugins.toml", "[defaults.symbolicate]\nsources = ['sidecar']");
+        Ran::of(self.0.program("sh").args(["-ec", script]).env("PATH", path))
+    }
+}
+
+/// Blocks marked `sh` run as they stand, in order, but for the lines that need cargo or CI's tools.
+#[test]
+fn the_commands_run() {
+    let mut count = 0;
+    for page in pages() {
+        let reader = Reader::new();
+        for (_, _, script) in blocks(&page).into_iter().filter(|(_, language, _)| language == "sh")
+        {
+            let script = script.replace("cargo run --release --", "profpipe");
+            let lines = script
+                .split_inclusive('\n')
+                .filter(|line| !line.contains("cargo ") && !line.starts_with("source "));
+            let ran = reader.shell(&lines.collect::<String>());
+            assert_eq!(ran.status, Some(0), "{page}:\n{script}\n{}", ran.stderr);
+            count += 1;
+        }
+    }
+    assert!(count >= 5);
+}
+
+/// Blocks marked `console` need the reader's own files or tools, so their pipelines are only built.
+#[test]
+fn the_commands_on_the_readers_own_files_are_valid() {
+    let reader = Reader::new();
+    let blocks = pages()
+        .into_iter()
+        .flat_map(|page| blocks(&page))
+        .filter(|(_, language, _)| language == "console");
+    let mut count = 0;
+    for (_, _, session) in blocks {
+        for command in session
+            .replace("\\\n", "")
+            .lines()
+            .filter_map(|line| line.split_once("profpipe ").filter(|_| line.starts_with("$ ")))
+        {
+            let (name, rest) = command.1.split_once(' ').unwrap();
+            let ran = reader.shell(&format!(
+                "profpipe {name} --print-pipeline {}",
+                rest.replace('*', "1").replace("--each", "")
+            ));
+            assert_eq!(ran.status, Some(0), "{}\n{}", command.1, ran.stderr);
+            count += 1;
+        }
+    }
+    assert!(count > 10);
+}
+
+#[test]
+fn the_toml_is_valid_and_quoted_files_and_outputs_are_current() {
+    let reader = Reader::new();
+    for page in pages() {
+        for (before, language, content) in blocks(&page) {
+            // A comment before a block names the file that it quotes, or the command that printed it.
+            match before.strip_suffix(" -->").and_then(|before| before.rsplit("<!-- ").next()) {
+                Some(command) if command.starts_with("profpipe ") => {
+                    assert_eq!(reader.shell(command).ok().stdout, content, "{page}")
+                }
+                Some(file) => assert_eq!(read_text(repository().join(file)), content, "{page}"),
+                None => {}
+            }
+            if language == "toml" {
+                let is_config = ["[defaults.", "[pipeline.", "[external."]
+                    .iter()
+                    .any(|section| content.contains(section));
+                let command: &[&str] =
+                    if is_config { &["plugins", "--plugins"] } else { &["run", "--check"] };
+                let ran = reader
+                    .0
+                    .write("shown.toml", &content)
+                    .run(&[command, &["shown.toml"]].concat());
+                assert_eq!(ran.status, Some(0), "{page}: {}", ran.stderr);
+            }
+        }
+    }
+}
+
+#[test]
+fn links_lead_to_files_and_headings_that_exist() {
+    for page in pages() {
+        let text = read_text(&page);
+        let targets = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for target in targets.filter(|target| !target.starts_with("http")) {
+            let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
+            let path = if file.is_empty() {
+                page.clone().into()
+            } else {
+                Path::new(&page).with_file_name(file)
+            };
+            assert!(path.exists(), "{page}: {target}");
+            let slug = |line: &str| {
+                line.trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(['.', ',', '`'], "")
+            };
+            assert!(
+                anchor.is_empty()
+                    || read_text(path)
+                        .lines()
+                        .any(|line| line.starts_with('#') && slug(line) == anchor),
+                "{page}: {target}"
+            );
+        }
+    }
+}
+
+fn options_page() -> String {
+    let setup = exercise::built_in_setup();
+    let mut page = String::from(
+        "# Plugins and their options\n\nSet an option with `--set PLUGIN.KEY=VALUE`, in a stage of a pipeline file, or under\n\
+         `[defaults.PLUGIN]` in plugins.toml. This page is generated from the plugins' descriptors; after\n\
+         changing one, run the tests with `INSTA_UPDATE=always`.\n",
+    );
+    for (title, kind) in [
+        ("Importers", Kind::Importer),
+        ("Transforms", Kind::Transform),
+        ("Exporters", Kind::Exporter),
+    ] {
+        writeln!(page, "\n## {title}").unwrap();
+        for plugin in setup.registry.of_kind(kind) {
+            let listed = |label: &str, words: &[&str]| {
+                if words.is_empty() {
+                    String::new()
+                } else {
+                    format!(" {label}: `{}`.", words.join("`, `"))
+                }
+            };
+            let (aliases, endings) =
+                (listed("Alias", plugin.aliases()), listed("Endings", plugin.endings()));
+            writeln!(page, "\n### {}\n\n{}.{aliases}{endings}", plugin.name(), plugin.summary())
+                .unwrap();
+            if !plugin.options().is_empty() {
+                page += "\n| Option | Holds | Default | Effect |\n|---|---|---|---|\n";
+            }
+            for option in plugin.options() {
+                let default = match setup
+                    .value_of(plugin, option, &Settings::new())
+                    .unwrap()
+                    .map(|value| value.to_string())
+                {
+                    Some(value) if value.len() > 50 => "in [plugins.toml](../plugins.toml)".into(),
+                    Some(value) => format!("`{value}`"),
+                    None => if option.is_required() { "required" } else { "" }.into(),
+                };
+                let main = if option.is_main() {
+                    format!(", or `-t {}=VALUE`", plugin.name())
+                } else {
+                    String::new()
+                };
+                let cells = [
+                    format!("`{}`{main}", option.name()),
+                    option.value_type().to_string(),
+                    default,
+                    option.doc().into(),
+                ];
+                writeln!(page, "| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
+                    .unwrap();
+            }
+        }
+    }
+    page
+}
+
+#[test]
+fn the_page_of_options_is_current() {
+    let path = repository().join("docs/options.md");
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(&path, options_page()).unwrap();
+    }
+    assert!(
+        read_text(path) == options_page(),
+        "docs/options.md is stale; run the tests with INSTA_UPDATE=always"
+    );
+}

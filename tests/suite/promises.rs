@@ -1,0 +1,119 @@
+//! What programs and stored files depend on. A snapshot here may gain lines, but not lose any.
+
+use profpipe::plugin::Kind;
+
+use crate::support::*;
+
+#[cfg(feature = "flamegraph")]
+#[test]
+fn the_plugins_are_as_released() {
+    snapshot("surface-plugins", &Sandbox::new().run(&["plugins"]).ok().stdout);
+}
+
+#[test]
+fn the_commands_and_flags_are_as_released() {
+    let sandbox = Sandbox::new();
+    let mut text = sandbox.run(&["--help"]).ok().stdout;
+    let listed = text
+        .lines()
+        .skip_while(|&line| line != "Commands:")
+        .skip(1)
+        .map_while(|line| line.split_whitespace().next());
+    for command in listed.filter(|&name| name != "help").map(String::from).collect::<Vec<_>>() {
+        text +=
+            &format!("\n======== {command}\n{}", sandbox.run(&[&command, "--help"]).ok().stdout);
+    }
+    snapshot("surface-help", &text.replace("profpipe.exe", "profpipe"));
+}
+
+#[test]
+fn completions_and_man_pages_know_the_flags() {
+    let sandbox = Sandbox::new();
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(sandbox.run(&["completions", shell]).ok().stdout.contains("symbol-dir"), "{shell}");
+    }
+    assert!(sandbox.run(&["man"]).ok().stdout.contains(".TH profpipe 1"));
+    sandbox.run(&["man", "man1"]).ok();
+    assert!(sandbox.read("man1/profpipe-convert.1").contains(r"\-\-symbol\-dir"));
+}
+
+fn with_files_of_0_1() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for file in files_in(&fixture("stored/0.1")) {
+        sandbox.write(file_name(&file), std::fs::read(&file).unwrap());
+    }
+    sandbox
+}
+
+#[cfg(feature = "flamegraph")]
+#[test]
+fn the_pipeline_files_of_0_1_run() {
+    let sandbox = with_files_of_0_1();
+    assert_eq!(sandbox.run(&["run", "pipeline.toml"]).ok().stdout, "main;onTap 1\nmain;paint 2\n");
+    let diff = sandbox.run(&["run", "diff.toml"]).ok().json();
+    assert_eq!(diff["a"]["busy"], 7.5, "{diff}");
+}
+
+#[test]
+fn the_plugins_toml_of_0_1_is_accepted() {
+    let sandbox = with_files_of_0_1();
+    sandbox.write("a.json", read(fixture("processed/sparse-meta-last.json")));
+    sandbox.run(&["run", "fold", "a.json", "--plugins", "plugins.toml"]).ok();
+    assert_eq!(sandbox.read("a.json.gz"), "ruby;<main> 7.5\n");
+}
+
+#[test]
+fn the_profiles_that_0_1_wrote_open_whole() {
+    let sandbox = with_files_of_0_1();
+    for (stored, source) in [
+        ("timed.json", "processed/browser-v41.json"),
+        ("aggregated.json", "macos-sample/forms.txt"),
+    ] {
+        let plain = "--no-default-transforms";
+        assert_eq!(
+            sandbox.describe(&[stored, plain]),
+            describe::describe(&read_json(sandbox.path(stored)))
+        );
+        let digest_of =
+            |file: &str| sandbox.run(&["digest", file, plain]).ok().stdout.replace(file, "");
+        assert_eq!(digest_of(stored), digest_of(&fixture(source)));
+    }
+    for stored in ["timed.sym", "timed.pb.gz", "timed.speedscope.json"] {
+        let stacks = "0x900 0.5\n0x900;paint 3\nmain;onTap 1\nmain;paint;blend;mix 2\n";
+        let expected =
+            if stored == "timed.pb.gz" { stacks.replace(" 0.5", " 1") } else { stacks.into() };
+        assert_eq!(
+            sandbox.folded(&[stored, "--set", "folded.weight=samples"]),
+            expected,
+            "{stored}"
+        );
+    }
+}
+
+/// A new option goes into the files of the next release, in a folder of their own.
+#[test]
+fn every_option_is_in_a_stored_pipeline_file() {
+    let releases = std::fs::read_dir(fixture("stored")).unwrap().map(|entry| entry.unwrap().path());
+    let files = releases
+        .flat_map(|release| files_in(release.to_str().unwrap()))
+        .filter(|file| file.ends_with(".toml"));
+    let files: Vec<toml::Table> = files.map(|file| read_text(file).parse().unwrap()).collect();
+    for plugin in exercise::built_in_setup().registry.all() {
+        let section = match plugin.kind() {
+            Kind::Importer => "input",
+            Kind::Transform => "transform",
+            Kind::Exporter => "output",
+        };
+        let stages = files.iter().filter_map(|file| file.get(section)?.as_array()).flatten();
+        let own = stages
+            .filter(|stage| stage.get("use").and_then(toml::Value::as_str) == Some(plugin.name()));
+        for option in plugin.options() {
+            assert!(
+                own.clone().any(|stage| stage.get(option.name()).is_some()),
+                "{}.{}",
+                plugin.name(),
+                option.name()
+            );
+        }
+    }
+}
