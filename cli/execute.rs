@@ -1,6 +1,5 @@
 //! Hands a pipeline to the runner, and reports how it went.
 
-use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use profpipe_core::pipeline::{Observer, Pipeline, Plan, RunOptions, Setup};
@@ -40,7 +39,6 @@ pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions
     RunOptions {
         strict: args.strict,
         max_input_bytes: args.max_input_size,
-        stdout_is_terminal: io::stdout().is_terminal(),
         color: !is_set("NO_COLOR")
             && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb"),
         observer,

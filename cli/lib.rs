@@ -17,7 +17,7 @@ mod setup;
 use std::process::ExitCode;
 
 use clap::Parser;
-pub use profpipe_core::{Error, Result, model, plugin, register};
+pub use profpipe_core::{Error, Result, model, plugin, register, serde_json};
 // A crate that nothing names is not linked, and its plugins would be missing.
 use profpipe_plugins as _;
 

@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use clap::ValueEnum;
@@ -74,22 +74,29 @@ impl Recorder {
 pub struct Recording {
     recorder: Recorder,
     folder: TempDir,
+    /// The program's, since reports and flame graphs are titled after their input.
+    name: String,
 }
 
 impl Recording {
-    pub fn prepare(recorder: Recorder) -> Result<Self> {
+    pub fn prepare(recorder: Recorder, program: &Path) -> Result<Self> {
+        let name = program
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(|c: char| !c.is_alphanumeric(), "-");
         let mut builder = tempfile::Builder::new();
         // A recording holds private paths, and perf's holds copies of the stack.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        Ok(Self { recorder, folder: builder.prefix("profpipe-").tempdir()? })
+        Ok(Self { recorder, name, folder: builder.prefix("profpipe-").tempdir()? })
     }
 
     /// The file that the recorder writes.
     pub fn original(&self) -> PathBuf {
         self.folder.path().join(match self.recorder {
-            Recorder::Samply => "recording.json.gz",
-            Recorder::Perf => "perf.data",
+            Recorder::Samply => format!("{}.json.gz", self.name),
+            Recorder::Perf => "perf.data".into(),
         })
     }
 
@@ -97,7 +104,7 @@ impl Recording {
     pub fn path(&self) -> PathBuf {
         match self.recorder {
             Recorder::Samply => self.original(),
-            Recorder::Perf => self.folder.path().join("recording.txt"),
+            Recorder::Perf => self.folder.path().join(format!("{}.perf.txt", self.name)),
         }
     }
 
@@ -118,7 +125,7 @@ impl Recording {
             .args(command);
         let status = self.recorder.run(&mut recorder)?;
 
-        if !self.original().metadata().is_ok_and(|file| file.len() > 0) {
+        if !self.was_made() {
             let way_out = self.recorder.way_out().unwrap_or_default();
             return Err(Error::new(format!(
                 "{program} made no recording ({status}); its own words are above{way_out}"
@@ -133,6 +140,15 @@ impl Recording {
         Ok(())
     }
 
+    fn was_made(&self) -> bool {
+        // perf writes its header before it starts the command, and the size of its data after.
+        const PERF_DATA_SIZE: std::ops::Range<usize> = 48..56;
+        let mut head = [0; PERF_DATA_SIZE.end];
+        let has_head =
+            File::open(self.original()).and_then(|mut file| file.read_exact(&mut head)).is_ok();
+        has_head && (self.recorder != Recorder::Perf || head[PERF_DATA_SIZE] != [0; 8])
+    }
+
     /// Has perf turn its binary recording into text.
     pub fn make_readable(&self) -> Result<()> {
         if self.recorder == Recorder::Perf {
@@ -145,9 +161,8 @@ impl Recording {
                 .recorder
                 .run(script.stdin(Stdio::null()).stdout(File::create(self.path())?))?;
             if !status.success() {
-                let way_out = self.recorder.way_out().unwrap_or_default();
                 return Err(Error::new(format!(
-                    "`perf script` failed ({status}); its own words are above{way_out}"
+                    "`perf script` failed ({status}); its own words are above"
                 )));
             }
         }

@@ -13,9 +13,17 @@ use crate::args::SharedArgs;
 use crate::console::{self, Progress};
 use crate::execute::{Status, conclude, run_options};
 
-pub fn split(mut pipeline: Pipeline) -> Vec<Pipeline> {
-    let inputs = std::mem::take(&mut pipeline.inputs);
-    inputs.into_iter().map(|input| Pipeline { inputs: vec![input], ..pipeline.clone() }).collect()
+pub fn split(mut pipeline: Pipeline) -> Result<Vec<Pipeline>> {
+    let mut files = Vec::new();
+    for input in std::mem::take(&mut pipeline.inputs) {
+        let mut alone = Pipeline { inputs: vec![input], ..Pipeline::default() };
+        // A glob that matches nothing stays, and fails in its own run as a missing file does.
+        alone
+            .expand_inputs()
+            .or_else(|error| if error.is_usage() { Err(error) } else { Ok(()) })?;
+        files.extend(alone.inputs);
+    }
+    Ok(files.into_iter().map(|file| Pipeline { inputs: vec![file], ..pipeline.clone() }).collect())
 }
 
 fn input_of(pipeline: &Pipeline) -> PathBuf {

@@ -54,7 +54,7 @@ pub fn run(args: &RecordArgs, setup: &Setup) -> Result<Status> {
     let mut outputs = vec![Stage::new(Some(DIGEST), None)];
     outputs.extend(args.outputs.iter().map(|path| Stage::new(None, Some(path.clone()))));
     outputs.extend(serves.then(|| Stage::new(Some(VIEWER_FORMAT), None)));
-    let mut recording = Recording::prepare(args.recorder)?;
+    let mut recording = Recording::prepare(args.recorder, Path::new(&args.command[0]))?;
     let input = Stage::new(Some(args.recorder.format()), Some(recording.path()));
     let pipeline = chain::build(vec![input], outputs, &args.chain, setup)?;
     if shared.print_pipeline {

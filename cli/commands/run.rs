@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use profpipe_core::pipeline::{Pipeline, Plan, Setup, Stage};
+use profpipe_core::plugin::Plugin;
 use profpipe_core::wording::unknown;
 use profpipe_core::{Error, Result};
 
@@ -46,12 +47,22 @@ pub fn run(args: &RunArgs, setup: &Setup) -> Result<Status> {
     if let Some(path) = &args.output {
         pipeline.outputs.resize_with(pipeline.outputs.len().max(1), Stage::default);
         pipeline.outputs[0].replace_path(path.clone());
+        let by_ending = setup.registry.exporter_for(path).ok().map(Plugin::name);
+        if let Some((written, named)) = pipeline.outputs[0].plugin.as_deref().zip(by_ending)
+            && written != named
+            && !args.shared.quiet
+        {
+            console::say(&format!(
+                "warning: the pipeline writes `{written}` to {}, whose ending says `{named}`",
+                path.display()
+            ));
+        }
     }
     // A mistake in the pipeline is told before a missing input, and a check needs no inputs.
-    let expansion = pipeline.expand_inputs();
+    let runs_each = args.each && pipeline.inputs.iter().any(|input| input.path.is_some());
+    let expansion = if runs_each { Ok(()) } else { pipeline.expand_inputs() };
     let has_inputs = expansion.is_ok() && !pipeline.inputs.is_empty();
-    let runs_each = args.each && has_inputs;
-    let mut pipelines = if runs_each { each::split(pipeline) } else { vec![pipeline] };
+    let mut pipelines = if runs_each { each::split(pipeline)? } else { vec![pipeline] };
     for pipeline in &mut pipelines {
         setup.name_exporters(pipeline)?;
         chain::apply_settings(pipeline, &args.shared, setup)?;

@@ -11,17 +11,19 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     message: String,
     is_usage: bool,
+    /// The option that a plugin's constructor refused.
+    pub(crate) option: Option<String>,
 }
 
 impl Error {
     /// A failure with this cause.
     pub fn new(cause: impl Display) -> Self {
-        Self { message: cause.to_string(), is_usage: false }
+        Self { message: cause.to_string(), is_usage: false, option: None }
     }
 
     /// A mistake in the command line or the pipeline, as opposed to a failure of the run.
     pub fn usage(cause: impl Display) -> Self {
-        Self { message: cause.to_string(), is_usage: true }
+        Self { is_usage: true, ..Self::new(cause) }
     }
 
     /// Puts a place, such as `line 12`, before the message.
@@ -32,6 +34,7 @@ impl Error {
     }
 
     /// Whether this was made by [`Error::usage`].
+    #[doc(hidden)]
     pub fn is_usage(&self) -> bool {
         self.is_usage
     }

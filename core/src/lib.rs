@@ -18,6 +18,8 @@ pub mod pipeline;
 pub mod wording;
 
 pub use error::{Error, Result};
+/// The JSON values that metadata, payloads and probes hold.
+pub use serde_json;
 
 #[doc(hidden)]
 pub use inventory;

@@ -24,6 +24,15 @@ fn a_bad_file_is_reported_and_the_rest_go_on() {
 }
 
 #[test]
+fn a_glob_that_matches_nothing_fails_alone() {
+    let sandbox = with_inputs("use = 'folded'");
+    let ran = sandbox
+        .run(&["run", "p.toml", "--each", "z*.folded", "in/b*"])
+        .fails(1, &["z*.folded: ", "1 of 2 inputs failed"]);
+    assert_eq!(ran.stdout, "b 2\n");
+}
+
+#[test]
 fn text_for_standard_output_comes_in_the_order_of_the_inputs() {
     assert_eq!(
         with_inputs("use = 'folded'").run(&["run", "p.toml", "--each"]).ok().stdout,

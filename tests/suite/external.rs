@@ -30,6 +30,7 @@ fn a_transform_is_listed_and_used_like_a_built_in_one() {
     let sandbox =
         with_plugin("transform", "echo hello >&2; sed \"s/work/$1/\"", "summary = 'Renames work'");
     assert_eq!(sandbox.folded(&["in.folded", "-t", "mine"]), "main;$HOME; x 2\nmain;idle 1\n");
+    assert_eq!(sandbox.folded(&["in.folded", "-t", "focus=absent", "-t", "mine"]), "");
     sandbox.run(&["convert", "in.folded", "-t", "mine", "-v"]).ok().says(&["mine says: hello"]);
     let listing = sandbox.run(&["plugins"]).ok().stdout;
     assert!(

@@ -32,8 +32,10 @@ fn with_keys_reversed(value: &Value) -> String {
 
 fn variants(clean: &[u8], is_text: bool) -> Vec<(&'static str, Vec<u8>)> {
     let (front, back) = clean.split_at(clean.len() / 2);
-    let mut variants =
-        vec![("gzip with several members", [gzip(front), gzip(b""), gzip(back)].concat())];
+    let mut variants = vec![
+        ("gzip with several members", [gzip(front), gzip(b""), gzip(back)].concat()),
+        ("gzip padded with zeros", [gzip(clean), vec![0; 512]].concat()),
+    ];
     let Some(text) = str::from_utf8(clean).ok().filter(|_| is_text) else { return variants };
     variants.extend([
         ("CRLF", crlf(text).into()),

@@ -52,6 +52,7 @@ fn one_failing_output_keeps_the_others_from_being_replaced() {
         1,
         &["absent/b.folded: cannot use the folder absent"],
     );
+    sandbox.refuses(&[&sparse(), "--to", "folded", "-o", "new/"], 1, &["new/: is a folder"]);
     sandbox.refuses(&[&sparse(), "-o", "./kept.json"], 2, &["two outputs have this path"]);
 }
 
@@ -139,4 +140,31 @@ fn a_full_device_is_a_failure() {
         1,
         &["writing /dev/full: No space left"],
     );
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn a_terminal_gets_no_control_sequence_and_no_json_however_it_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.folded", "main;\x1b]0;owned\x07 1\n");
+    let on_terminal = |flags: &str| {
+        let line = format!("\"$PROFPIPE\" convert in.folded -q {flags}");
+        Ran::of(
+            sandbox
+                .program("script")
+                .args(["-qec", &line, "/dev/null"])
+                .env("PROFPIPE", env!("CARGO_BIN_EXE_profpipe")),
+        )
+    };
+    for output in ["-", "/dev/tty", "/dev/stderr"] {
+        assert_eq!(
+            on_terminal(&format!("--to folded -o {output}")).ok().stdout,
+            "main;\\u{1b}]0;owned\\u{7} 1\r\n"
+        );
+        let declined = on_terminal(&format!("-o {output}")).fails(2, &[]).stdout;
+        assert!(
+            declined.starts_with("error: `processed` output is not for a terminal"),
+            "{declined}"
+        );
+    }
 }

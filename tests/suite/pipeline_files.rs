@@ -43,6 +43,10 @@ fn the_lean_pipeline_writes_beside_its_input() {
     let sandbox = with_profile("in/raw.json.gz");
     sandbox.run(&["run", "lean", "in/raw.json.gz"]).ok();
     assert_eq!(read_json(sandbox.path("in/raw-demangled.json.gz"))["threads"][0]["name"], "ruby");
+    sandbox
+        .run(&["run", "lean", "in/raw.json.gz", "-o", "a.folded"])
+        .ok()
+        .says(&["writes `processed` to a.folded"]);
     sandbox.run(&["run", "laen"]).fails(2, &["unknown pipeline `laen`; did you mean `lean`?"]);
     sandbox.run(&["run", "lean"]).fails(2, &["there is no input"]);
 }
@@ -72,6 +76,7 @@ fn a_mistake_is_shown_with_file_line_and_nearest_name_before_any_input_is_read()
             "[[output]]\npath = '{stm}.json'",
             "p.toml:3: unknown placeholder `stm`; did you mean `stem`?",
         ),
+        ("[[output]]\nuse = 'digest'\nmax_paths = -1", "p.toml:5: digest.max_paths: invalid value"),
         ("[[outputs]]", "p.toml:3: unknown section `outputs`; did you mean `output`?"),
         ("[output]", "p.toml:3: write each stage as `[[output]]`"),
         ("[[output]]\npath = ", "p.toml:4: "),

@@ -60,6 +60,7 @@ fn arguments_pass_as_they_are_and_the_digest_and_the_profile_follow() {
         "{}",
         ran.stdout
     );
+    assert!(ran.stdout.contains("/printf.json.gz\n"), "the digest is titled after the command");
     assert!(sandbox.read("arguments").starts_with("record\n--save-only\n--rate\n250\n-o\n"));
     assert_eq!(total(&sandbox.read("out.folded")), 3960);
     assert!(sandbox.read("out.folded").contains(";Lean.Elab."));
@@ -180,6 +181,15 @@ fn perf_records_a_program_that_fails_or_is_interrupted() {
     std::fs::remove_file(sandbox.path("out.folded")).unwrap();
     let ran = interrupted(&sandbox, record(&sandbox, &args)).ok();
     assert_mostly_spinning(&sandbox, &ran.stdout);
+}
+
+#[test]
+#[ignore = "needs perf"]
+fn a_command_that_does_not_exist_leaves_no_recording() {
+    let sandbox = Sandbox::new();
+    let mut command = record(&sandbox, &["--recorder", "perf", "-o", "out.json", "--", "./absent"]);
+    Ran::of(&mut command).fails(1, &["No such file", "perf made no recording"]);
+    assert_eq!(recordings_left(&sandbox), 0);
 }
 
 #[test]

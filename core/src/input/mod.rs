@@ -1,6 +1,7 @@
 //! From a path to decoded text or bytes. Compression, encodings and limits are handled here once,
 //! so that no importer knows of them.
 
+mod gunzip;
 mod lines;
 mod probe;
 mod source;

@@ -5,8 +5,7 @@ use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use flate2::read::MultiGzDecoder;
-
+use super::gunzip::Gunzipped;
 use super::{Input, Probe, Repairs, Text};
 use crate::pipeline::Observer;
 use crate::plugin::UnreadFolder;
@@ -124,24 +123,10 @@ impl Source {
     fn decompress(&self, raw: impl Read + Send + 'static) -> Box<dyn Read + Send> {
         let (left, limit) = (self.limit, self.limit);
         if self.head.starts_with(&[0x1f, 0x8b]) {
-            Box::new(Limited { inner: Gunzipped(MultiGzDecoder::new(raw)), left, limit })
+            Box::new(Limited { inner: Gunzipped::new(raw), left, limit })
         } else {
             Box::new(Limited { inner: raw, left, limit })
         }
-    }
-}
-
-struct Gunzipped<R>(MultiGzDecoder<R>);
-
-impl<R: Read> Read for Gunzipped<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.kind() {
-            ErrorKind::UnexpectedEof => io::Error::new(error.kind(), "the gzip data is cut short"),
-            ErrorKind::InvalidInput | ErrorKind::InvalidData => {
-                io::Error::new(error.kind(), format!("the gzip data is damaged ({error})"))
-            }
-            _ => error,
-        })
     }
 }
 

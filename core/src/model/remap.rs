@@ -89,6 +89,7 @@ impl Profile {
 
     /// Removes only the functions, symbols, sources and strings that no frame or marker uses,
     /// which saves walking the stacks. Ids of those tables from before the call are void.
+    #[doc(hidden)]
     pub fn compact_code(&mut self) {
         use Table::{Category, Frame, Lib, Payload, Process, Stack, Thread};
         self.compact_all_but(&[Thread, Category, Process, Payload, Stack, Frame, Lib]);
@@ -137,6 +138,7 @@ impl Profile {
     /// Makes the stack table anew. For each old row, parents first, `rebuild` gets the new table,
     /// the new id of the row's parent and the row's frame, and returns the stack that takes the
     /// row's place. Stack ids from before the call are void.
+    #[doc(hidden)]
     pub fn rebuild_stacks(
         &mut self,
         mut rebuild: impl FnMut(&mut Stacks, Option<StackId>, FrameId) -> Option<StackId>,
@@ -192,6 +194,7 @@ impl Builder {
     /// Adds the threads and counters of a valid profile, with all that they refer to, at a cost
     /// that depends on its size alone. Clocks and ids stay as they are. Returns what is left for
     /// the caller to reconcile: a profile that holds only `meta`, `marker_schemas` and `extra`.
+    #[doc(hidden)]
     pub fn absorb(&mut self, mut other: Profile) -> Profile {
         let mut new = Renumbering::unchanged();
         new.list(Table::String, other.strings.iter().map(|text| Some(self.string(text))));

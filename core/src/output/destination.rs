@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -49,7 +49,9 @@ impl Destination {
                 path = folder.join(linked);
                 continue;
             }
-            let name = path.file_name().filter(|_| !path.is_dir());
+            let names_folder =
+                path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+            let name = path.file_name().filter(|_| !names_folder);
             let name = name.ok_or_else(|| Error::new("is a folder, not a file"))?;
             let no_folder =
                 |error| Error::new(format!("cannot use the folder {}: {error}", folder.display()));
@@ -65,7 +67,7 @@ impl Destination {
             (Self::Memory, _) => Sink::Memory(Vec::new()),
             _ => Sink::Stdout(io::stdout()),
         };
-        Ok(Opened { sink, reader_left: false })
+        Ok(Opened { sink, failure: None })
     }
 }
 
@@ -101,13 +103,21 @@ enum Sink {
 /// An output being written. A file takes its name on [`Opened::commit`] and vanishes without.
 pub(crate) struct Opened {
     sink: Sink,
-    reader_left: bool,
+    failure: Option<ErrorKind>,
 }
 
 impl Opened {
-    /// Whether this is a pipe whose reader has had enough, as `head` does.
-    pub(crate) fn reader_left(&self) -> bool {
-        self.reader_left
+    /// Why a write failed, if one has.
+    pub(crate) fn failure(&self) -> Option<ErrorKind> {
+        self.failure
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        match &self.sink {
+            Sink::Stdout(stdout) => stdout.is_terminal(),
+            Sink::Device(file) => file.is_terminal(),
+            Sink::Memory(_) | Sink::Replacement(..) => false,
+        }
     }
 
     /// Returns what was written to memory.
@@ -132,7 +142,7 @@ impl Opened {
             Sink::Memory(bytes) => act(bytes),
             Sink::Replacement(file, _) => act(file.as_file_mut()),
         };
-        outcome.inspect_err(|error| self.reader_left |= error.kind() == ErrorKind::BrokenPipe)
+        outcome.inspect_err(|error| self.failure = Some(error.kind()))
     }
 }
 

@@ -20,11 +20,13 @@ pub(super) struct TomlFile {
     label: String,
     folder: PathBuf,
     text: String,
+    line_ends: Vec<usize>,
 }
 
 impl TomlFile {
     pub(super) fn new(label: &str, text: &str) -> Self {
-        Self { label: label.into(), folder: PathBuf::new(), text: text.into() }
+        let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
+        Self { label: label.into(), folder: PathBuf::new(), text: text.into(), line_ends }
     }
 
     pub(super) fn read(path: &Path) -> Result<Self> {
@@ -37,7 +39,10 @@ impl TomlFile {
         if is_malformed || bytes.len() as u64 > LARGEST_FILE {
             return Err(Error::usage("is not a TOML file in UTF-8 or UTF-16").at(label));
         }
-        Ok(Self { label, folder: path.parent().unwrap_or(Path::new("")).into(), text: text.into() })
+        Ok(Self {
+            folder: path.parent().unwrap_or(Path::new("")).into(),
+            ..Self::new(&label, &text)
+        })
     }
 
     pub(super) fn parse(&self) -> Result<Node<'_>> {
@@ -50,7 +55,7 @@ impl TomlFile {
     }
 
     fn origin(&self, span: Range<usize>) -> Origin {
-        let line = 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+        let line = 1 + self.line_ends.partition_point(|&end| end < span.start);
         Origin { label: format!("{}:{line}", self.label), folder: self.folder.clone() }
     }
 

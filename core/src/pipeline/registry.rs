@@ -69,7 +69,7 @@ impl Registry {
     }
 
     /// The exporter with the longest ending that fits, with or without a further `.gz`.
-    pub(super) fn exporter_for(&self, path: &Path) -> Result<&Plugin> {
+    pub fn exporter_for(&self, path: &Path) -> Result<&Plugin> {
         let name = path.to_string_lossy().to_lowercase();
         let name = name.strip_suffix(".gz").unwrap_or(&name);
         let endings =

@@ -1,5 +1,6 @@
 //! The one runner: import, transform, export, and only then replace any file.
 
+use std::io::{ErrorKind, IsTerminal};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -29,7 +30,6 @@ pub struct RunOptions {
     pub strict: bool,
     /// The most that one input may hold, uncompressed.
     pub max_input_bytes: u64,
-    pub stdout_is_terminal: bool,
     /// Whether a terminal may be sent colour.
     pub color: bool,
     pub observer: Arc<dyn Observer>,
@@ -65,7 +65,11 @@ impl Plan<'_> {
         cx.max_input_bytes = Some(options.max_input_bytes);
         self.check_inputs()?;
         self.output_files()?;
-        self.spare_the_terminal(options)?;
+        // Told before the work where possible; a device is known only once it is open.
+        for output in self.outputs.iter().filter(|output| output.destination == Destination::Stdout)
+        {
+            spare_the_terminal(output, std::io::stdout().is_terminal())?;
+        }
         let profiles = self.profiles(options, cx)?;
         self.check_profile_count(profiles.len())?;
         options.enforce_strictness(cx)?;
@@ -75,13 +79,7 @@ impl Plan<'_> {
         outputs.sort_by_key(|output| !matches!(output.destination, Destination::File(_)));
         let mut written = Vec::new();
         for output in outputs {
-            cx.terminal = options.stdout_is_terminal && output.destination == Destination::Stdout;
-            cx.color = cx.terminal && options.color;
-            let opened = export(output, &profiles, options, cx);
-            written.push((
-                output,
-                opened.map_err(|e| e.at(format!("writing {}", output.destination)))?,
-            ));
+            written.push((output, export(output, &profiles, options, cx)?));
             options.enforce_strictness(cx)?;
         }
         let mut captured = Vec::new();
@@ -148,18 +146,16 @@ impl Plan<'_> {
             Ok((profile, plugin.name))
         })
     }
+}
 
-    fn spare_the_terminal(&self, options: &RunOptions) -> Result<()> {
-        let mut shown =
-            self.outputs.iter().filter(|output| output.destination == Destination::Stdout);
-        match shown.find(|output| options.stdout_is_terminal && !output.plugin.is_plain_text) {
-            Some(output) => Err(Error::usage(format!(
-                "`{}` output is not for a terminal; name a file with -o, or redirect it",
-                output.plugin.name
-            ))),
-            None => Ok(()),
-        }
+fn spare_the_terminal(output: &Output, is_terminal: bool) -> Result<()> {
+    if is_terminal && !output.plugin.is_plain_text {
+        let name = output.plugin.name;
+        return Err(Error::usage(format!(
+            "`{name}` output is not for a terminal; name a file with -o, or redirect it"
+        )));
     }
+    Ok(())
 }
 
 pub(super) fn import_checked(
@@ -182,8 +178,11 @@ fn export(
     options: &RunOptions,
     cx: &mut Context,
 ) -> Result<Opened> {
-    let mut opened = output.destination.open()?;
-    let is_terminal = cx.terminal;
+    let writing = |error: Error| error.at(format!("writing {}", output.destination));
+    let mut opened = output.destination.open().map_err(writing)?;
+    let is_terminal = opened.is_terminal();
+    spare_the_terminal(output, is_terminal)?;
+    (cx.terminal, cx.color) = (is_terminal, is_terminal && options.color);
     let mut write = || {
         write_through(&mut opened, output.is_gzipped, |out| {
             output.exporter.export(profiles, out, cx)
@@ -195,9 +194,11 @@ fn export(
     } else {
         options.observed(&format!("write {}", output.destination), None, write)
     };
-    match outcome {
-        Err(error) if !opened.reader_left() => Err(error),
-        _ => Ok(opened),
+    match (outcome, opened.failure()) {
+        // A pipe's reader has had enough, as `head` does.
+        (Ok(()), _) | (_, Some(ErrorKind::BrokenPipe)) => Ok(opened),
+        (Err(error), Some(_)) => Err(writing(error)),
+        (Err(error), None) => Err(error.at(output.plugin.name)),
     }
 }
 

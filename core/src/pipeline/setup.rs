@@ -58,13 +58,23 @@ impl Setup {
         option: &OptionSpec,
         settings: &Settings,
     ) -> Result<Option<toml::Value>> {
-        let names = plugin.names().chain(plugin.defaults_of);
-        let defaults = names.filter_map(|name| self.config.defaults.get(name));
-        let mut layers = std::iter::once(settings).chain(defaults.map(|(_, settings)| settings));
         let in_code =
             option.default_value().map(|value| Setting { value, origin: Origin::default() });
-        let setting = layers.find_map(|layer| layer.get(option.name())).or(in_code.as_ref());
+        let setting = self.setting_of(plugin, option.name(), settings).or(in_code.as_ref());
         setting.map(|setting| checked(plugin.name, option, setting)).transpose()
+    }
+
+    fn setting_of<'a>(
+        &'a self,
+        plugin: &Plugin,
+        key: &str,
+        settings: &'a Settings,
+    ) -> Option<&'a Setting> {
+        let names = plugin.names().chain(plugin.defaults_of);
+        let defaults = names.filter_map(|name| self.config.defaults.get(name));
+        std::iter::once(settings)
+            .chain(defaults.map(|(_, settings)| settings))
+            .find_map(|layer| layer.get(key))
     }
 
     fn build(&self, plugin: &Plugin, stage: &Stage) -> Result<Instance> {
@@ -81,7 +91,15 @@ impl Setup {
                 None => {}
             }
         }
-        (plugin.construct)(table).map_err(mistake)
+        (plugin.construct)(table).map_err(|cause| match &cause.option {
+            Some(key) => {
+                let origin = self
+                    .setting_of(plugin, key, &stage.options)
+                    .map_or(&stage.origin, |set| &set.origin);
+                origin.mistake(format!("{}.{key}: {cause}", plugin.name))
+            }
+            None => mistake(cause),
+        })
     }
 }
 

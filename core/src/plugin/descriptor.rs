@@ -9,6 +9,7 @@ use crate::{Error, Result};
 
 /// Which stage of a pipeline a plugin is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[doc(hidden)]
 pub enum Kind {
     /// See [`Importer`].
     Importer,
@@ -164,31 +165,37 @@ impl Plugin {
     }
 
     /// Which stage it is.
+    #[doc(hidden)]
     pub fn kind(&self) -> Kind {
         self.kind
     }
 
     /// Its name.
+    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         self.name
     }
 
     /// What it does, in one line.
+    #[doc(hidden)]
     pub fn summary(&self) -> &'static str {
         self.summary
     }
 
     /// Its further names.
+    #[doc(hidden)]
     pub fn aliases(&self) -> &'static [&'static str] {
         self.aliases
     }
 
     /// Its options.
+    #[doc(hidden)]
     pub fn options(&self) -> &'static [OptionSpec] {
         self.options
     }
 
     /// The file endings that choose it.
+    #[doc(hidden)]
     pub fn endings(&self) -> &'static [&'static str] {
         self.endings
     }
@@ -212,11 +219,9 @@ impl Plugin {
 
 fn configured<T: DeserializeOwned>(options: toml::Table) -> Result<Box<T>> {
     serde_path_to_error::deserialize(toml::Value::Table(options)).map_err(|error| {
-        let cause = Error::usage(error.inner().message());
-        match error.path().iter().next() {
-            Some(option) => cause.at(format!("option `{option}`")),
-            None => cause,
-        }
+        let mut cause = Error::usage(error.inner().message());
+        cause.option = error.path().iter().next().map(ToString::to_string);
+        cause
     })
 }
 

@@ -133,26 +133,31 @@ impl OptionSpec {
     }
 
     /// Its name.
+    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         self.name
     }
 
     /// What it holds.
+    #[doc(hidden)]
     pub fn value_type(&self) -> OptionType {
         self.value_type
     }
 
     /// What it does.
+    #[doc(hidden)]
     pub fn doc(&self) -> &'static str {
         self.doc
     }
 
     /// Whether `-t NAME=VALUE` sets it.
+    #[doc(hidden)]
     pub fn is_main(&self) -> bool {
         self.is_main
     }
 
     /// Whether it must be given.
+    #[doc(hidden)]
     pub fn is_required(&self) -> bool {
         self.is_required
     }

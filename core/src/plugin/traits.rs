@@ -33,6 +33,7 @@ pub trait Transform {
     }
 
     /// The readable form of one symbol, if this transform is a demangler that knows it.
+    #[doc(hidden)]
     fn demangle_name(&self, _symbol: &str) -> Option<String> {
         None
     }

@@ -126,6 +126,10 @@ impl Transform for (External, Reader, Writer) {
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
         let (external, reader, writer) = self;
         let file = writer.write(std::slice::from_ref(profile), cx)?;
+        // An earlier filter has left nothing, and has said so.
+        if file.metadata()?.len() == 0 {
+            return Ok(());
+        }
         let path = std::mem::take(profile).meta.path;
         *profile = external.run(file, cx, |output, cx| reader.read(output, cx))?;
         profile.meta.path = path;
@@ -141,6 +145,6 @@ impl Exporter for (External, Writer) {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         let (external, writer) = self;
         let copy = |mut output: File, _: &mut Context| Ok(io::copy(&mut output, out).map(drop)?);
-        external.run(writer.write(profiles, cx)?, cx, copy).map_err(|error| error.at(external.name))
+        external.run(writer.write(profiles, cx)?, cx, copy)
     }
 }

@@ -1,0 +1,53 @@
+//! Reads gzip as `gzip -d` does: any number of members, and perhaps zeros that pad them.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+
+use flate2::bufread::GzDecoder;
+
+/// More than any tape's or archive's block.
+const MOST_PADDING: usize = 1 << 20;
+
+/// Holds the member being read; none after the last.
+pub(super) struct Gunzipped<R>(Option<GzDecoder<BufReader<R>>>);
+
+impl<R: Read> Gunzipped<R> {
+    pub(super) fn new(compressed: R) -> Self {
+        Self(Some(GzDecoder::new(BufReader::with_capacity(64 << 10, compressed))))
+    }
+
+    fn start_next_member(&mut self) -> io::Result<()> {
+        let Some(mut rest) = self.0.take().map(GzDecoder::into_inner) else { return Ok(()) };
+        for _ in 0..MOST_PADDING {
+            match rest.fill_buf()? {
+                [] => return Ok(()),
+                [0, ..] => rest.consume(1),
+                _ => break,
+            }
+        }
+        self.0 = Some(GzDecoder::new(rest));
+        Ok(())
+    }
+}
+
+impl<R: Read> Read for Gunzipped<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            match member.read(buffer).map_err(explained)? {
+                0 if !buffer.is_empty() => self.start_next_member()?,
+                length => return Ok(length),
+            }
+        }
+        Ok(0)
+    }
+}
+
+fn explained(error: io::Error) -> io::Error {
+    let cause = match error.kind() {
+        ErrorKind::UnexpectedEof => "the gzip data is cut short".to_owned(),
+        ErrorKind::InvalidInput | ErrorKind::InvalidData => {
+            format!("the gzip data is damaged ({error})")
+        }
+        _ => return error,
+    };
+    io::Error::new(error.kind(), cause)
+}
