@@ -1,5 +1,6 @@
 //! Turns Rust and C++ symbols into source names.
 
+mod bounded;
 mod cpp;
 mod rust;
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use super::bounded::Bounded;
+
 /// The path that a mangled symbol stands for, without hash and crate disambiguators.
 pub fn demangle(symbol: &str) -> Option<String> {
     // The crate is less choosy: it would take the C function `RC4_init` for `init`, and C++
@@ -13,8 +15,9 @@ pub fn demangle(symbol: &str) -> Option<String> {
         return None;
     }
     let parsed = rustc_demangle::try_demangle(symbol).ok()?;
-    let mut path = String::new();
-    write!(path, "{parsed:#}").ok()?;
+    let mut name = Bounded::for_symbol(symbol);
+    write!(name, "{parsed:#}").ok()?;
+    let path = name.text;
     // The crate reports some faults only in the text that it prints.
     let faults = ["{invalid syntax}", "{recursion limit reached}", "{size limit reached}"];
     let is_sound = !path.is_empty() && !faults.iter().any(|fault| path.contains(fault));

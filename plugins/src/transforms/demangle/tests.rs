@@ -81,6 +81,25 @@ fn hostile_symbols_stay() {
 }
 
 #[test]
+fn a_name_may_outgrow_its_symbol_only_so_far() {
+    const DIGITS: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    let cpp = |doublings: usize| {
+        let ids = DIGITS[..doublings].iter().map(|digit| digit.to_ascii_uppercase() as char);
+        format!("_Z1f1pIiiE{}", ids.map(|n| format!("S_IS{n}_S{n}_E")).collect::<String>())
+    };
+    // Each tuple holds the next, and a reference to it. The first is at offset 8.
+    let rust = |doublings: usize| {
+        let references = (0..doublings).rev().map(|at| format!("B{}_E", DIGITS[8 + at] as char));
+        format!("_RINvC1a1f{}h{}E", "T".repeat(doublings), references.collect::<String>())
+    };
+    let name = |symbol: String| Demangle {}.demangle_name(&symbol);
+    assert_eq!(name(rust(2)).unwrap(), "a::f::<((u8, u8), (u8, u8))>");
+    assert!(name(cpp(8)).unwrap().len() > 63 * cpp(8).len());
+    // Both would be some hundred kilobytes.
+    assert_eq!([name(cpp(13)), name(rust(15))], [None, None]);
+}
+
+#[test]
 fn a_function_keeps_its_symbol_as_system_name() {
     let mut builder = Builder::new();
     let frame = builder.named_frame("_Z5totalv");
