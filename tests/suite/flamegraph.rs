@@ -152,3 +152,10 @@ fn a_browser_can_search_and_zoom() {
     assert!(group("needle").contains(r#"width="50.0000%""#), "{zoomed}");
     assert!(group("other").starts_with(r#" class="hide""#), "{zoomed}");
 }
+
+#[test]
+fn a_very_long_name_is_cut() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p", "λ".repeat(5000) + " 1\n").run(&["convert", "p", "-o", "p.svg"]).ok();
+    assert!(sandbox.read("p.svg").contains(&format!("<title>{}.. (1 ", "λ".repeat(998))));
+}

@@ -224,6 +224,12 @@ fn the_real_loader_reads_each_version_as_we_do() {
     files_in(&fixture("gecko")).iter().for_each(|file| assert_loader_agrees(file));
 }
 
+#[test]
+fn a_bare_list_of_samples_may_start_with_null() {
+    let samples = r#"[null, {"frames": ["a", "b"]}]"#;
+    assert_eq!(Sandbox::new().write("p", samples).folded(&["p"]), "a;b 1\n");
+}
+
 mod corpus {
     use super::*;
 

@@ -100,6 +100,23 @@ fn a_deep_call_graph_is_kept() {
     assert!(folded == format!("{}leaf 1\n", "f;".repeat(100_000)));
 }
 
+#[test]
+fn odd_thread_names_need_no_times() {
+    let names = ["w", "[x] 1.5: y", "#1 w", "cafe", "a: b", "12"];
+    let one_line = names.map(|name| format!("{name:>16} 13619      564d383ab29f face\n"));
+    let graphs =
+        names.map(|name| format!("{name} 13619    2004008 cpu-clock: \n\t12 face (/w)\n\n"));
+    for text in [one_line.concat(), graphs.concat()] {
+        let args = ["p", "--from", "perf-script", "--strict", "--set", "folded.threads=true"];
+        let mut expected = names.map(|name| format!("{name};face 1"));
+        let folded = Sandbox::new().write("p", text).folded(&args);
+        let mut lines: Vec<&str> = folded.lines().map(str::trim_start).collect();
+        lines.sort();
+        expected.sort();
+        assert_eq!(lines, expected);
+    }
+}
+
 mod corpus {
     use super::*;
 

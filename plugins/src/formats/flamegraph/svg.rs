@@ -16,6 +16,8 @@ use super::graph::{Block, Graph};
 const PAGE_WIDTH: f64 = 1200.0;
 const ROW_HEIGHT: usize = defaults::FRAME_HEIGHT;
 const TEXT_INDENT: f64 = 3.0;
+/// In characters. A name is written again for each block that has it.
+const LONGEST_NAME: usize = 1000;
 
 pub(super) fn write(graph: &Graph, title: &str, unit: &Unit, out: &mut dyn Write) -> Result<()> {
     let places = lay_out(graph);
@@ -113,7 +115,7 @@ struct Painter<'a> {
 
 impl Painter<'_> {
     fn draw(&self, block: &Block, place: &Place, out: &mut dyn Write) -> Result<()> {
-        let name = legible(self.graph.name(block));
+        let name = legible(&cut(self.graph.name(block), LONGEST_NAME));
         let percent = |steps: u64| 100.0 * steps as f64 / self.full_width;
         let (x, width) = (percent(place.left), percent(place.width));
         let y = self.bottom_row.saturating_sub(place.depth * ROW_HEIGHT);
@@ -147,7 +149,7 @@ impl Painter<'_> {
 
     fn color(&self, block: &Block) -> [u8; 3] {
         if !self.graph.is_comparison {
-            return warm_color(self.graph.name(block));
+            return warm_color(&cut(self.graph.name(block), LONGEST_NAME));
         }
         let change = significant(block.now.own - block.before.own, block.now.own);
         let pale = (235.0 - 145.0 * change.abs() / self.largest_change) as u8;
@@ -181,8 +183,14 @@ fn shortened(name: &str, width: f64) -> String {
     let pixels = width / 100.0 * PAGE_WIDTH - TEXT_INDENT;
     match (pixels / (defaults::FONT_SIZE as f64 * defaults::FONT_WIDTH)) as usize {
         0..3 => String::new(),
-        room if name.chars().nth(room).is_none() => name.into(),
-        room => name.chars().take(room - 2).chain("..".chars()).collect(),
+        room => cut(name, room),
+    }
+}
+
+fn cut(name: &str, room: usize) -> String {
+    match name.chars().nth(room) {
+        None => name.into(),
+        Some(_) => name.chars().take(room - 2).chain("..".chars()).collect(),
     }
 }
 

@@ -62,7 +62,8 @@ pub(super) fn sniff(probe: &Probe) -> Match {
         [(_, Line::Stack(names, _)), ..] if names.contains(';') => true,
         // The count of a very deep stack lies beyond the probe.
         [(line, _)] if line.len() > LONG_LINE && line.contains(';') => true,
-        _ => stacks * 2 >= content.len(),
+        _ if content.iter().any(|(line, _)| line.contains(';')) => stacks * 2 >= content.len(),
+        _ => stacks == content.len(),
     };
     if fits { Match::Likely } else { Match::No }
 }

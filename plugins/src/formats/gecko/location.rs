@@ -43,8 +43,9 @@ fn pattern(text: &str) -> Regex {
 }
 
 fn native(text: &str) -> Option<Location<'_>> {
-    static NATIVE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?s)^(.*) \(in ([^)]*)\)(?: \+ [0-9]+| \(.*:.*\))?$"));
+    static NATIVE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?s)^(.*) \(in ((?:\([^()]*\)|[^)])*)\)(?: \+ [0-9]+| \(.*:.*\))?$")
+    });
     let (_, [name, lib]) = NATIVE.captures(text)?.extract();
     // A thunk only adjusts `this` and jumps, so the viewer counts it as its target.
     let target = name.strip_prefix("non-virtual thunk to ").filter(|_| !lib.is_empty());
@@ -85,6 +86,7 @@ mod tests {
             ("0x10000000000000000", Location::Label),
             ("f(int) (in a.so)", native("f(int)", "a.so")),
             ("f (in a.so) + 52", native("f", "a.so")),
+            ("g (in Foo (Beta)) + 3", native("g", "Foo (Beta)")),
             ("f (in a.so) (a.c:1)", native("f", "a.so")),
             ("non-virtual thunk to f (in a.so)", native("f", "a.so")),
             ("f (in a.so) (in )", native("f (in a.so)", "")),

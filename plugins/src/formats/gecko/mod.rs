@@ -53,7 +53,19 @@ enum Form {
 }
 
 fn sniff(probe: &Probe, wanted: Form) -> Match {
-    form_of(probe.json()).filter(|(form, _)| *form == wanted).map_or(Match::No, |(_, sure)| sure)
+    let trimmed = without_leading_nulls(probe);
+    form_of(trimmed.as_ref().unwrap_or(probe).json())
+        .filter(|(form, _)| *form == wanted)
+        .map_or(Match::No, |(_, sure)| sure)
+}
+
+/// A sample that was filtered out is null, and an outline shows only the first of a list.
+fn without_leading_nulls(probe: &Probe) -> Option<Probe> {
+    let mut rest = probe.text().trim_start().strip_prefix('[')?;
+    while let Some(after) = rest.trim_start().strip_prefix("null") {
+        rest = after.trim_start().strip_prefix(',')?;
+    }
+    probe.json()[0].is_null().then(|| Probe::from_bytes(format!("[{rest}")))
 }
 
 fn form_of(json: &Value) -> Option<(Form, Match)> {

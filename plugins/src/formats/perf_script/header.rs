@@ -4,7 +4,9 @@
 use super::frame::FrameLine;
 use super::words::{self, Word, decimal, hex};
 
-/// A name has at most 15 bytes, so no more words than these precede the time or the event.
+/// In bytes.
+const LONGEST_NAME: usize = 15;
+/// So no more words than these precede the time or the event.
 const MOST_LEADING_WORDS: usize = 16;
 
 #[derive(Debug, Default, PartialEq)]
@@ -25,7 +27,8 @@ impl<'a> Header<'a> {
         let leading = words::of(line).take_while(|word| !word.is_padded_address());
         let leading: Vec<Word> = leading.take(MOST_LEADING_WORDS).collect();
         let mut header = Self::default();
-        let end = if let Some(at) = find_field(&leading, |word| word.time().is_some()) {
+        let time = find_field(&leading, |word| word.time().is_some());
+        let end = if let Some(at) = time.filter(|&at| !is_within_name(&leading, at)) {
             header.read_thread(line, &leading[..at]);
             header.time = leading[at].time();
             leading[at].end() + header.read_period_and_event(&line[leading[at].end()..])
@@ -97,6 +100,15 @@ impl<'a> Header<'a> {
 /// Whether the word at this position comes after a thread's id or a CPU.
 fn follows_thread(words: &[Word], at: usize) -> bool {
     words[..at].last().is_some_and(|word| word.ids().is_some() || word.is_cpu())
+}
+
+/// Whether what looks like a time is part of a name, as in `job 1.5: b 42`: plain text follows it,
+/// and then a thread's id while a name could still end there.
+fn is_within_name(words: &[Word], at: usize) -> bool {
+    let is_text = |word: &Word| decimal(word.text).is_none() && !word.text.ends_with(':');
+    let ends_name =
+        |pair: &[Word]| pair[0].end() - words[0].start <= LONGEST_NAME && pair[1].ids().is_some();
+    words.get(at + 1).is_some_and(is_text) && words[at + 1..].windows(2).any(ends_name)
 }
 
 /// The first word that fits and follows a thread's id; failing that, the first that fits.

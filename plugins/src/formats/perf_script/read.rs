@@ -74,7 +74,11 @@ impl Reader {
             return self.read_frame(number, line);
         }
         // A thread's name may start with `#` too. `|` starts the source code that perf quotes.
-        let is_sample = || Header::parse(line).is_some_and(|h| h.time.and(h.tid).is_some());
+        let is_sample = || {
+            let is_whole = |h: &Header| h.is_certain() || line.ends_with(' ');
+            let header = Header::parse(line).filter(|h| h.tid.is_some());
+            header.is_some_and(|h| h.time.is_some() || (line.starts_with('#') && is_whole(&h)))
+        };
         if !(line.starts_with("# ") || (line.starts_with(['#', '|']) && !is_sample())) {
             self.content_lines += 1;
             self.read_other(number, line);
