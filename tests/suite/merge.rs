@@ -125,9 +125,9 @@ fn options_place_and_name_the_inputs() {
     let inputs = [&*fixture(b2g), &*fixture(keyboard), "totals.folded.gz"];
     let with = |more: &[&str]| converted(&sandbox, &[&inputs, more].concat());
     let starts = |more: &[&str]| of_threads(&with(more), "/samples/time/0");
-    assert_eq!(starts(&[]), json!([99.5, 104.5, 1, 0]));
-    assert_eq!(starts(&["-t", "merge=zero"]), json!([0, 5, 1, 0]));
-    assert_eq!(starts(&["--set", "merge.offsets_ms=[0.5, -3, 7]"]), json!([100, 105, -2, 7]));
+    assert_eq!(starts(&[]), json!([99.5, 104.5, 1, 1]));
+    assert_eq!(starts(&["-t", "merge=zero"]), json!([0, 5, 0, 0]));
+    assert_eq!(starts(&["--set", "merge.offsets_ms=[0.5, -3, 7]"]), json!([100, 105, -2, 8]));
     assert_eq!(with(&[])["threads"][3]["name"], "all (totals)");
     assert_eq!(with(&["--set", "merge.rename=false"])["threads"][0]["name"], "GeckoMain");
 
@@ -210,6 +210,20 @@ fn the_real_loader_shows_the_markers_of_a_merge() {
         "servo/samples.json",
     ];
     assert_markers_survive(&files.map(fixture));
+}
+
+#[test]
+fn inputs_that_no_date_places_begin_together() {
+    let sandbox = Sandbox::new();
+    for (name, start, time) in [("late", 1.7e12, 9000), ("early", 1.8e12, 20), ("boot", 5e6, 5000)]
+    {
+        let samples = json!([{"frames": ["f"], "extraInfo": {"time": time}}]);
+        let meta = json!({"version": 2, "interval": 1, "startTime": start});
+        sandbox.write(name, json!({"meta": meta, "threads": [{"samples": samples}]}).to_string());
+    }
+    let starts = |args: &[&str]| of_threads(&converted(&sandbox, args), "/samples/time/0");
+    assert_eq!(starts(&["late", "early", "-t", "merge=zero"]), json!([20, 20]));
+    assert_eq!(starts(&["late", "boot"]), json!([9000, 9000]));
 }
 
 mod corpus {

@@ -39,6 +39,21 @@ pub(super) fn tables(profile: &Profile) -> impl Iterator<Item = &Samples> {
     profile.threads.iter().flat_map(|thread| thread.sample_tables())
 }
 
+/// Where the Firefox Profiler's timeline starts and ends: with the recording, else with the
+/// samples, else with the markers.
+pub(super) fn extent(profile: &Profile) -> (f64, f64) {
+    fn span(times: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+        times.map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+    let sampled = span(tables(profile).flat_map(|samples| samples.times.iter().flatten()).copied());
+    let markers = profile.threads.iter().flat_map(|thread| thread.markers.iter());
+    let marked = || span(markers.flat_map(|marker| [marker.start(), marker.end()]).flatten());
+    let (first, last) = sampled.or_else(marked).unwrap_or_default();
+    let meta = &profile.meta;
+    let end = meta.recording_end.filter(|&end| end > last);
+    (meta.recording_start.unwrap_or(first), end.unwrap_or(last + meta.interval.unwrap_or(1.0)))
+}
+
 /// Leaves out what a filter has orphaned. `filter` is written as on the command line.
 pub(super) fn finish_filter(profile: &mut Profile, filter: &str, cx: &mut Context) {
     profile.compact();

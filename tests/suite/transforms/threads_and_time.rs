@@ -86,3 +86,29 @@ fn a_range_cuts_everything_that_has_a_time() {
 fn a_range_needs_times() {
     transformed("a 1\n", "time-range=0..1s").fails(1, &["time-range needs times"]);
 }
+
+/// A sample, 100 more of a wait folded into one, and a last one.
+fn with_long_wait(cpu_use: u32) -> String {
+    let sandbox = Sandbox::new();
+    let mut profile = sandbox.run_with_input(&["convert", "-"], THREADS).ok().json();
+    profile["meta"]["interval"] = json!(1);
+    profile["meta"]["sampleUnits"] = json!({"time": "ms", "threadCPUDelta": "µs"});
+    profile["threads"].as_array_mut().unwrap().truncate(1);
+    profile["threads"][0]["samples"] = json!({
+        "length": 3, "stack": [0, 0, 0], "time": [0, 200, 201], "weight": [1, 100, 1],
+        "threadCPUDelta": [5, cpu_use, 5],
+    });
+    profile.to_string()
+}
+
+#[test]
+fn a_range_takes_its_part_of_a_folded_wait() {
+    for (range, weight) in [("..50ms", 25), ("50ms..61ms", 6), ("61ms..200ms", 69), ("200ms..", 2)]
+    {
+        let ran = transformed(&with_long_wait(0), &format!("time-range={range}")).ok();
+        assert_eq!(ran.stdout, format!("a {weight}\n"), "{range}");
+        assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
+    }
+    let ran = transformed(&with_long_wait(9), "time-range=150ms..").ok();
+    assert_eq!(ran.says(&["kept or dropped whole 1 sample"]).stdout, "a 101\n");
+}

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{label, labels};
+use crate::transforms::reshaping::extent;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -36,9 +37,7 @@ pub(super) fn align(
         warn_of_undated(profiles, cx);
     }
     let start = common_start(profiles);
-    for position in 0..profiles.len() {
-        let date = date(&profiles[position]).filter(|_| align == Align::StartTime);
-        let distance = date.map_or(0.0, |date| date - start.ms());
+    for (position, distance) in distances(profiles, align, start).into_iter().enumerate() {
         let ms = distance + offsets_ms.get(position).unwrap_or(&0.0);
         if ms.abs() > LARGEST_SHIFT_MS {
             let cause = format!("its times would move by {ms:e} ms, which is too far to keep them");
@@ -47,6 +46,22 @@ pub(super) fn align(
         shift(&mut profiles[position], ms, start);
     }
     Ok(())
+}
+
+/// How far each input moves. Those that no date places begin with the earliest of those that one
+/// does, or else with the earliest of all.
+fn distances(profiles: &[Profile], align: Align, start: Start) -> Vec<f64> {
+    let by_start = |profile: &Profile| match (align, start) {
+        (Align::Zero, _) => None,
+        // All inputs count from this one moment.
+        (_, Start::Clock(_)) => Some(0.0),
+        _ => date(profile).map(|date| date - start.ms()),
+    };
+    let inputs: Vec<_> = profiles.iter().map(|p| (extent(p).0, by_start(p))).collect();
+    let placed = inputs.iter().filter_map(|&(beginning, distance)| Some(beginning + distance?));
+    let of_all = || inputs.iter().map(|&(beginning, _)| beginning).fold(f64::INFINITY, f64::min);
+    let earliest = placed.reduce(f64::min).unwrap_or_else(of_all);
+    inputs.iter().map(|&(beginning, distance)| distance.unwrap_or(earliest - beginning)).collect()
 }
 
 fn date(profile: &Profile) -> Option<f64> {

@@ -7,6 +7,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
+use crate::transforms::reshaping::extent;
 
 const DATE: f64 = 1.7e12;
 
@@ -116,7 +117,7 @@ proptest! {
         prop_assert!(merged.choose_weight(None, &mut Context::default()).is_ok());
     }
 
-    /// Each event keeps its date, and so its distance from every other.
+    /// Each event of a dated input keeps its date; other inputs begin with the first.
     #[test]
     fn the_time_between_events_is_kept(
         inputs in vec((any_profile(), -100..100), 1..5),
@@ -126,9 +127,14 @@ proptest! {
             inputs.into_iter().map(|(profile, offset)| (profile, f64::from(offset))).unzip();
         let dates = profiles.iter().map(|profile| profile.meta.start.ms()).filter(|&ms| ms > 0.0);
         let earliest = dates.reduce(f64::min).unwrap_or(0.0);
+        let is_placed = |profile: &&Profile| !together && profile.meta.start != Start::Unknown;
+        let placed = profiles.iter().filter(is_placed).map(|p| p.meta.start.ms() + extent(p).0);
+        let of_all = profiles.iter().map(|profile| earliest + extent(profile).0);
+        let first = placed.reduce(f64::min).or(of_all.reduce(f64::min)).unwrap();
         let mut expected = Vec::new();
         for (profile, offset) in profiles.iter().zip(&offsets) {
-            let start = if together { earliest } else { profile.meta.start.ms().max(earliest) };
+            let start =
+                if is_placed(&profile) { profile.meta.start.ms() } else { first - extent(profile).0 };
             expected.extend(times(profile).iter().map(|time| start + offset + time));
         }
         let merged = merge(profiles, if together { Align::Zero } else { Align::StartTime }, offsets);

@@ -1,11 +1,14 @@
 //! Keeps what happened within a span of time.
 
+mod stretches;
+
 use profpipe_core::model::{Markers, Phase, Profile, Unit};
 use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
+use profpipe_core::wording::count;
 use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 
-use super::reshaping::{partners, retain_samples, tables};
+use super::reshaping::{extent, partners, tables};
 
 register! {
     Plugin::transform::<TimeRange>("time-range", "Keep only a span of time")
@@ -71,12 +74,20 @@ impl Transform for TimeRange {
         }
         let (origin, last) = extent(profile);
         let window = Window { range: &self.range, origin };
-        retain_samples(profile, |samples, row| {
-            samples.times.as_ref().is_some_and(|times| window.holds(times[row]))
-        });
+        let mut uncut = 0;
         for thread in profile.threads.iter_mut() {
+            for samples in thread.sample_tables_mut() {
+                uncut += stretches::retain(samples, &window, profile.meta.interval);
+            }
             window.retain_markers(&mut thread.markers);
             thread.pauses.retain(|pause| window.overlaps(pause.start, pause.end));
+        }
+        if uncut > 0 {
+            cx.warn(format!(
+                "time-range kept or dropped whole {} whose weight may reach across an end of the \
+                 range, since the profile does not show which stretch of time it stands for",
+                count(uncut, "sample")
+            ));
         }
         for counter in profile.counters.iter_mut().chain(&mut profile.overhead) {
             let rows = (0..counter.times.len()).filter(|&row| window.holds(counter.times[row]));
@@ -96,36 +107,25 @@ impl Transform for TimeRange {
     }
 }
 
-/// Where the Firefox Profiler's timeline starts and ends: with the recording, else with the
-/// samples, else with the markers.
-fn extent(profile: &Profile) -> (f64, f64) {
-    fn span(times: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-        times.map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-    }
-    let sampled = span(tables(profile).flat_map(|samples| samples.times.iter().flatten()).copied());
-    let markers = profile.threads.iter().flat_map(|thread| thread.markers.iter());
-    let marked = || span(markers.flat_map(|marker| [marker.start(), marker.end()]).flatten());
-    let (first, last) = sampled.or_else(marked).unwrap_or_default();
-    let meta = &profile.meta;
-    let end = meta.recording_end.filter(|&end| end > last);
-    (meta.recording_start.unwrap_or(first), end.unwrap_or(last + meta.interval.unwrap_or(1.0)))
-}
-
 struct Window<'a> {
     range: &'a Range,
     origin: f64,
 }
 
 impl Window<'_> {
+    /// In the range's own terms.
+    fn elapsed(&self, time: f64) -> f64 {
+        ((time - self.origin) * 1e6).round()
+    }
+
     fn holds(&self, time: f64) -> bool {
         self.overlaps(Some(time), Some(time))
     }
 
     /// A missing start or end lies outside the profile.
     fn overlaps(&self, start: Option<f64>, end: Option<f64>) -> bool {
-        let elapsed = |time: f64| ((time - self.origin) * 1e6).round();
-        start.is_none_or(|start| elapsed(start) < self.range.end)
-            && end.is_none_or(|end| elapsed(end) >= self.range.start)
+        start.is_none_or(|start| self.elapsed(start) < self.range.end)
+            && end.is_none_or(|end| self.elapsed(end) >= self.range.start)
     }
 
     /// The two halves of an interval stay or go together.
