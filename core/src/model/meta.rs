@@ -39,7 +39,7 @@ impl Start {
 }
 
 /// An operating system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum System {
@@ -49,6 +49,16 @@ pub enum System {
     Linux,
     /// Windows.
     Windows,
+}
+
+/// How a thread was sampled, which decides which of its samples can be idle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Sampling {
+    /// As [`Meta::system`].
+    pub system: Option<System>,
+    /// As [`Meta::on_cpu_only`].
+    pub on_cpu_only: bool,
 }
 
 /// A profile's metadata.
@@ -86,6 +96,14 @@ pub struct Meta {
     pub selected_threads: Vec<ThreadId>,
     /// Whatever else the file said.
     pub extra: Extra,
+}
+
+impl Meta {
+    /// What holds for the threads that do not say otherwise.
+    #[doc(hidden)]
+    pub fn sampling(&self) -> Sampling {
+        Sampling { system: self.system, on_cpu_only: self.on_cpu_only }
+    }
 }
 
 references!(Meta { default_thread, visible_threads, selected_threads });

@@ -39,6 +39,8 @@ pub use ids::{
     StackId, StrId, SymbolId, ThreadId,
 };
 pub use markers::{Marker, MarkerSchema, Markers, Phase};
+#[doc(hidden)]
+pub use meta::Sampling;
 pub use meta::{Meta, Start, System};
 pub use payload::{Payload, Typed};
 pub use profile::Profile;

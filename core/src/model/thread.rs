@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::{Columns, Extra, Markers, ProcessId, Samples, ThreadId};
+use super::{Columns, Extra, Markers, ProcessId, Samples, Sampling, ThreadId};
 
 /// A process. Threads belong together when their processes have the same `pid`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -93,6 +93,9 @@ pub struct Thread {
     pub end: Option<f64>,
     /// When it was not recorded.
     pub pauses: Vec<Pause>,
+    /// How it was sampled, where a merge has made that differ from what the metadata says.
+    #[doc(hidden)]
+    pub sampling: Option<Sampling>,
     /// Its samples.
     pub samples: Samples,
     /// Tables of allocations, each known by the name of its weight.
@@ -118,6 +121,7 @@ impl Thread {
             start: None,
             end: None,
             pauses: Vec::new(),
+            sampling: None,
             samples: Samples::default(),
             allocations: Vec::new(),
             markers: Markers::default(),

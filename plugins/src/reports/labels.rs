@@ -74,5 +74,5 @@ pub(super) fn library_of<'a>(profile: &'a Profile, frame: &Frame) -> Option<&'a 
         let resource = profile.funcs.get(frame.func).resource?;
         Some(&profile.strings[profile.resources[resource].name])
     };
-    frame.lib.map(|lib| &*profile.libs[lib].name).or_else(of_func)
+    frame.lib.map(|lib| &*profile.libs[lib].name).or_else(of_func).filter(|name| !name.is_empty())
 }

@@ -1,4 +1,4 @@
-//! Which samples are idle, and how much each thread did.
+//! How much each thread did, and how much it was idle.
 
 use std::iter::Sum;
 
@@ -7,6 +7,7 @@ use profpipe_core::model::{Profile, StackId, ThreadId, Unit, WeightChoice};
 use profpipe_core::plugin::Context;
 
 use super::amounts::settled;
+use super::idle::Idleness;
 use super::labels::Labels;
 use super::settings::Settings;
 
@@ -108,43 +109,16 @@ fn classify(
     choice: &WeightChoice,
     settings: &Settings,
 ) -> Vec<Vec<Sample>> {
-    // Folded stacks do not say that they hold only time on the CPU, but kernel frames do.
-    let is_from_perf = profile.meta.system.is_none()
-        && labels.names().any(|name| settings.kernel_entries.matches(name));
-    let can_idle = !profile.meta.on_cpu_only && !is_from_perf && choice.kind.unit != Unit::Bytes;
-    let marked = if can_idle { stacks_marked_idle(profile) } else { Vec::new() };
-    let mut blocking = vec![None; labels.len()];
-    let mut is_idle = |stack: StackId| {
-        let leaf = profile.stacks.get(stack).frame;
-        let label = labels.of(leaf);
-        let blocks = *blocking[label as usize]
-            .get_or_insert_with(|| settings.is_blocking(labels.name(label), profile.meta.system));
-        marked.get(stack.index()) == Some(&true)
-            || blocks && !profile.funcs.get(profile.func_of(leaf)).is_js
-    };
+    let mut idleness = Idleness::new(profile, labels, settings);
     let of_thread = |thread| {
         let Some((samples, weights)) = choice.of(thread) else { return Vec::new() };
+        let can_idle = choice.kind.unit != Unit::Bytes && idleness.can_idle(thread);
         let sample = |(&stack, &weight): (&Option<StackId>, &f64)| Sample {
             stack,
             weight,
-            is_idle: can_idle && stack.is_some_and(&mut is_idle),
+            is_idle: can_idle && stack.is_some_and(|stack| idleness.is_idle(thread, stack)),
         };
         samples.stacks.iter().zip(weights).map(sample).collect()
     };
     profile.threads.iter().map(of_thread).collect()
-}
-
-/// By stack: whether the innermost frame that has a category has an idle one. Empty if none is.
-fn stacks_marked_idle(profile: &Profile) -> Vec<bool> {
-    let of_frames: Vec<Option<bool>> = (profile.frames.iter())
-        .map(|frame| frame.category.map(|category| profile.categories[category].is_idle()))
-        .collect();
-    let mut marked: Vec<bool> = Vec::new();
-    if of_frames.contains(&Some(true)) {
-        for stack in profile.stacks.iter() {
-            let inherited = stack.parent.is_some_and(|parent| marked[parent.index()]);
-            marked.push(of_frames[stack.frame.index()].unwrap_or(inherited));
-        }
-    }
-    marked
 }

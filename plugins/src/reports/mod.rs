@@ -4,6 +4,7 @@ mod diff;
 mod digest;
 
 mod amounts;
+mod idle;
 mod labels;
 mod load;
 mod names;

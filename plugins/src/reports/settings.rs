@@ -38,7 +38,7 @@ pub(super) const IDLE_LINUX: OptionSpec = names("idle_linux", "Likewise on Linux
 pub(super) const IDLE_WINDOWS: OptionSpec = names("idle_windows", "Likewise on Windows");
 pub(super) const KERNEL_ENTRIES: OptionSpec = names(
     "kernel_entries",
-    "A profile of an unknown system that has one of these is taken for perf's, and has no idle",
+    "A process on an unknown system that has one of these is taken for perf's, and has no idle",
 );
 pub(super) const BOILERPLATE: OptionSpec = names(
     "boilerplate",

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod honesty;
+mod idle;
 
 use serde_json::{Value, json};
 

@@ -1,6 +1,7 @@
 //! What version 2 has no field for. The exporter stores it under a key of our own in `meta`, in
 //! threads and in markers, where other readers pass over it.
 
+use profpipe_core::model::Sampling;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::firefox::meta::Circumstances;
@@ -23,6 +24,8 @@ pub(super) struct ThreadNotes {
     pub original_name: Option<String>,
     pub description: Option<String>,
     pub has_no_times: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Sampling>,
     /// The weight's name and unit.
     pub weight: Option<(String, String)>,
 }

@@ -3,6 +3,9 @@
 
 use prost::Message;
 
+/// Our comment in a profile that has no period whose type could say this.
+pub(super) const ON_CPU_ONLY: &str = "Threads were sampled only while on the CPU";
+
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct Profile {
     #[prost(message, repeated, tag = "1")]
@@ -28,6 +31,8 @@ pub(super) struct Profile {
     pub period_type: Option<ValueType>,
     #[prost(int64, tag = "12")]
     pub period: i64,
+    #[prost(int64, repeated, tag = "13")]
+    pub comment: Vec<i64>,
     #[prost(int64, tag = "14")]
     pub default_sample_type: i64,
 }

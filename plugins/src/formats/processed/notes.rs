@@ -1,7 +1,7 @@
 //! What the model knows and the format has no field for. It is stored under a key of our own, in
 //! `meta` and in each thread, and only where there is something to say.
 
-use profpipe_core::model::{Unit, WeightType};
+use profpipe_core::model::{Sampling, Unit, WeightType};
 use serde::{Deserialize, Serialize};
 
 use crate::formats::firefox::meta::Circumstances;
@@ -32,6 +32,8 @@ pub(super) struct ThreadNotes {
     pub description: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub times_are_made_up: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub sampling: Option<Sampling>,
     /// The name and unit of a weight that `weightType` does not describe.
     #[serde(skip_serializing_if = "is_default")]
     pub weight: Option<(String, String)>,

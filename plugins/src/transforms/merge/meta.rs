@@ -9,6 +9,10 @@ pub(super) fn prepare(profiles: &mut [Profile]) {
     let lists_threads = profiles.iter().any(|profile| !profile.meta.visible_threads.is_empty());
     let mut colors: FxHashMap<String, String> = FxHashMap::default();
     for profile in profiles {
+        let sampling = profile.meta.sampling();
+        for thread in profile.threads.iter_mut() {
+            thread.sampling.get_or_insert(sampling);
+        }
         // Another input's list would hide all of this one.
         if lists_threads && profile.meta.visible_threads.is_empty() {
             profile.meta.visible_threads = profile.threads.ids().collect();
@@ -45,6 +49,10 @@ pub(super) fn unite(merged: &mut Profile, rests: Vec<Profile>) {
                 _ => {}
             }
         }
+    }
+    let usual = merged.meta.sampling();
+    for thread in merged.threads.iter_mut() {
+        thread.sampling.take_if(|own| *own == usual);
     }
 }
 

@@ -3,7 +3,7 @@
 mod tables;
 
 use indexmap::IndexMap;
-use profpipe_core::model::{Profile, Thread, ThreadId};
+use profpipe_core::model::{Profile, Sampling, Thread, ThreadId};
 use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
 use profpipe_core::wording::{count, excerpt};
 use profpipe_core::{Result, register};
@@ -52,7 +52,7 @@ impl Transform for MergeThreads {
                 let emptied = Thread::new(profile.threads[id].process, 0, "");
                 std::mem::replace(&mut profile.threads[id], emptied)
             };
-            let joined = join(ids.iter().map(take).collect(), name, cx);
+            let joined = join(ids.iter().map(take).collect(), name, profile.meta.sampling(), cx);
             profile.threads[ids[0]] =
                 joined.map_err(|error| error.at(format!("merge-threads, {}", excerpt(name))))?;
         }
@@ -63,7 +63,7 @@ impl Transform for MergeThreads {
 }
 
 /// The result has the first thread's id and process.
-fn join(mut threads: Vec<Thread>, name: &str, cx: &mut Context) -> Result<Thread> {
+fn join(mut threads: Vec<Thread>, name: &str, usual: Sampling, cx: &mut Context) -> Result<Thread> {
     let extra = std::mem::take(&mut threads[0].extra);
     let first = &threads[0];
     let mut joined = Thread::new(first.process, first.tid.clone(), name);
@@ -74,6 +74,7 @@ fn join(mut threads: Vec<Thread>, name: &str, cx: &mut Context) -> Result<Thread
     if threads.iter().all(|thread| thread.pauses == first.pauses) {
         joined.pauses.clone_from(&first.pauses);
     }
+    joined.sampling = Some(common_sampling(&threads, name, usual, cx)).filter(|&own| own != usual);
     // One thread without a start or an end leaves the whole without it.
     joined.start = threads.iter().try_fold(f64::INFINITY, |start, t| Some(start.min(t.start?)));
     joined.end = threads.iter().try_fold(f64::NEG_INFINITY, |end, t| Some(end.max(t.end?)));
@@ -88,4 +89,19 @@ fn join(mut threads: Vec<Thread>, name: &str, cx: &mut Context) -> Result<Thread
     }
     joined.markers = tables::join_markers(&threads);
     Ok(joined)
+}
+
+fn common_sampling(threads: &[Thread], name: &str, usual: Sampling, cx: &mut Context) -> Sampling {
+    let all = || threads.iter().map(|thread| thread.sampling.unwrap_or(usual));
+    let first = threads[0].sampling.unwrap_or(usual);
+    let on_cpu_only = all().all(|own| own.on_cpu_only);
+    if !on_cpu_only && all().any(|own| own.on_cpu_only) {
+        cx.warn(format!(
+            "only some of the threads joined as {} were sampled on the CPU alone; a report may \
+             now count their time in blocking calls as idle",
+            excerpt(name)
+        ));
+    }
+    let system = first.system.filter(|_| all().all(|own| own.system == first.system));
+    Sampling { system, on_cpu_only }
 }

@@ -45,7 +45,9 @@ pub fn warning(profile: &Profile, pending: &Pending, advice: &str) -> Option<Str
     );
     for (rank, gap) in gaps.iter().take(LIBRARIES_NAMED).enumerate() {
         let separator = if rank == 0 { "" } else { "," };
-        write!(text, "{separator} {} ({}", profile.libs[gap.lib].name, percent(gap.share)).ok()?;
+        let name = Some(&*profile.libs[gap.lib].name).filter(|name| !name.is_empty());
+        write!(text, "{separator} {} ({}", name.unwrap_or("<unknown binary>"), percent(gap.share))
+            .ok()?;
         if rank < LIBRARIES_EXPLAINED {
             write!(text, ": {}", obstacles(pending, gap.lib)).ok()?;
         }

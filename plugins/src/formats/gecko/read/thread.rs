@@ -43,6 +43,7 @@ pub(super) fn read(
     }
 
     (thread.original_name, thread.description) = (notes.original_name, notes.description);
+    thread.sampling = notes.sampling;
     thread.samples.times.take_if(|_| notes.has_no_times);
     if let Some((name, unit)) = notes.weight {
         thread.samples.weights[0].kind = WeightType::new(&name, Unit::named(&unit));

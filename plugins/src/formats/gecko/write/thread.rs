@@ -57,6 +57,7 @@ impl<'p> ThreadWriter<'_, 'p> {
         let notes = ThreadNotes {
             original_name: thread.original_name.clone(),
             description: thread.description.clone(),
+            sampling: thread.sampling,
             has_no_times: samples.is_some_and(|samples| samples.times.is_none()),
             weight: Some((kind.name.clone(), kind.unit.name().into())),
         };

@@ -119,5 +119,7 @@ fn describe(file: &wire::Profile, meta: &mut Meta, texts: &mut Texts) -> Result<
         meta.interval = unit_ns.filter(|_| file.period > 0).map(|ns| file.period as f64 * ns / 1e6);
         meta.on_cpu_only = text(kind.name)? == "cpu";
     }
+    let mut comments = file.comment.iter().filter_map(|&index| texts.get(index).ok());
+    meta.on_cpu_only |= comments.any(|comment| comment == wire::ON_CPU_ONLY);
     Ok(())
 }

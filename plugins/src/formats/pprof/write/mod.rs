@@ -90,6 +90,8 @@ fn header(meta: &Meta, types: &SampleTypes, strings: &mut Strings) -> wire::Prof
         let clock = if meta.on_cpu_only { "cpu" } else { "wall" };
         header.period_type = Some(strings.value_type(clock, "nanoseconds"));
         header.period = nanoseconds(interval);
+    } else if meta.on_cpu_only {
+        header.comment.push(strings.index(wire::ON_CPU_ONLY));
     }
     header
 }

@@ -79,7 +79,7 @@ impl Code {
         let resources = reader.resources(&mut wire.resources)?;
         let symbols = reader.symbols(&mut wire.symbols)?;
         let funcs = reader.funcs(&mut wire.funcs, &resources, sources, &locations)?;
-        let wire_stacks = wire.stacks.unwrap_or_default();
+        let mut wire_stacks = wire.stacks.unwrap_or_default();
         let frames = reader.frames(&mut wire.frames, &funcs, &symbols, &locations, &wire_stacks)?;
         let profile = &mut builder.profile;
         code.pages = frames
@@ -87,10 +87,12 @@ impl Code {
             .map(|&frame| profile.frames.get(frame).page)
             .filter(|&page| page != 0)
             .collect();
+        let categories = std::mem::take(&mut wire_stacks.categories);
         code.stacks = stacks::append(wire_stacks, &frames, &mut profile.stacks)?;
         if wire.frames.has("flags") {
             stacks::recover_inline_depths(profile);
         }
+        stacks::keep_idleness(code.stacks, &categories, &header.categories, builder);
         Ok(code)
     }
 }

@@ -1,7 +1,7 @@
 //! The stack table. It arrives interned, so it is appended with an offset and never hashed.
 
 use profpipe_core::json::NO_INDEX;
-use profpipe_core::model::{CategoryId, FrameId, Profile, StackId, Stacks};
+use profpipe_core::model::{Builder, CategoryId, FrameId, Profile, StackId, Stacks};
 use profpipe_core::{Error, Result};
 
 use super::table::{check_length, out_of_range};
@@ -76,6 +76,29 @@ pub(super) fn frame_categories(
         }
     }
     Ok(categories)
+}
+
+/// Vernier calls a stack idle whatever its frame's category. Such a stack gets a frame of its own.
+pub(super) fn keep_idleness(
+    range: StackRange,
+    categories: &[u32],
+    ids: &CategoryIds,
+    builder: &mut Builder,
+) {
+    let category_of = |row: usize| ids.get(categories.get(row).copied(), None).ok().flatten();
+    for row in 0..categories.len() {
+        let (Some(id), Some(category)) = (range.get(row), category_of(row)) else { continue };
+        let profile = &builder.profile;
+        let is_idle = |category: CategoryId| profile.categories[category].is_idle();
+        let mut stack = profile.stacks.get(id);
+        let mut frame = profile.frames.get(stack.frame);
+        let inherited = || category_of(stack.parent?.index() - range.start);
+        if frame.category.or_else(inherited).is_some_and(is_idle) != is_idle(category) {
+            frame.category = Some(category);
+            stack.frame = builder.frame(frame);
+            builder.profile.stacks.set(id, stack);
+        }
+    }
 }
 
 /// From version 71 a frame says only that it is inlined; how deeply follows from its callers.

@@ -58,6 +58,7 @@ pub(super) fn read(
     spell_out_tracer_events(&mut thread, indexes.strings, &builder.profile)?;
 
     (thread.original_name, thread.description) = (notes.original_name, notes.description);
+    thread.sampling = notes.sampling;
     thread.samples.times.take_if(|_| notes.times_are_made_up);
     if let Some((name, unit)) = notes.weight {
         thread.samples.weights[0].kind = WeightType::new(&name, Unit::named(&unit));

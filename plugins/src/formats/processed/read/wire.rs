@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use profpipe_core::Result;
 use profpipe_core::json::{JsonReader, NO_INDEX};
-use profpipe_core::model::{Builder, Extra, StrId};
+use profpipe_core::model::{Builder, Category, Extra, StrId};
 use profpipe_core::plugin::Context;
 use rustc_hash::FxBuildHasher;
 use serde_json::Value;
@@ -51,7 +51,11 @@ impl WireCode {
         match key {
             "stringArray" | "stringTable" => self.strings = Some(read_strings(json, builder)?),
             "stackTable" => {
-                self.stacks = Some(WireStacks::read(json, !self.frames.has("category"))?)
+                // There are no categories yet if `meta` is still to come.
+                let known = &builder.profile.categories;
+                let may_be_idle = known.is_empty() || known.iter().any(Category::is_idle);
+                let wants_categories = may_be_idle || !self.frames.has("category");
+                self.stacks = Some(WireStacks::read(json, wants_categories)?)
             }
             "frameTable" => self.frames = Table::read(json, key)?,
             "funcTable" => self.funcs = Table::read(json, key)?,

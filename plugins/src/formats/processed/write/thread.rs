@@ -92,6 +92,7 @@ impl<'a, 'p> ThreadWriter<'a, 'p> {
         let notes = ThreadNotes {
             original_name: thread.original_name.clone(),
             description: thread.description.clone(),
+            sampling: thread.sampling,
             times_are_made_up: lacks_times(&thread.samples),
             weight: (weight != notes::weight_type(weight_type))
                 .then(|| (weight.name, weight.unit.name().into())),
