@@ -92,6 +92,7 @@ fn with_long_wait(cpu_use: u32) -> String {
     let sandbox = Sandbox::new();
     let mut profile = sandbox.run_with_input(&["convert", "-"], THREADS).ok().json();
     profile["meta"]["interval"] = json!(1);
+    profile["meta"]["profpipe"] = json!({"intervalIsMadeUp": false});
     profile["meta"]["sampleUnits"] = json!({"time": "ms", "threadCPUDelta": "µs"});
     profile["threads"].as_array_mut().unwrap().truncate(1);
     profile["threads"][0]["samples"] = json!({
