@@ -83,6 +83,20 @@ pub struct Markers {
 references!(Markers { names, categories, payloads });
 
 impl Markers {
+    /// Room for exactly so many markers, which saves the slack of growing.
+    #[doc(hidden)]
+    pub fn with_capacity(rows: usize) -> Self {
+        Self {
+            names: Vec::with_capacity(rows),
+            phases: Vec::with_capacity(rows),
+            categories: Vec::with_capacity(rows),
+            payloads: Vec::with_capacity(rows),
+            starts: Vec::with_capacity(rows),
+            ends: Vec::with_capacity(rows),
+            columns: Columns::new(),
+        }
+    }
+
     /// The number of markers.
     pub fn len(&self) -> usize {
         self.names.len()

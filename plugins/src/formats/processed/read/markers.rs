@@ -45,7 +45,7 @@ pub(super) fn read(
     let (name, phase, category) =
         (table.cells("name")?, table.cells("phase")?, table.cells("category")?);
     let (start, end) = (table.cells("startTime")?, table.cells("endTime")?);
-    let mut markers = Markers::default();
+    let mut markers = Markers::with_capacity(rows);
     for row in 0..rows {
         let (start, end) = (start.number(row)?, end.number(row)?);
         let implied = if end.is_some() { Phase::Interval } else { Phase::Instant };
