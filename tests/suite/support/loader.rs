@@ -102,7 +102,14 @@ impl Loader {
     /// The same, but for rounding: the loader keeps a Gecko profile's times as sums of steps.
     pub fn assert_close_to(&self, original: &Self, name: &str) {
         self.compare(original, name, |ours, theirs, what| {
-            let first_far = ours.iter().zip(theirs).position(|(a, b)| !is_close(a, b));
+            // Rounding may swap two markers that start together.
+            let [ours, theirs] = [ours, theirs].map(|rows| {
+                let mut rows = rows.to_vec();
+                rows.iter_mut().for_each(forget_extension_origins);
+                rows.sort_by_cached_key(|row| row.get("name").unwrap_or(row).to_string());
+                rows
+            });
+            let first_far = ours.iter().zip(&theirs).position(|(a, b)| !is_close(a, b));
             let from = first_far.unwrap_or(ours.len().min(theirs.len()));
             assert_same_rows(&ours[from..], &theirs[from..], what);
         });
@@ -141,6 +148,21 @@ pub fn assert_same_rows(ours: &[Value], theirs: &[Value], what: &str) {
     assert_eq!(ours.len(), theirs.len(), "{what}");
 }
 
+/// Under Node, unlike in Firefox, the loader takes `null` for the origin of any extension's script.
+fn forget_extension_origins(value: &mut Value) {
+    match value {
+        Value::String(text) if text.starts_with("moz-extension://") => {
+            let rest = &text["moz-extension://".len()..];
+            if !rest.contains('/') {
+                *text = format!("null{}", &rest[rest.find('!').unwrap_or(rest.len())..]);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(forget_extension_origins),
+        Value::Object(members) => members.values_mut().for_each(forget_extension_origins),
+        _ => {}
+    }
+}
+
 fn is_close(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) => {
@@ -150,7 +172,9 @@ fn is_close(a: &Value, b: &Value) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_close(a, b))
         }
         (Value::Object(a), Value::Object(b)) => {
-            a.keys().eq(b.keys()) && a.iter().all(|(key, a)| is_close(a, &b[key]))
+            // A processed thread must have an id, so we number those that were recorded without.
+            let keys = a.keys().filter(|key| *key != "tid" || b.contains_key("tid"));
+            keys.eq(b.keys()) && b.iter().all(|(key, b)| is_close(&a[key], b))
         }
         _ => a == b,
     }
