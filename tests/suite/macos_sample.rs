@@ -35,6 +35,12 @@ fn old_reports_show_own_time_as_a_call_and_that_is_not_recursion() {
 }
 
 #[test]
+fn a_thread_with_a_hexadecimal_name_is_not_taken_for_perfs_text() {
+    let paste = "6 Thread_39: M_ a745ab7cba6f884e 2024\n+ 6 start  (in dyld) + 8  [0x1274]\n";
+    folded(paste).ok().says(&["(macos-sample: 6 samples"]);
+}
+
+#[test]
 fn a_pasted_report_reads_as_the_original() {
     let whole = report();
     let graph = &whole[whole.find("    100 Thread_501").unwrap()..whole.find("\nTotal").unwrap()];

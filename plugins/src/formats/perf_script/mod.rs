@@ -28,8 +28,10 @@ fn sniff(probe: &Probe) -> Match {
         return Match::No;
     }
     let content = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    let mut content = content.take(LINES);
-    (content.clone().next().is_some_and(has_padded_code) || content.any(is_telling)).into()
+    if content.clone().next().is_some_and(has_padded_code) {
+        return Match::Certain;
+    }
+    content.take(LINES).map(evidence).max().unwrap_or(Match::No)
 }
 
 /// All that `perf script -F ip,sym` leaves to go by.
@@ -45,19 +47,29 @@ fn could_be_folded(line: &str) -> bool {
     line.contains(';') && line.ends_with(|c: char| c.is_ascii_digit())
 }
 
-/// Whether no other format would have this line.
-fn is_telling(line: &str) -> bool {
+/// Certain where no other format would have this line.
+fn evidence(line: &str) -> Match {
     if line.starts_with('\t') {
         // A padded address, or one with its module.
         let is_padded = words::of(line).next().is_some_and(|word| word.is_padded_address());
-        return FrameLine::parse(line).is_some_and(|frame| is_padded || frame.module.is_some());
+        return FrameLine::parse(line)
+            .is_some_and(|frame| is_padded || frame.module.is_some())
+            .into();
     }
-    !could_be_folded(line)
-        && Header::parse(line).is_some_and(|header| {
-            let has_details = header.event.is_some() || header.frame.is_some();
-            let frame = header.frame.and_then(FrameLine::parse);
-            (header.tid.is_some() && header.time.is_some() && (has_details || line.ends_with(' ')))
-                || (header.time.is_some() && frame.is_some())
-                || frame.is_some_and(|frame| frame.module.is_some() || header.tid.is_some())
-        })
+    let Some(header) = Header::parse(line).filter(|_| !could_be_folded(line)) else {
+        return Match::No;
+    };
+    let has_details = header.event.is_some() || header.frame.is_some();
+    match header.frame.and_then(FrameLine::parse) {
+        _ if header.tid.is_some()
+            && header.time.is_some()
+            && (has_details || line.ends_with(' ')) =>
+        {
+            Match::Certain
+        }
+        Some(frame) if header.time.is_some() || frame.module.is_some() => Match::Certain,
+        // A number and a hexadecimal word could also be a count and a thread's name.
+        Some(_) if header.tid.is_some() => Match::Likely,
+        _ => Match::No,
+    }
 }
