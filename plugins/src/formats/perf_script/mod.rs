@@ -28,18 +28,23 @@ fn sniff(probe: &Probe) -> Match {
         return Match::No;
     }
     let content = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    if content.clone().next().is_some_and(has_padded_code) {
-        return Match::Certain;
-    }
-    content.take(LINES).map(evidence).max().unwrap_or(Match::No)
+    let of_first = content.clone().next().map_or(Match::No, padded_code);
+    content.take(LINES).map(evidence).fold(of_first, Match::max)
 }
 
 /// All that `perf script -F ip,sym` leaves to go by.
-fn has_padded_code(line: &str) -> bool {
+fn padded_code(line: &str) -> Match {
     const LOWEST_ADDRESS: u64 = 0x10_0000;
-    let address = words::of(line).find(|word| word.is_padded_address());
-    let frame = address.and_then(|address| FrameLine::parse(&line[address.start..]));
-    !could_be_folded(line) && frame.is_some_and(|frame| frame.address >= LOWEST_ADDRESS)
+    let address = words::of(line).enumerate().find(|(_, word)| word.is_padded_address());
+    let Some((position, address)) = address.filter(|_| !could_be_folded(line)) else {
+        return Match::No;
+    };
+    match FrameLine::parse(&line[address.start..]) {
+        Some(frame) if frame.address >= LOWEST_ADDRESS && position < 2 => Match::Certain,
+        // After other words, sixteen hexadecimal digits could be part of a thread's name.
+        Some(frame) if frame.address >= LOWEST_ADDRESS => Match::Likely,
+        _ => Match::No,
+    }
 }
 
 /// A folded stack may hold anything, but it ends with a count.
