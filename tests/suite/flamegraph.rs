@@ -118,20 +118,7 @@ fn a_comparison_needs_weights_that_mean_the_same() {
 
 /// The page as Chromium has it once its script has followed the query.
 fn opened(sandbox: &Sandbox, query: &str) -> String {
-    let mut command = sandbox.program("chromium");
-    command.args(
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-         --disable-component-update --disable-sync --virtual-time-budget=2000 --dump-dom"
-            .split(' '),
-    );
-    // Chromium does not start as root with its sandbox.
-    if Ran::of(sandbox.program("id").arg("-u")).stdout.trim() == "0" {
-        command.arg("--no-sandbox");
-    }
-    command.arg(format!("--user-data-dir={}", sandbox.path("browser").display()));
-    Ran::of(command.arg(format!("file://{}?{query}", sandbox.path("graph.svg").display())))
-        .ok()
-        .stdout
+    browser::dump_dom(&format!("file://{}?{query}", sandbox.path("graph.svg").display()))
 }
 
 #[test]

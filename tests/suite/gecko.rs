@@ -7,7 +7,6 @@ use crate::support::loader::Loader;
 use crate::support::timeline::timeline;
 use crate::support::*;
 
-const RAW: &str = "--no-default-transforms";
 const BY_THREAD: [&str; 2] = ["--set", "folded.threads=true"];
 
 fn b2g_files() -> Vec<String> {
@@ -68,15 +67,15 @@ fn the_servo_pipeline_gives_the_expected_stacks() {
     let sandbox = Sandbox::new();
     let profile = sandbox.run(&["run", "servo", &fixture("servo/samples.json")]).ok();
     sandbox.write("profile.json", &profile.stdout);
-    let folded = sandbox.folded(&[&["profile.json", RAW], &BY_THREAD[..]].concat());
+    let folded = sandbox.folded(&[&["profile.json", PLAIN], &BY_THREAD[..]].concat());
     assert_eq!(folded, read_text(fixture("expected/servo.folded")));
 }
 
 fn assert_survives_a_sym_file(file: &str) {
     let sandbox = Sandbox::new();
-    let before = sandbox.run(&["convert", file, RAW]).ok().json();
-    sandbox.run(&["convert", file, RAW, "-o", "once.sym"]).ok();
-    let after = sandbox.run(&["convert", "once.sym", RAW]).ok().says(&["(gecko-sym: "]).json();
+    let before = sandbox.run(&["convert", file, PLAIN]).ok().json();
+    sandbox.run(&["convert", file, PLAIN, "-o", "once.sym"]).ok();
+    let after = sandbox.run(&["convert", "once.sym", PLAIN]).ok().says(&["(gecko-sym: "]).json();
     loader::assert_same_rows(&timeline(&after, 0.0), &timeline(&before, 0.0), file);
 }
 
@@ -96,7 +95,7 @@ fn names_that_look_like_locations_survive_a_sym_file() {
 #[test]
 fn what_a_sym_file_cannot_hold_is_said_once() {
     let file = fixture("gecko/v36-wrapped-meta-last.json");
-    let ran = Sandbox::new().run(&["convert", &file, RAW, "-v", "-o", "out.sym"]).ok();
+    let ran = Sandbox::new().run(&["convert", &file, PLAIN, "-v", "-o", "out.sym"]).ok();
     let note = "gecko-sym has no place for: counters; CPU use; pauses\n";
     assert_eq!(ran.stderr.matches(note).count(), 1, "{}", ran.stderr);
 }
@@ -119,7 +118,8 @@ fn addresses_are_resolved_with_callers_moved_back_also_after_a_merge_or_a_sym_fi
 
     sandbox.run(&["run", "b2g-merge", "p.json", "-o", "p.sym"]).ok();
     assert_eq!(sandbox.folded(&["p.sym", "--strict"]), expected);
-    let late = sandbox.folded(&["first.folded", "p.json", RAW, "-t", "merge", "-t", "symbolicate"]);
+    let late =
+        sandbox.folded(&["first.folded", "p.json", PLAIN, "-t", "merge", "-t", "symbolicate"]);
     assert_eq!(late, format!("{expected}other 1\n"));
 }
 
@@ -214,7 +214,7 @@ fn stacks_100_000_deep_are_read_and_written() {
 
 fn assert_loader_agrees(file: &str) {
     let sandbox = Sandbox::new();
-    sandbox.run(&["convert", file, RAW, "-o", "out.json"]).ok();
+    sandbox.run(&["convert", file, PLAIN, "-o", "out.json"]).ok();
     Loader::open(sandbox.path("out.json")).assert_close_to(&Loader::open(file), file_name(file));
 }
 

@@ -6,11 +6,10 @@ use crate::support::loader::{Loader, assert_same_rows};
 use crate::support::timeline::{markers, timeline};
 use crate::support::*;
 
-const RAW: &str = "--no-default-transforms";
 const BROWSER: &str = "gecko/v36-wrapped-meta-last.json";
 
 fn converted(sandbox: &Sandbox, args: &[&str]) -> Value {
-    sandbox.run(&[&["convert", RAW], args].concat()).ok().json()
+    sandbox.run(&[&["convert", PLAIN], args].concat()).ok().json()
 }
 
 fn of_threads(profile: &Value, pointer: &str) -> Value {

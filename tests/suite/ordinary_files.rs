@@ -5,8 +5,6 @@ use serde_json::Value;
 use crate::fixtures::importer_fixtures;
 use crate::support::*;
 
-const PLAIN: &str = "--no-default-transforms";
-
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
 }

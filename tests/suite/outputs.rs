@@ -4,8 +4,6 @@ use std::process::Stdio;
 
 use crate::support::*;
 
-const PLAIN: &str = "--no-default-transforms";
-
 fn sparse() -> String {
     fixture("processed/sparse-meta-last.json")
 }

@@ -5,8 +5,6 @@ use serde_json::{Value, json};
 use crate::support::loader::Loader;
 use crate::support::*;
 
-const PLAIN: &str = "--no-default-transforms";
-
 fn browser() -> Value {
     read_json(fixture("processed/browser-v41.json"))
 }
