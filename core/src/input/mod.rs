@@ -57,6 +57,12 @@ impl Input {
     }
 
     /// Its text as one JSON value. An error names the line, the column and the path to the value.
+    ///
+    /// ```
+    /// # use profpipe_core::plugin::Input;
+    /// assert_eq!(Input::from_bytes("[1, 2]").parse_json(), Ok(vec![1, 2]));
+    /// assert!(Input::from_bytes("[1, 2] 3").parse_json::<Vec<u8>>().is_err());
+    /// ```
     pub fn parse_json<T: serde::de::DeserializeOwned>(self) -> crate::Result<T> {
         let mut reader = self.json();
         let value = reader.parse()?;
