@@ -6,8 +6,10 @@ use profpipe_core::pipeline::{Origin, Pipeline, Setup, Stage};
 use profpipe_core::plugin::Takes;
 use profpipe_core::{Error, Result};
 
-use crate::args::{ChainArgs, SharedArgs};
-use crate::names::{DEFAULT_PIPELINE, MERGE, SERVER, SYMBOL_DIRS};
+use crate::flags::{ChainArgs, SharedArgs};
+use crate::names::{
+    DEBUGINFOD, DEFAULT_PIPELINE, MERGE, SERVER, SYMBOL_DIRS, SYMBOL_STORES, WEIGHT,
+};
 
 /// A stage whose plugin, if any, was named by `flag`.
 pub fn stage(flag: &str, plugin: Option<&str>, path: Option<PathBuf>) -> Stage {
@@ -26,8 +28,8 @@ pub fn build(
     args: &ChainArgs,
     setup: &Setup,
 ) -> Result<Pipeline> {
-    let mut pipeline = Pipeline { inputs, transforms: Vec::new(), outputs };
-    pipeline.expand_inputs()?;
+    let mut pipeline = Pipeline { inputs, outputs, ..Pipeline::default() };
+    setup.expand_inputs(&mut pipeline, args.shared.max_input_size)?;
     setup.name_exporters(&mut pipeline)?;
     if let Some(chain) =
         setup.config.pipelines.get(DEFAULT_PIPELINE).filter(|_| !args.no_default_transforms)
@@ -46,27 +48,34 @@ pub fn build(
         .transforms
         .extend(requested.iter().map(|(name, _)| stage(&format!("-t {name}"), Some(name), None)));
 
-    if needs_merge(&pipeline, &args.shared, setup)? {
-        pipeline.transforms.insert(defaults, Stage::new(Some(MERGE), None));
+    let configured = |mut pipeline: Pipeline| -> Result<Pipeline> {
+        apply_settings(&mut pipeline, &args.shared, setup)?;
+        // Last, because a `-t` value beats `--set`.
+        for (stage, (_, value)) in pipeline.transforms.iter_mut().rev().zip(requested.iter().rev())
+        {
+            value.map_or(Ok(()), |value| setup.set_main(stage, value))?;
+        }
+        Ok(pipeline)
+    };
+    if pipeline.inputs.len() > 1 && !requested.iter().any(|(name, _)| *name == MERGE) {
+        // What a stage takes depends on its options, and some of those may be meant for the merge.
+        let mut merging = pipeline.clone();
+        merging.transforms.insert(defaults, Stage::new(Some(MERGE), None));
+        let merging = configured(merging)?;
+        if needs_merge(&merging, defaults, setup)? {
+            return Ok(merging);
+        }
     }
-    apply_settings(&mut pipeline, &args.shared, setup)?;
-    // Last, because a `-t` value beats `--set`.
-    for (stage, (_, value)) in pipeline.transforms.iter_mut().rev().zip(requested.iter().rev()) {
-        value.map_or(Ok(()), |value| setup.set_main(stage, value))?;
-    }
-    Ok(pipeline)
+    configured(pipeline)
 }
 
-fn needs_merge(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<bool> {
-    if pipeline.inputs.len() < 2
-        || pipeline.transforms.iter().any(|stage| stage.plugin.as_deref() == Some(MERGE))
-    {
+/// Whether the pipeline cannot do without the merge at this position.
+fn needs_merge(merging: &Pipeline, position: usize, setup: &Setup) -> Result<bool> {
+    let mut trial = merging.clone();
+    trial.transforms.remove(position);
+    if setup.profiles_left(&trial)? < 2 {
         return Ok(false);
     }
-    // What an exporter takes depends on its options, and those may also be meant for the merge.
-    let mut trial = pipeline.clone();
-    trial.transforms.push(Stage::new(Some(MERGE), None));
-    apply_settings(&mut trial, args, setup)?;
     let takes =
         trial.outputs.iter().map(|output| setup.takes(output)).collect::<Result<Vec<Takes>>>()?;
     match (takes.contains(&Takes::One), takes.iter().all(|&takes| takes == Takes::One)) {
@@ -80,6 +89,9 @@ fn needs_merge(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<
 
 /// Applies `--set` and the flags that are short for it.
 pub fn apply_settings(pipeline: &mut Pipeline, args: &SharedArgs, setup: &Setup) -> Result<()> {
+    if let Some(name) = &args.weight {
+        setup.set_everywhere(pipeline, WEIGHT, name, &Origin::flag("--weight"))?;
+    }
     for setting in &args.settings {
         let parts = setting
             .split_once('=')
@@ -91,14 +103,14 @@ pub fn apply_settings(pipeline: &mut Pipeline, args: &SharedArgs, setup: &Setup)
     if let Some(url) = &args.server {
         setup.set(pipeline, SERVER.0, SERVER.1, url, &Origin::flag("--server"))?;
     }
-    if !args.symbol_dirs.is_empty() {
-        setup.extend(
-            pipeline,
-            SYMBOL_DIRS.0,
-            SYMBOL_DIRS.1,
-            &args.symbol_dirs,
-            &Origin::flag("--symbol-dir"),
-        )?;
+    for (flag, (plugin, key), items) in [
+        ("--symbol-dir", SYMBOL_DIRS, &args.symbol_dirs),
+        ("--debuginfod", DEBUGINFOD, &args.debuginfod),
+        ("--symbol-store", SYMBOL_STORES, &args.symbol_stores),
+    ] {
+        if !items.is_empty() {
+            setup.extend(pipeline, plugin, key, items, &Origin::flag(flag))?;
+        }
     }
     Ok(())
 }

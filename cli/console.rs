@@ -4,13 +4,13 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use profpipe_core::pipeline::Observer;
-use profpipe_core::wording::printable;
+use profpipe_core::wording::{count, printable};
 use profpipe_core::{Error, Result};
 
-use crate::args::SharedArgs;
-use crate::execute::Status;
+use crate::flags::SharedArgs;
+use crate::status::Status;
 
 /// One line to standard error. It may quote a file, so it cannot steer the terminal.
 pub fn say(line: &str) {
@@ -72,21 +72,30 @@ impl Observer for Progress {
             return;
         }
         let template = if bytes.is_some() {
-            "{msg} {wide_bar} {bytes}/{total_bytes}"
+            "{prefix} {wide_bar} {bytes}/{total_bytes}"
         } else {
-            "{msg} {spinner}"
+            "{prefix} {spinner} {msg}"
         };
         let style = ProgressStyle::with_template(template)
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = ProgressBar::new(bytes.unwrap_or(0))
             .with_style(style)
-            .with_message(printable(label).into_owned());
+            .with_prefix(printable(label).into_owned());
         bar.enable_steady_tick(Duration::from_millis(100));
         self.with_bar(|slot| *slot = Some(bar));
     }
 
     fn bytes_read(&self, bytes: u64) {
         self.with_bar(|bar| bar.iter().for_each(|bar| bar.inc(bytes)));
+    }
+
+    fn downloading(&self, done: usize, total: usize, bytes: u64) {
+        self.with_bar(|bar| {
+            if let Some(bar) = bar {
+                let (total, bytes) = (count(total, "library"), HumanBytes(bytes));
+                bar.set_message(format!("downloading: {done} of {total}, {bytes}"));
+            }
+        });
     }
 
     fn stage_finished(&self, label: &str, took: Duration) {

@@ -2,27 +2,13 @@
 
 use std::sync::Arc;
 
+use profpipe_core::Result;
 use profpipe_core::pipeline::{Observer, Pipeline, Plan, RunOptions, Setup};
 use profpipe_core::plugin::Context;
-use profpipe_core::{Error, Result};
 
-use crate::args::SharedArgs;
 use crate::console::{self, Progress};
-
-/// The exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Done = 0,
-    Failed = 1,
-    WrongUsage = 2,
-    GateTripped = 3,
-}
-
-impl Status {
-    pub fn of_error(error: &Error) -> Self {
-        if error.is_usage() { Self::WrongUsage } else { Self::Failed }
-    }
-}
+use crate::flags::SharedArgs;
+use crate::status::Status;
 
 pub fn execute(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<Status> {
     let plan = Plan::new(setup, pipeline)?;

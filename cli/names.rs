@@ -7,6 +7,12 @@ pub const DEFAULT_EXPORTER: &str = "processed";
 pub const DEFAULT_PIPELINE: &str = "default";
 pub const DIFF: &str = "diff";
 pub const DIGEST: &str = "digest";
+pub const INFO: &str = "info";
+pub const PEEK: &str = "peek";
+pub const TOP: &str = "top";
+pub const TREE: &str = "tree";
+/// The file of each of several runs, in a format that loses nothing.
+pub const RUN_ENDING: &str = ".json.gz";
 pub const VIEWER_FORMAT: &str = "processed";
 pub const SAMPLY_FORMAT: &str = "processed";
 pub const PERF_FORMAT: &str = "perf-script";
@@ -14,18 +20,37 @@ pub const MERGE: &str = "merge";
 pub const DEMANGLERS: [&str; 2] = ["demangle", "lean-demangle"];
 
 pub const RAW_NAMES: OptionName = ("lean-demangle", "raw");
+pub const DEBUGINFOD: OptionName = ("symbolicate", "debuginfod");
 pub const SERVER: OptionName = ("symbolicate", "server");
 pub const SYMBOL_DIRS: OptionName = ("symbolicate", "dirs");
+pub const SYMBOL_STORES: OptionName = ("symbolicate", "stores");
 
-/// The endings of profiles, beyond those that choose an exporter.
-pub const INPUT_ENDINGS: [&str; 6] = [".gz", ".cpuprofile", ".perf", ".pb", ".prof", ".collapsed"];
+/// The item of [`DEBUGINFOD`] that stands for the servers in the environment.
+pub const DEBUGINFOD_URLS: &str = "$DEBUGINFOD_URLS";
 
-/// The options of [`DIGEST`] and [`DIFF`] that have flags.
+/// The option that `--weight` sets, on whichever plugins have it.
+pub const WEIGHT: &str = "weight";
+
+/// The options of reports that have flags.
 pub mod report {
     pub const FAIL_ABOVE: &str = "fail_above";
+    pub const FAIL_SLOWER: &str = "fail_slower";
+    pub const PER_SECOND: &str = "per_second";
+    pub const FULL_NAMES: &str = "full_names";
+    pub const ROWS: &str = "rows";
+    pub const IDLE: &str = "idle";
+    pub const BY: &str = "by";
+    pub const SORT: &str = "sort";
+    pub const INVERTED: &str = "inverted";
+    pub const ROOT: &str = "root";
+    pub const MIN: &str = "min";
+    pub const DEPTH: &str = "depth";
+    pub const PATTERN: &str = "pattern";
+    pub const SOURCE_DIRS: &str = "source_dirs";
     pub const LIST_THREADS: &str = "list_threads";
     pub const STYLE: &str = "style";
     pub const JSON_STYLE: &str = "json";
+    pub const MARKDOWN_STYLE: &str = "markdown";
     pub const THREAD: &str = "thread";
     pub const WATCH: &str = "watch";
 }

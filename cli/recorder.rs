@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use clap::ValueEnum;
-use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 use tempfile::TempDir;
 
@@ -108,7 +107,8 @@ impl Recording {
         }
     }
 
-    pub fn record(&mut self, command: &[OsString], rate: u32, cx: &mut Context) -> Result<()> {
+    /// Returns how the command failed, if it did.
+    pub fn record(&mut self, command: &[OsString], rate: u32) -> Result<Option<String>> {
         let program = self.recorder.program();
         let flags: &[&str] = match self.recorder {
             Recorder::Samply => &["record", "--save-only", "--rate"],
@@ -132,12 +132,9 @@ impl Recording {
             )));
         }
         self.folder.disable_cleanup(true);
-        if !status.success() {
-            cx.warn(format!(
-                "the command failed or was interrupted ({program} ended with {status})"
-            ));
-        }
-        Ok(())
+        let failure =
+            || format!("the command failed or was interrupted ({program} ended with {status})");
+        Ok((!status.success()).then(failure))
     }
 
     fn was_made(&self) -> bool {

@@ -3,8 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use profpipe_core::Result;
 use profpipe_core::pipeline::{Config, Registry, Setup};
+use profpipe_core::{Result, user_folders};
 
 use crate::names::DEFAULT_EXPORTER;
 
@@ -21,15 +21,7 @@ pub fn load(user_file: Option<&Path>) -> Result<Setup> {
 
 /// Never one in the current folder: the file can name commands, and a checkout is not trusted.
 fn usual_user_file() -> Option<PathBuf> {
-    let variable =
-        |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    variable("PROFPIPE_PLUGINS").or_else(|| {
-        let system_folder = || {
-            if cfg!(windows) { variable("APPDATA") } else { Some(env::home_dir()?.join(".config")) }
-        };
-        let folder = variable("XDG_CONFIG_HOME")
-            .or_else(system_folder)
-            .filter(|folder| folder.is_absolute())?;
-        Some(folder.join("profpipe").join("plugins.toml")).filter(|file| file.exists())
-    })
+    let named = env::var_os("PROFPIPE_PLUGINS").filter(|value| !value.is_empty());
+    let usual = || Some(user_folders::config()?.join("plugins.toml")).filter(|file| file.exists());
+    named.map(PathBuf::from).or_else(usual)
 }

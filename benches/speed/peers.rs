@@ -19,12 +19,20 @@ pub fn samply(folder: &Path) {
     let input = corpus("samply/lean-large.json.gz")
         .unwrap_or_else(|| synthetic::repeated_example(folder, COPIES));
     let path = input.to_str().unwrap();
-    let [gzip, convert, digest] = in_turn(
+    let query = |name: &str, pattern: &[&str]| {
+        Job::ours(folder, &[&[name, path, FROM_SIDECAR, "--json"], pattern].concat())
+            .into_file(&format!("{name}.json"))
+    };
+    let [gzip, convert, digest, top, tree, peek, info] = in_turn(
         ROUNDS,
         [
             Job::new(folder, "gzip", &["-dc", path]),
             Job::ours(folder, &["convert", path, FROM_SIDECAR, "-o", "out.json.gz"]),
-            Job::ours(folder, &["digest", path, FROM_SIDECAR, "--json"]).into_file("digest.json"),
+            query("digest", &[]),
+            query("top", &[]),
+            query("tree", &[]),
+            query("peek", &["lean_dec_ref_cold"]),
+            query("info", &[]),
         ],
     );
     let leaves = leaves_of_profile(folder, "out.json.gz");
@@ -32,7 +40,9 @@ pub fn samply(folder: &Path) {
         Some(table) => assert!(leaves == leaves_of_table(&table), "the self weights are wrong"),
         None => assert_eq!(total(&leaves), COPIES * EXAMPLE_SAMPLES),
     }
-    assert_eq!(total_of_digest(&folder.join("digest.json")), total(&leaves));
+    for name in ["digest", "top", "tree", "peek", "info"] {
+        assert_eq!(total_of_digest(&folder.join(format!("{name}.json"))), total(&leaves));
+    }
     let sizes = (megabytes(&input), megabytes(&folder.join("out.json.gz")));
     let title = format!(
         "A raw samply recording, symbolicated: {:.1} MB to {:.1} MB, both gzipped",
@@ -40,7 +50,15 @@ pub fn samply(folder: &Path) {
     );
     report(
         &title,
-        &[("gzip -dc", gzip), ("profpipe convert", convert), ("profpipe digest", digest)],
+        &[
+            ("gzip -dc", gzip),
+            ("profpipe convert", convert),
+            ("profpipe digest", digest),
+            ("profpipe top", top),
+            ("profpipe tree", tree),
+            ("profpipe peek", peek),
+            ("profpipe info", info),
+        ],
     );
 }
 

@@ -13,7 +13,7 @@ const PLAIN: &str = "--no-default-transforms";
 /// The formats that are generated, and those that profpipe makes from one of them.
 const WRITTEN: [&str; 6] =
     ["perf-script", "folded", "macos-sample", "gecko", "servo", "cpuprofile"];
-const EXPORTED: [&str; 4] = ["processed", "gecko-sym", "pprof", "speedscope"];
+const EXPORTED: [&str; 5] = ["processed", "jslb", "gecko-sym", "pprof", "speedscope"];
 
 pub fn tenfold(folder: &Path) {
     println!("\nFrom {} to {} samples, to processed", SIZES[0], SIZES[1]);

@@ -6,13 +6,14 @@ use clap::Args;
 use profpipe_core::Result;
 use profpipe_core::pipeline::Setup;
 
-use crate::args::ChainArgs;
 use crate::chain;
-use crate::execute::{Status, execute};
+use crate::execute::execute;
+use crate::flags::ChainArgs;
+use crate::status::Status;
 
 #[derive(Args)]
 pub struct ConvertArgs {
-    /// Profiles in any format; `-` is standard input
+    /// Profiles in any format, or folders of them; `-` is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 

@@ -8,8 +8,8 @@ use profpipe_core::pipeline::{Origin, Pipeline, Setup, Stage};
 use profpipe_core::plugin::{Kind, Transform};
 
 use crate::console;
-use crate::execute::Status;
 use crate::names::{DEMANGLERS, RAW_NAMES};
+use crate::status::Status;
 
 #[derive(Args)]
 pub struct DemangleArgs {

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use profpipe_core::Result;
-use profpipe_core::pipeline::{Origin, Setup, Stage};
-use profpipe_core::plugin::Kind;
+use profpipe_core::pipeline::Setup;
 
-use crate::args::ChainArgs;
-use crate::chain;
-use crate::execute::{Status, execute};
-use crate::names::{DIFF, DIGEST, INPUT_ENDINGS, report};
+use super::diff::sided;
+use super::report::{Flag, ReportArgs};
+use crate::flags::ChainArgs;
+use crate::names::{DIFF, DIGEST, report};
+use crate::status::Status;
 
 #[derive(Args)]
 pub struct DigestArgs {
@@ -19,12 +19,8 @@ pub struct DigestArgs {
     #[arg(required = true, value_name = "INPUT")]
     arguments: Vec<PathBuf>,
 
-    /// The thread with this in its name, id or first functions, or `all`
-    #[arg(long, value_name = "T")]
-    thread: Option<String>,
-
     /// Show the weight under the functions that match
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     watch: Vec<String>,
 
     /// List the threads, busiest first
@@ -39,27 +35,17 @@ pub struct DigestArgs {
     #[arg(long, value_name = "POINTS", requires = "diff")]
     fail_above: Option<String>,
 
-    /// Write JSON, one object a line
-    #[arg(long)]
-    json: bool,
-
-    /// Write here instead of to standard output
-    #[arg(short, long, value_name = "OUTPUT")]
-    output: Option<PathBuf>,
-
-    /// Read this format, instead of detecting it
-    #[arg(long, value_name = "NAME")]
-    from: Option<String>,
-
     #[command(flatten)]
-    chain: ChainArgs,
+    report: ReportArgs,
 }
 
 pub fn run(mut args: DigestArgs, setup: &Setup) -> Result<Status> {
     let mut inputs = Vec::new();
     for argument in args.arguments {
         match argument.to_str() {
-            Some(pattern) if !inputs.is_empty() && !is_input(pattern, setup) => {
+            Some(pattern)
+                if !inputs.is_empty() && !is_input(pattern, &args.report.chain, setup) =>
+            {
                 args.watch.push(pattern.into());
             }
             _ => inputs.push(argument),
@@ -67,38 +53,25 @@ pub fn run(mut args: DigestArgs, setup: &Setup) -> Result<Status> {
     }
     let exporter = if args.diff { DIFF } else { DIGEST };
     // To its user a diff is a digest too, so `--set digest.style=...` must reach it.
-    for setting in &mut args.chain.shared.settings {
+    for setting in &mut args.report.chain.shared.settings {
         if let Some((DIGEST, rest)) = setting.split_once('.') {
             *setting = format!("{exporter}.{rest}");
         }
     }
-    let mut pipeline = chain::build(
-        chain::inputs(&inputs, args.from.as_deref()),
-        vec![Stage::new(Some(exporter), args.output)],
-        &args.chain,
-        setup,
-    )?;
-    for (flag, key, value) in [
-        ("--thread", report::THREAD, args.thread.as_deref()),
-        ("--list-threads", report::LIST_THREADS, args.list_threads.then_some("true")),
-        ("--fail-above", report::FAIL_ABOVE, args.fail_above.as_deref()),
-        ("--json", report::STYLE, args.json.then_some(report::JSON_STYLE)),
-    ] {
-        if let Some(value) = value {
-            setup.set(&mut pipeline, exporter, key, value, &Origin::flag(flag))?;
-        }
-    }
-    if !args.watch.is_empty() {
-        let origin = Origin::flag("--watch");
-        setup.extend(&mut pipeline, exporter, report::WATCH, &args.watch, &origin)?;
-    }
-    execute(&pipeline, &args.chain.shared, setup)
+    let inputs = args.report.inputs(&inputs);
+    let flags = [
+        Flag::switch("--list-threads", report::LIST_THREADS, args.list_threads),
+        Flag::value("--fail-above", report::FAIL_ABOVE, args.fail_above.as_ref()),
+        Flag::list("--watch", report::WATCH, &args.watch),
+    ];
+    args.report.run(exporter, if args.diff { sided(inputs) } else { inputs }, flags, setup)
 }
 
 /// A mistyped file name must be an error, and not a pattern that matches nothing.
-fn is_input(argument: &str, setup: &Setup) -> bool {
-    let written = setup.registry.of_kind(Kind::Exporter).flat_map(|plugin| plugin.endings());
+fn is_input(argument: &str, chain: &ChainArgs, setup: &Setup) -> bool {
+    let path = Path::new(argument);
     argument == "-"
-        || Path::new(argument).metadata().is_ok_and(|file| !file.is_dir())
-        || written.chain(&INPUT_ENDINGS).any(|ending| argument.ends_with(ending))
+        || path.metadata().is_ok_and(|file| !file.is_dir())
+        || setup.registry.ends_like_a_file(argument)
+        || setup.holds_profiles(path, chain.shared.max_input_size)
 }

@@ -9,21 +9,25 @@ use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
 
-use crate::args::SharedArgs;
 use crate::console::{self, Progress};
-use crate::execute::{Status, conclude, run_options};
+use crate::execute::{conclude, run_options};
+use crate::flags::SharedArgs;
+use crate::status::Status;
 
-pub fn split(mut pipeline: Pipeline) -> Result<Vec<Pipeline>> {
-    let mut files = Vec::new();
+pub fn split(mut pipeline: Pipeline, args: &SharedArgs, setup: &Setup) -> Result<Vec<Pipeline>> {
+    let mut runs = Vec::new();
     for input in std::mem::take(&mut pipeline.inputs) {
-        let mut alone = Pipeline { inputs: vec![input], ..Pipeline::default() };
+        let mut alone = Pipeline { inputs: vec![input], ..pipeline.clone() };
         // A glob that matches nothing stays, and fails in its own run as a missing file does.
-        alone
-            .expand_inputs()
+        (setup.expand_inputs(&mut alone, args.max_input_size))
             .or_else(|error| if error.is_usage() { Err(error) } else { Ok(()) })?;
-        files.extend(alone.inputs);
+        for file in alone.inputs {
+            // The first run tells what was skipped in the folder.
+            let skipped = std::mem::take(&mut alone.skipped);
+            runs.push(Pipeline { inputs: vec![file], skipped, ..pipeline.clone() });
+        }
     }
-    Ok(files.into_iter().map(|file| Pipeline { inputs: vec![file], ..pipeline.clone() }).collect())
+    Ok(runs)
 }
 
 fn input_of(pipeline: &Pipeline) -> PathBuf {

@@ -6,7 +6,7 @@ use profpipe_core::pipeline::{Settings, Setup};
 use profpipe_core::plugin::{Kind, OptionSpec, Plugin};
 
 use crate::console;
-use crate::execute::Status;
+use crate::status::Status;
 
 #[derive(Args)]
 pub struct PluginsArgs {
@@ -48,8 +48,9 @@ fn list(setup: &Setup) -> Vec<String> {
 
 fn headline(plugin: &Plugin) -> String {
     let aliases = plugin.aliases().iter().map(|alias| format!("alias {alias}"));
-    let details: Vec<String> =
-        aliases.chain(plugin.endings().iter().map(|&ending| ending.into())).collect();
+    // An importer is not chosen by its endings.
+    let endings = plugin.endings().iter().filter(|_| plugin.kind() == Kind::Exporter);
+    let details: Vec<String> = aliases.chain(endings.map(|&ending| ending.into())).collect();
     match &details[..] {
         [] => plugin.summary().into(),
         details => format!("{} ({})", plugin.summary(), details.join(", ")),

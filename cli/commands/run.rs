@@ -9,8 +9,9 @@ use profpipe_core::wording::unknown;
 use profpipe_core::{Error, Result};
 
 use super::each;
-use crate::args::SharedArgs;
-use crate::execute::{Status, execute};
+use crate::execute::execute;
+use crate::flags::SharedArgs;
+use crate::status::Status;
 use crate::{chain, console};
 
 #[derive(Args)]
@@ -60,9 +61,14 @@ pub fn run(args: &RunArgs, setup: &Setup) -> Result<Status> {
     }
     // A mistake in the pipeline is told before a missing input, and a check needs no inputs.
     let runs_each = args.each && pipeline.inputs.iter().any(|input| input.path.is_some());
-    let expansion = if runs_each { Ok(()) } else { pipeline.expand_inputs() };
+    let expansion = if runs_each {
+        Ok(())
+    } else {
+        setup.expand_inputs(&mut pipeline, args.shared.max_input_size)
+    };
     let has_inputs = expansion.is_ok() && !pipeline.inputs.is_empty();
-    let mut pipelines = if runs_each { each::split(pipeline)? } else { vec![pipeline] };
+    let mut pipelines =
+        if runs_each { each::split(pipeline, &args.shared, setup)? } else { vec![pipeline] };
     for pipeline in &mut pipelines {
         setup.name_exporters(pipeline)?;
         chain::apply_settings(pipeline, &args.shared, setup)?;

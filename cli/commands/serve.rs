@@ -8,12 +8,13 @@ use profpipe_core::Result;
 use profpipe_core::pipeline::{Plan, Setup, Stage};
 use profpipe_core::plugin::Context;
 
-use crate::args::ChainArgs;
 use crate::chain;
 use crate::console::Progress;
-use crate::execute::{Status, conclude, execute, run_options};
+use crate::execute::{conclude, execute, run_options};
+use crate::flags::ChainArgs;
 use crate::names::VIEWER_FORMAT;
 use crate::server::{Server, ServerArgs};
+use crate::status::Status;
 
 #[derive(Args)]
 pub struct ServeArgs {

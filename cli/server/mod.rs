@@ -13,8 +13,8 @@ use profpipe_core::{Error, Result};
 use self::routes::{PROFILE_PATH, Site};
 use self::viewer::Viewer;
 use crate::console;
-use crate::execute::Status;
 use crate::interrupt::{self, OnInterrupt};
+use crate::status::Status;
 
 const DEFAULT_PORT: u16 = 3457;
 const PORTS_TRIED: u16 = 100;

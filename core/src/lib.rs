@@ -15,6 +15,8 @@ pub mod json;
 #[doc(hidden)]
 pub mod pipeline;
 #[doc(hidden)]
+pub mod user_folders;
+#[doc(hidden)]
 pub mod wording;
 
 pub use error::{Error, Result};

@@ -20,6 +20,16 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// `a, b, c`; of many, the first few and how many more there are.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 8;
+    let names = Vec::from_iter(names);
+    match names.len().saturating_sub(SHOWN) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
+    }
+}
+
 /// The start of a piece of a file, short enough to quote in a message.
 pub fn excerpt(text: &str) -> String {
     const LONGEST: usize = 60;

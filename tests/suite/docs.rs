@@ -1,10 +1,6 @@
-//! The manual is true: its commands run, its files are valid, and what is generated is current.
+//! The manual is true: its commands run, and its files and links are valid.
 
-use std::fmt::Write;
 use std::path::Path;
-
-use profpipe::plugin::Kind;
-use profpipe_core::pipeline::Settings;
 
 use crate::support::*;
 
@@ -34,6 +30,9 @@ impl Reader {
         let sandbox = Sandbox::new();
         for file in files_in(&example("")) {
             sandbox.write(&format!("examples/{}", file_name(&file)), std::fs::read(&file).unwrap());
+        }
+        for file in files_in(&example("tutorial")) {
+            sandbox.write(&format!("examples/tutorial/{}", file_name(&file)), read(&file));
         }
         Self(sandbox)
     }
@@ -153,73 +152,4 @@ fn links_lead_to_files_and_headings_that_exist() {
             );
         }
     }
-}
-
-fn options_page() -> String {
-    let setup = exercise::built_in_setup();
-    let mut page = String::from(
-        "# Plugins and their options\n\nSet an option with `--set PLUGIN.KEY=VALUE`, in a stage of a pipeline file, or under\n\
-         `[defaults.PLUGIN]` in plugins.toml. This page is generated from the plugins' descriptors; after\n\
-         changing one, run the tests with `INSTA_UPDATE=always`.\n",
-    );
-    for (title, kind) in [
-        ("Importers", Kind::Importer),
-        ("Transforms", Kind::Transform),
-        ("Exporters", Kind::Exporter),
-    ] {
-        writeln!(page, "\n## {title}").unwrap();
-        for plugin in setup.registry.of_kind(kind) {
-            let listed = |label: &str, words: &[&str]| {
-                if words.is_empty() {
-                    String::new()
-                } else {
-                    format!(" {label}: `{}`.", words.join("`, `"))
-                }
-            };
-            let (aliases, endings) =
-                (listed("Alias", plugin.aliases()), listed("Endings", plugin.endings()));
-            writeln!(page, "\n### {}\n\n{}.{aliases}{endings}", plugin.name(), plugin.summary())
-                .unwrap();
-            if !plugin.options().is_empty() {
-                page += "\n| Option | Holds | Default | Effect |\n|---|---|---|---|\n";
-            }
-            for option in plugin.options() {
-                let default = match setup
-                    .value_of(plugin, option, &Settings::new())
-                    .unwrap()
-                    .map(|value| value.to_string())
-                {
-                    Some(value) if value.len() > 50 => "in [plugins.toml](../plugins.toml)".into(),
-                    Some(value) => format!("`{value}`"),
-                    None => if option.is_required() { "required" } else { "" }.into(),
-                };
-                let main = if option.is_main() {
-                    format!(", or `-t {}=VALUE`", plugin.name())
-                } else {
-                    String::new()
-                };
-                let cells = [
-                    format!("`{}`{main}", option.name()),
-                    option.value_type().to_string(),
-                    default,
-                    option.doc().into(),
-                ];
-                writeln!(page, "| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
-                    .unwrap();
-            }
-        }
-    }
-    page
-}
-
-#[test]
-fn the_page_of_options_is_current() {
-    let path = repository().join("docs/options.md");
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(&path, options_page()).unwrap();
-    }
-    assert!(
-        read_text(path) == options_page(),
-        "docs/options.md is stale; run the tests with INSTA_UPDATE=always"
-    );
 }

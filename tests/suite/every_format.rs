@@ -1,29 +1,27 @@
-//! What must hold for all formats. The plugins come from the registry and their known losses from
-//! docs/formats.md, so a new one fails here until it has a fixture and is documented.
+//! What must hold for all formats. The plugins and what they hold come from their descriptors, so a
+//! new one fails here until it has a fixture and a fuzz target, and says what is true.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
+use profpipe::model::Profile;
+use profpipe::plugin::{Context, Input, Kind, Part, Plugin, Takes};
+use profpipe_core::pipeline::{Registry, Setup, Stage};
 use serde_json::{Value, json};
 
 use crate::fixtures::importer_fixtures;
 use crate::support::stacks::{Stacks, processed_samples};
 use crate::support::*;
 
-/// The table of docs/formats.md that starts with this heading: by format, then by column.
-fn documented(heading: &str) -> BTreeMap<String, BTreeMap<String, String>> {
-    let text = read_text(repository().join("docs/formats.md"));
-    let lines = text.lines().skip_while(|line| !line.starts_with(&format!("| {heading} |")));
-    let cells =
-        |line: &str| line.split('|').map(|cell| cell.trim_matches([' ', '`']).into()).collect();
-    let rows: Vec<Vec<String>> = lines.take_while(|line| !line.is_empty()).map(cells).collect();
-    let row = |cells: &Vec<String>| {
-        (cells[1].clone(), rows[0].iter().cloned().zip(cells.clone()).collect())
-    };
-    rows[2..].iter().map(row).collect()
+fn plugins(kind: Kind) -> Vec<Plugin> {
+    Registry::linked().unwrap().of_kind(kind).copied().collect()
 }
 
-/// The exporters that write reports, which hold totals and not every stack.
-const REPORTS: [&str; 2] = ["diff", "digest"];
+fn holds(plugin: &Plugin, part: Part) -> bool {
+    plugin
+        .parts()
+        .unwrap_or_else(|| panic!("{} does not say what it holds", plugin.name()))
+        .contains(&part)
+}
 
 fn convert(sandbox: &Sandbox, args: &[&str]) -> Ran {
     sandbox.run(&[&["convert", "--no-default-transforms"], args].concat()).ok()
@@ -53,24 +51,24 @@ fn per_millisecond(unit: &Value) -> f64 {
     }
 }
 
-fn assert_conserved(exporter: &str, file: &str, original: &Value, sandbox: &Sandbox) {
+fn assert_conserved(plugin: &Plugin, file: &str, original: &Value, sandbox: &Sandbox) {
+    let exporter = plugin.name();
     let what = format!("{file} as {exporter}");
-    let losses = &documented("Written as")[exporter];
     let (found, warnings) = through(exporter, file, sandbox);
-    let loses = |column: &str, applies: bool, warning: &str| {
-        let loses = applies && losses[column] != "kept";
+    let loses = |part: Part, applies: bool, warning: &str| {
+        let loses = applies && !holds(plugin, part);
         assert!(!loses || warnings.contains(warning), "{what}: no {warning:?} in {warnings}");
         loses
     };
 
     let mut samples = processed_samples(original);
-    if loses("Samples without a stack", samples.iter().any(|s| s.0.is_empty()), "without a stack") {
+    if loses(Part::SamplesWithoutStack, samples.iter().any(|s| s.0.is_empty()), "without a stack") {
         samples.retain(|(names, _)| !names.is_empty());
     }
-    if loses("Negative weights", samples.iter().any(|s| s.1 < 0.0), "negative") {
+    if loses(Part::NegativeWeights, samples.iter().any(|s| s.1 < 0.0), "negative") {
         samples.retain(|(_, weight)| *weight >= 0.0);
     }
-    let factor = match exporter == "flamegraph" || losses["Unit"] == "lost" {
+    let factor = match exporter == "flamegraph" || !holds(plugin, Part::Units) {
         true => per_millisecond(
             &convert(sandbox, &[file, "--to=speedscope"]).json()["profiles"][0]["unit"],
         ),
@@ -83,7 +81,7 @@ fn assert_conserved(exporter: &str, file: &str, original: &Value, sandbox: &Sand
     let threads = original["threads"].as_array().unwrap();
     let is_time = threads.iter().any(|thread| thread["samples"]["weightType"] == "tracing-ms");
     if loses(
-        "Fractional counts",
+        Part::FractionalCounts,
         !is_time && expected.0.values().any(|w| w.fract() != 0.0),
         "rounded",
     ) {
@@ -109,38 +107,82 @@ fn visible(name: &str) -> String {
 }
 
 #[test]
-fn the_docs_list_what_is_read_and_written() {
-    let table = documented("Format");
-    let listed = |column: &str| -> Vec<String> {
-        let names =
-            table.iter().filter(|(_, row)| row[column] == "yes").map(|(name, _)| name.clone());
-        names.filter(|name| cfg!(feature = "flamegraph") || name != "flamegraph").collect()
+fn every_importer_has_endings_and_a_fuzz_target() {
+    let targets = read_text(repository().join("fuzz/Cargo.toml"));
+    for importer in plugins(Kind::Importer) {
+        let name = importer.name();
+        assert!(!importer.endings().is_empty(), "{name}");
+        assert!(targets.contains(&format!("\"fuzz_targets/{name}.rs\"")), "{name}");
+        let target = read_text(repository().join(format!("fuzz/fuzz_targets/{name}.rs")));
+        assert!(target.contains(&format!("import(\"{name}\"")), "{name}");
+    }
+}
+
+fn import(setup: &Setup, name: &str, bytes: Vec<u8>) -> Profile {
+    let importer =
+        setup.importer(setup.registry.find(Kind::Importer, name).unwrap(), &Stage::default());
+    let mut profile =
+        importer.unwrap().import(Input::from_bytes(bytes), &mut Context::default()).unwrap();
+    profile.finish_import().unwrap();
+    profile
+}
+
+/// Whatever comes out of an importer is declared, and an exporter keeps just what it declares.
+#[test]
+fn descriptors_say_what_formats_hold() {
+    let setup = exercise::built_in_setup();
+    let parts_in = |profile: &Profile| -> BTreeSet<Part> {
+        Part::CONTEXT.into_iter().chain(Part::WEIGHTS).filter(|part| part.is_in(profile)).collect()
     };
-    assert_eq!(listed("Read"), plugin_names("Importers"));
-    let mut formats = plugin_names("Exporters");
-    formats.retain(|name| !REPORTS.contains(&&**name));
-    assert_eq!(listed("Written"), formats);
+    let mut profiles = Vec::new();
+    for (name, file) in importer_fixtures() {
+        let profile = import(&setup, &name, read(&file));
+        let importer = setup.registry.find(Kind::Importer, &name).unwrap();
+        parts_in(&profile)
+            .into_iter()
+            .for_each(|part| assert!(holds(importer, part), "{file}: {part:?}"));
+        profiles.push(profile);
+    }
+    for plugin in plugins(Kind::Exporter) {
+        if setup.registry.find(Kind::Importer, plugin.name()).is_err() {
+            continue;
+        }
+        let mut kept = BTreeSet::new();
+        for profile in &profiles {
+            let (exporter, mut bytes) =
+                (setup.exporter(&plugin, &Stage::default()).unwrap(), Vec::new());
+            exporter
+                .export(std::slice::from_ref(profile), &mut bytes, &mut Context::default())
+                .unwrap();
+            kept.extend(&parts_in(&import(&setup, plugin.name(), bytes)) & &parts_in(profile));
+        }
+        assert_eq!(kept, plugin.parts().unwrap().iter().copied().collect(), "{}", plugin.name());
+    }
 }
 
 #[test]
 fn every_fixture_keeps_its_stacks_and_weights_through_every_exporter() {
-    let (sandbox, exporters) = (Sandbox::new(), plugin_names("Exporters"));
+    let sandbox = Sandbox::new();
     for (_, file) in importer_fixtures() {
-        assert_exporters_conserve(&exporters, &file, &sandbox);
+        assert_exporters_conserve(&file, &sandbox);
     }
 }
 
 /// Returns the file as `processed`, which is what the others are compared with.
-fn assert_exporters_conserve(exporters: &[String], file: &str, sandbox: &Sandbox) -> Value {
+fn assert_exporters_conserve(file: &str, sandbox: &Sandbox) -> Value {
     let original = convert(sandbox, &[file]).json();
     let total: f64 = processed_samples(&original).iter().map(|(_, weight)| weight).sum();
-    for exporter in exporters {
-        if !REPORTS.contains(&&**exporter) {
-            assert_conserved(exporter, file, &original, sandbox);
+    let setup = exercise::built_in_setup();
+    for plugin in plugins(Kind::Exporter) {
+        if !plugin.is_report() {
+            assert_conserved(&plugin, file, &original, sandbox);
             continue;
         }
-        let json = report(exporter, "json", file, sandbox).json();
-        let summaries = if exporter == "diff" { vec![&json["a"], &json["b"]] } else { vec![&json] };
+        let exporter = plugin.name();
+        let compares = setup.takes(&Stage::new(Some(exporter), None)).unwrap() == Takes::TwoSides;
+        let json = report(exporter, &[file, file][..if compares { 2 } else { 1 }], sandbox).json();
+        assert!(json["weight"].is_string(), "{file} as {exporter}");
+        let summaries = if compares { vec![&json["a"], &json["b"]] } else { vec![&json] };
         for summary in summaries {
             let expected = total * per_millisecond(&summary["unit"]);
             let found = summary["total"].as_f64().unwrap();
@@ -153,12 +195,10 @@ fn assert_exporters_conserve(exporters: &[String], file: &str, sandbox: &Sandbox
     original
 }
 
-/// A digest of all threads, or their diff with themselves.
-fn report(exporter: &str, style: &str, file: &str, sandbox: &Sandbox) -> Ran {
-    let settings =
-        [format!("--set={exporter}.style={style}"), format!("--set={exporter}.thread=all")];
-    let args = [&*settings[0], &settings[1], "--to", exporter, file, file];
-    convert(sandbox, if exporter == "diff" { &args } else { &args[..5] })
+/// A report on all threads.
+fn report(exporter: &str, files: &[&str], sandbox: &Sandbox) -> Ran {
+    let settings = [format!("--set={exporter}.style=json"), format!("--set={exporter}.thread=all")];
+    convert(sandbox, &[&[&*settings[0], &settings[1], "--to", exporter], files].concat())
 }
 
 /// Takes these samples through every exporter.
@@ -174,7 +214,7 @@ fn assert_all_conserve(samples: &[(Vec<&str>, f64)]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("in", json!({"shared": {"frames": frames}, "profiles": [thread]}).to_string());
 
-    let original = assert_exporters_conserve(&plugin_names("Exporters"), "in", &sandbox);
+    let original = assert_exporters_conserve("in", &sandbox);
     Stacks::of_processed(&original).assert_same_as(&samples.iter().cloned().collect(), "the input");
     sandbox
 }

@@ -96,7 +96,7 @@ fn names_that_look_like_locations_survive_a_sym_file() {
 fn what_a_sym_file_cannot_hold_is_said_once() {
     let file = fixture("gecko/v36-wrapped-meta-last.json");
     let ran = Sandbox::new().run(&["convert", &file, PLAIN, "-v", "-o", "out.sym"]).ok();
-    let note = "gecko-sym has no place for: counters; CPU use; pauses\n";
+    let note = "gecko-sym cannot hold this profile's counters, CPU use\n";
     assert_eq!(ran.stderr.matches(note).count(), 1, "{}", ran.stderr);
 }
 
@@ -123,7 +123,7 @@ fn addresses_are_resolved_with_callers_moved_back_also_after_a_merge_or_a_sym_fi
     assert_eq!(late, format!("{expected}other 1\n"));
 }
 
-fn one_thread(stacks: Value, samples: Value) -> Value {
+pub fn one_thread(stacks: Value, samples: Value) -> Value {
     json!({"meta": {"version": 30}, "threads": [{
         "stringTable": ["f"],
         "frameTable": {"schema": {"location": 0}, "data": [[0]]},
@@ -142,7 +142,7 @@ fn bad_files_are_refused_with_place_and_cause() {
     };
     let nested = r#"{"meta": {"version": 5}, "threads": [], "processes": ["#.repeat(100_000);
     let cases: [(String, &[&str]); 12] = [
-        (with("/meta/version", json!(37)), &["version 37", "up to 36"]),
+        (with("/meta/version", json!(42)), &["version 42", "up to 36"]),
         (
             with("/threads/0/stackTable/data", json!([[1, 0], [0, 0]])),
             &["stackTable", "its own caller"],

@@ -20,9 +20,13 @@ mod fixtures;
 mod flamegraph;
 mod folded;
 mod gecko;
+#[cfg(feature = "flamegraph")]
+mod generated_docs;
 mod hostile_files;
+mod jslb;
 mod macos_sample;
 mod merge;
+mod newer_versions;
 mod ordinary_files;
 mod outputs;
 mod perf_script;
@@ -30,6 +34,7 @@ mod pipeline_files;
 mod pprof;
 mod processed;
 mod promises;
+mod queries;
 #[cfg(unix)]
 mod record;
 mod serve;
@@ -37,3 +42,4 @@ mod speedscope;
 mod symbolicate;
 mod transforms;
 mod unread_formats;
+mod weights;

@@ -144,9 +144,10 @@ fn bytes_and_time_are_not_summed() {
     let sandbox = Sandbox::new();
     let thread = json!({"samples": [{"frames": ["f"]}], "profpipe": {"weight": ["heap", "bytes"]}});
     sandbox.write("heap.sym", json!({"threads": [thread]}).to_string());
-    let words =
-        ["samples.json is weighted by `samples`", "heap.sym is weighted by `heap` in bytes"];
-    sandbox.refuses(&[&fixture("servo/samples.json"), "heap.sym"], 1, &words);
+    let inputs = [&*fixture("servo/samples.json"), "heap.sym"];
+    assert_eq!(sandbox.folded(&inputs), sandbox.folded(&inputs[..1]));
+    assert_eq!(sandbox.folded(&[inputs[0], inputs[1], "--weight=heap"]), "f 1\n");
+    sandbox.run(&["convert", inputs[0], inputs[1]]).ok().says(&["keep their own (heap)"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::support::tools::tool;
 use crate::support::*;
 
 /// Sums folded lines, with one name for all unknown code, which the two tools name differently,
@@ -36,11 +37,6 @@ fn self_weight_in_loader(sandbox: &Sandbox) -> f64 {
     let loader = loader::Loader::open(sandbox.path("out.json"));
     let functions = (0..loader.threads().len()).flat_map(|thread| loader.functions(thread));
     functions.map(|function| function[2].as_f64().unwrap()).sum()
-}
-
-fn tool(sandbox: &Sandbox, line: &str) -> String {
-    let words: Vec<&str> = line.split_whitespace().collect();
-    Ran::of(sandbox.program(words[0]).args(&words[1..])).ok().stdout
 }
 
 fn record(options: &str) -> Sandbox {

@@ -9,7 +9,7 @@ fn browser() -> Value {
     read_json(fixture("processed/browser-v41.json"))
 }
 
-fn in_every_version() -> Vec<Value> {
+pub fn in_every_version() -> Vec<Value> {
     let lines = read_text(fixture("versions/browser-v41-to-v75.jsonl.gz"));
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
@@ -86,8 +86,8 @@ fn damage_is_named_with_its_place() {
     let cases: [(&str, Value, &str); 14] = [
         (
             "/meta/preprocessedProfileVersion",
-            json!(76),
-            "meta: version 76 of the processed format is not supported; versions 41 to 75 are",
+            json!(81),
+            "meta: version 81 of the processed format is not supported; versions 41 to 75 are",
         ),
         (
             "/meta/preprocessedProfileVersion",
@@ -194,11 +194,6 @@ fn an_input_of_no_known_format_is_described() {
         &["it is JSON with the keys \"name\"", "--from"],
     );
     sandbox.write("a.json", "").refuses(&["a.json"], 1, &["it is empty"]);
-    sandbox.write("a.json", b"\xdc\xdfJSLB\x01\x00").refuses(
-        &["a.json"],
-        1,
-        &["this is a JsonSlabs (.jslb) profile"],
-    );
     sandbox.write("a.json", "{}").refuses(
         &["a.json", "--from", "samply"],
         1,
@@ -207,7 +202,7 @@ fn an_input_of_no_known_format_is_described() {
     sandbox.refuses(&["absent.json"], 1, &["absent.json: "]);
 }
 
-fn assert_the_loader_finds_no_change(file: &str) {
+pub fn assert_the_loader_finds_no_change(file: &str) {
     let sandbox = Sandbox::new();
     sandbox.run(&["convert", file, PLAIN, "-o", "out.json.gz"]).ok();
     Loader::open(sandbox.path("out.json.gz")).assert_same_as(&Loader::open(file), file);
@@ -220,14 +215,18 @@ fn the_real_loader_finds_the_same_in_our_output() {
     assert_the_loader_finds_no_change(&example("lean-small.json.gz"));
 }
 
-mod corpus {
+pub mod corpus {
     use super::*;
 
+    pub fn profiles_in(folder: &str) -> Vec<String> {
+        let mut files = files_in(&corpus(folder));
+        files.retain(|file| file.contains(".json") && !file.ends_with(".syms.json"));
+        assert!(!files.is_empty());
+        files
+    }
+
     fn check_folder(folder: &str) {
-        let profiles = files_in(&corpus(folder))
-            .into_iter()
-            .filter(|file| file.contains(".json") && !file.ends_with(".syms.json"));
-        assert!(profiles.inspect(|file| assert_the_loader_finds_no_change(file)).count() > 0);
+        profiles_in(folder).iter().for_each(|file| assert_the_loader_finds_no_change(file));
     }
 
     #[test]

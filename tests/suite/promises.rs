@@ -37,9 +37,9 @@ fn completions_and_man_pages_know_the_flags() {
     assert!(sandbox.read("man1/profpipe-convert.1").contains(r"\-\-symbol\-dir"));
 }
 
-fn with_files_of_0_1() -> Sandbox {
+fn with_files_of(release: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    for file in files_in(&fixture("stored/0.1")) {
+    for file in files_in(&fixture(&format!("stored/{release}"))) {
         sandbox.write(file_name(&file), std::fs::read(&file).unwrap());
     }
     sandbox
@@ -48,15 +48,30 @@ fn with_files_of_0_1() -> Sandbox {
 #[cfg(feature = "flamegraph")]
 #[test]
 fn the_pipeline_files_of_0_1_run() {
-    let sandbox = with_files_of_0_1();
+    let sandbox = with_files_of("0.1");
     assert_eq!(sandbox.run(&["run", "pipeline.toml"]).ok().stdout, "main;onTap 1\nmain;paint 2\n");
     let diff = sandbox.run(&["run", "diff.toml"]).ok().json();
     assert_eq!(diff["a"]["busy"], 7.5, "{diff}");
 }
 
 #[test]
+fn the_pipeline_files_of_0_2_run() {
+    let sandbox = with_files_of("0.2");
+    sandbox.run(&["run", "labels.toml", "--strict"]).ok();
+    assert_eq!(sandbox.folded(&["out.pb.gz"]), "route=/b;cache 1000\n");
+    sandbox.run(&["run", "downloads.toml", "--strict"]).ok();
+    sandbox.run(&["run", "reports.toml", "--strict"]).ok();
+    assert_eq!(read_json(sandbox.path("top.out"))["rows"][0]["self"], 900);
+    sandbox.run(&["run", "sides.toml", "--strict"]).ok();
+    assert_eq!(read_json(sandbox.path("diff.json"))["slower_gate"]["tripped"], false);
+    sandbox.run(&["run", "jslb.toml", "--strict"]).ok();
+    let allocated = sandbox.folded(&["heap.pb", "--weight", "alloc_space"]);
+    assert_eq!(sandbox.folded(&["out.jslb.gz"]), allocated);
+}
+
+#[test]
 fn the_plugins_toml_of_0_1_is_accepted() {
-    let sandbox = with_files_of_0_1();
+    let sandbox = with_files_of("0.1");
     sandbox.write("a.json", read(fixture("processed/sparse-meta-last.json")));
     sandbox.run(&["run", "fold", "a.json", "--plugins", "plugins.toml"]).ok();
     assert_eq!(sandbox.read("a.json.gz"), "ruby;<main> 7.5\n");
@@ -64,7 +79,7 @@ fn the_plugins_toml_of_0_1_is_accepted() {
 
 #[test]
 fn the_profiles_that_0_1_wrote_open_whole() {
-    let sandbox = with_files_of_0_1();
+    let sandbox = with_files_of("0.1");
     for (stored, source) in [
         ("timed.json", "processed/browser-v41.json"),
         ("aggregated.json", "macos-sample/forms.txt"),

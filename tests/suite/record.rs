@@ -214,3 +214,29 @@ fn samply_records_or_declines_as_the_kernel_allows() {
         assert_mostly_spinning(&sandbox, &ran.ok().stdout);
     }
 }
+
+#[test]
+fn several_runs_make_one_side_of_a_diff() {
+    let sandbox = Sandbox::new();
+    let runs = |folder, command| {
+        Ran::of(&mut record_with_stand_in(&sandbox, &["--runs", "2", "-o", folder, "--", command]))
+    };
+    assert_eq!(runs("runs/base", "true").ok().stdout, "");
+    assert!(
+        sandbox
+            .folded(&["runs/base/run-2.json.gz", "--no-default-transforms"])
+            .contains(";Lean.Elab.")
+    );
+    let diff = sandbox
+        .run(&["diff", "runs/base", "runs/base/run-1.json.gz", "--json", "--no-default-transforms"])
+        .ok()
+        .json();
+    assert_eq!([&diff["a"]["runs"], &diff["a"]["busy"]], [2, 3960]);
+
+    runs("runs/base", "true").fails(2, &["runs/base", "holds profiles already"]);
+    runs("failing", "false").fails(1, &["run 1 of 2", "the command failed"]);
+    assert_eq!(
+        (std::fs::read_dir(sandbox.path("failing")).unwrap().count(), recordings_left(&sandbox)),
+        (0, 0)
+    );
+}

@@ -36,5 +36,5 @@ fn an_instruments_folder_is_told_from_other_folders() {
     let sandbox = Sandbox::new();
     sandbox.write("a.trace/form.template", "").write("b.trace/notes", "");
     sandbox.refuses(&["a.trace"], 1, &["Instruments", "speedscope"]);
-    sandbox.refuses(&["b.trace"], 1, &["is a folder"]);
+    sandbox.refuses(&["b.trace"], 1, &["no profile in this folder"]);
 }

@@ -3,6 +3,7 @@
 
 mod gunzip;
 mod lines;
+mod observer;
 mod probe;
 mod source;
 mod text;
@@ -11,11 +12,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use lines::Lines;
+pub use observer::Observer;
 pub use probe::Probe;
-pub(crate) use source::Source;
+pub(crate) use source::{Source, unread_folder};
 pub(crate) use text::{Repairs, Text};
 
-use crate::json::JsonReader;
+use crate::json::{JsonReader, SLABS_MAGIC};
 
 /// The longest line, or JSON value that is read whole. A stack of 100,000 long names fits tenfold.
 pub(crate) const LONGEST_ITEM: usize = 256 << 20;
@@ -54,6 +56,16 @@ impl Input {
     #[doc(hidden)]
     pub fn json(self) -> JsonReader {
         JsonReader::new(self.text())
+    }
+
+    /// The same for JSON that may come in a JsonSlabs container.
+    #[doc(hidden)]
+    pub fn json_or_slabs(mut self) -> crate::Result<JsonReader> {
+        let mut start = Vec::new();
+        (&mut self.bytes).take(SLABS_MAGIC.len() as u64).read_to_end(&mut start)?;
+        let has_slabs = start == SLABS_MAGIC;
+        self.bytes = Box::new(std::io::Cursor::new(start).chain(self.bytes));
+        if has_slabs { JsonReader::of_slabs(self.bytes, self.repairs) } else { Ok(self.json()) }
     }
 
     /// Its text as one JSON value. An error names the line, the column and the path to the value.

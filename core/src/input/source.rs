@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::gunzip::Gunzipped;
-use super::{Input, Probe, Repairs, Text};
-use crate::pipeline::Observer;
+use super::{Input, Observer, Probe, Repairs, Text};
 use crate::plugin::UnreadFolder;
 use crate::{Error, Result};
 
@@ -144,10 +143,15 @@ impl<R: Read> Read for Limited<R> {
     }
 }
 
-fn folder_error(path: &Path) -> Error {
+/// The refusal of a folder that is one recording, in a format that is not read.
+pub(crate) fn unread_folder(path: &Path) -> Option<Error> {
     let known = inventory::iter::<UnreadFolder>.into_iter().filter(|folder| (folder.sniff)(path));
     let format = known.map(|folder| &folder.format).min_by_key(|format| format.name);
-    format.map_or_else(|| Error::new("is a folder, not a file"), |format| format.refusal())
+    format.map(|format| format.refusal())
+}
+
+fn folder_error(path: &Path) -> Error {
+    unread_folder(path).unwrap_or_else(|| Error::new("is a folder, not a file"))
 }
 
 fn too_large(limit: u64) -> io::Error {

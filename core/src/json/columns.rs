@@ -19,20 +19,21 @@ impl JsonReader {
 
     /// An array of row numbers.
     pub fn indexes(&mut self) -> Result<Vec<u32>> {
+        if let Some(indexes) = self.typed_indexes()? {
+            return Ok(indexes);
+        }
         self.elements(Vec::push, |reader, indexes| {
-            indexes.push(match reader.number()? {
-                None | Some(-1.0) => NO_INDEX,
-                Some(number) if f64::from(number as u32) == number && number < NO_INDEX.into() => {
-                    number as u32
-                }
-                Some(number) => return Err(reader.error(format!("{number} is not a valid index"))),
-            });
+            let number = reader.number()?.unwrap_or(-1.0);
+            indexes.push(index(number).ok_or_else(|| reader.error(no_index(number)))?);
             Ok(())
         })
     }
 
     /// An array of anything, though likely of numbers and nulls.
     pub fn column(&mut self) -> Result<Column> {
+        if let Some(numbers) = self.typed_finite_numbers()? {
+            return Ok(Column::Numbers(numbers));
+        }
         let push_integer = |column: &mut Column, integer: u32| match column {
             Column::Numbers(numbers) => numbers.push(integer.into()),
             Column::Values(values) => values.push(integer.into()),
@@ -82,6 +83,16 @@ impl JsonReader {
         })?;
         Ok(elements)
     }
+}
+
+#[inline]
+pub(super) fn index(number: f64) -> Option<u32> {
+    let is_row = f64::from(number as u32) == number && number < NO_INDEX.into();
+    if is_row { Some(number as u32) } else { (number == -1.0).then_some(NO_INDEX) }
+}
+
+pub(super) fn no_index(number: f64) -> String {
+    format!("{number} is not a valid index")
 }
 
 /// The value and length of up to eight digits that a comma follows, all converted at once.

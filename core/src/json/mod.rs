@@ -5,6 +5,7 @@
 
 mod columns;
 mod reader;
+mod slabs;
 mod writer;
 
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 
 pub use columns::NO_INDEX;
 pub use reader::JsonReader;
+pub use slabs::{Element, SLABS_MAGIC};
 pub use writer::{JsonWriter, Number};
 
 /// A number as a JSON value: without a fraction where it is whole, and null for NaN.

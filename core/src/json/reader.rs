@@ -7,6 +7,7 @@ use memchr::{memchr_iter, memchr2, memchr3, memrchr};
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
+use super::slabs::Slabs;
 use crate::input::{LONGEST_ITEM, Text};
 use crate::wording::excerpt;
 use crate::{Error, Result};
@@ -25,11 +26,20 @@ pub struct JsonReader {
     /// The line and column, from 0, at which `buffer` starts.
     buffer_start: (usize, usize),
     pub(super) levels: Vec<Level>,
+    /// Present for a JsonSlabs file. `buffer` is then one whole slab, and `text` is empty.
+    pub(super) slabs: Option<Box<Slabs>>,
 }
 
 impl JsonReader {
     pub(crate) fn new(text: Text) -> Self {
-        Self { text, buffer: Vec::new(), position: 0, buffer_start: (0, 0), levels: Vec::new() }
+        Self {
+            text,
+            buffer: Vec::new(),
+            position: 0,
+            buffer_start: (0, 0),
+            levels: Vec::new(),
+            slabs: None,
+        }
     }
 
     /// A reader of JSON that was embedded in a string.
@@ -42,12 +52,13 @@ impl JsonReader {
     pub fn peek(&mut self) -> Result<Option<u8>> {
         loop {
             while let Some(&byte) = self.buffer.get(self.position) {
-                if !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
+                if matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
+                    self.position += 1;
+                } else if byte != b'{' || self.slabs.is_none() || !self.follow_reference()? {
                     return Ok(Some(byte));
                 }
-                self.position += 1;
             }
-            if !self.refill()? {
+            if !self.refill()? && !self.leave_slab() {
                 return Ok(None);
             }
         }
@@ -115,6 +126,7 @@ impl JsonReader {
     /// Opens an array.
     pub fn enter_array(&mut self) -> Result<()> {
         self.expect(b'[', "an array")?;
+        self.refuse_typed_numbers()?;
         self.levels.push(Level::Array(None));
         Ok(())
     }
@@ -186,6 +198,11 @@ impl JsonReader {
         self.error_at(self.position, "", cause)
     }
 
+    /// An error in a row of the array that has just been read.
+    pub(super) fn error_in_row(&self, row: usize, cause: impl Display) -> Error {
+        self.error_at(self.position, &format!("[{row}]"), cause)
+    }
+
     /// Parses again what failed to parse: to mend it if possible, else to find the fault's path.
     #[cold]
     fn parse_carefully<T: DeserializeOwned>(&self, raw: &[u8]) -> Result<T> {
@@ -230,8 +247,13 @@ impl JsonReader {
             path.push('.');
         }
         path.push_str(inner_path);
-        let (line, column) = self.line_and_column(position);
-        let place = format!("line {}, column {}", line + 1, column + 1);
+        let place = match &self.slabs {
+            Some(slabs) => format!("slab {}", slabs.current),
+            None => {
+                let (line, column) = self.line_and_column(position);
+                format!("line {}, column {}", line + 1, column + 1)
+            }
+        };
         Error::new(cause).at(match path.strip_prefix('.').unwrap_or(&path) {
             "" => place,
             path => format!("{place}, in {path}"),
@@ -292,11 +314,7 @@ impl JsonReader {
     /// Drops what has been read and appends the next chunk. Returns whether there was one.
     #[cold]
     fn refill(&mut self) -> Result<bool> {
-        if self.buffer.len() - self.position > LONGEST_ITEM {
-            return Err(
-                self.error(format!("a single value is longer than {} MiB", LONGEST_ITEM >> 20))
-            );
-        }
+        check_length(self.buffer.len() - self.position).map_err(|error| self.error(error))?;
         let Some(chunk) = self.text.next_chunk().map_err(|error| self.error(error))? else {
             return Ok(false);
         };
@@ -311,12 +329,13 @@ impl JsonReader {
     /// the buffer, `position` may move into it.
     #[inline]
     pub(super) fn value_length(&mut self, keep: bool) -> Result<usize> {
-        match self.peek()? {
-            Some(b'[') => self.enclosed_length(b'[', b']', keep),
-            Some(b'{') => self.enclosed_length(b'{', b'}', keep),
-            Some(b'"') => self.enclosed_length(b'"', b'"', keep),
-            _ => self.word_length(),
-        }
+        let length = match self.peek()? {
+            Some(b'[') => self.enclosed_length(b'[', b']', keep)?,
+            Some(b'{') => self.enclosed_length(b'{', b'}', keep)?,
+            Some(b'"') => return self.enclosed_length(b'"', b'"', keep),
+            _ => return self.word_length(),
+        };
+        if keep && self.slabs.is_some() { self.spell_out_references(length) } else { Ok(length) }
     }
 
     fn enclosed_length(&mut self, open: u8, close: u8, keep: bool) -> Result<usize> {
@@ -358,7 +377,7 @@ impl JsonReader {
         let mut length = 0;
         loop {
             let rest = &self.buffer[self.position + length..];
-            let end = rest.iter().position(|b| !(b.is_ascii_alphanumeric() || b"+-.".contains(b)));
+            let end = rest.iter().position(|byte| !is_in_word(byte));
             length += end.unwrap_or(rest.len());
             if end.is_some() || !self.refill()? {
                 break;
@@ -372,6 +391,20 @@ impl JsonReader {
             _ => Ok(length),
         }
     }
+}
+
+/// Whether a byte may be part of a number, or of a word such as `null`.
+#[inline]
+pub(super) fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+-.".contains(byte)
+}
+
+/// For a value that is read whole.
+pub(super) fn check_length(length: usize) -> Result<()> {
+    if length <= LONGEST_ITEM {
+        return Ok(());
+    }
+    Err(Error::new(format!("a single value is longer than {} MiB", LONGEST_ITEM >> 20)))
 }
 
 /// JavaScript writes half a surrogate pair where it has cut a string, which Rust cannot hold.

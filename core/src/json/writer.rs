@@ -1,9 +1,11 @@
 //! Writes JSON piece by piece, so that a column never needs to exist as a whole.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 
+use json_slabs::SlabPlaceholder;
 use serde::{Serialize, Serializer};
 
+use super::slabs::{Element, SlabWriter};
 use crate::Result;
 use crate::model::{Column, Extra, exact_integer};
 
@@ -21,9 +23,30 @@ impl Serialize for Number {
     }
 }
 
+enum Sink<'a> {
+    Stream(&'a mut dyn Write),
+    Slabs(SlabWriter<'a>),
+}
+
+impl Write for Sink<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Stream(out) => out.write(bytes),
+            Self::Slabs(slabs) => slabs.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Stream(out) => out.flush(),
+            Self::Slabs(slabs) => slabs.flush(),
+        }
+    }
+}
+
 /// Writes compact JSON and keeps track of the commas.
 pub struct JsonWriter<'a> {
-    out: BufWriter<&'a mut dyn Write>,
+    out: BufWriter<Sink<'a>>,
     needs_comma: bool,
 }
 
@@ -33,10 +56,38 @@ impl<'a> JsonWriter<'a> {
         out: &'a mut dyn Write,
         members: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let mut writer = Self { out: BufWriter::with_capacity(64 << 10, out), needs_comma: false };
+        let mut writer = Self::new(Sink::Stream(out));
         writer.object(members)?;
         writer.out.write_all(b"\n")?;
         Ok(writer.out.flush()?)
+    }
+
+    /// Writes one such document as a JsonSlabs file. Its JSON is held in memory until the end.
+    pub fn slab_document(
+        out: &mut dyn Write,
+        members: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let mut writer = Self::new(Sink::Slabs(SlabWriter::default()));
+        writer.object(members)?;
+        writer.slabs()?.map(std::mem::take).unwrap_or_default().finish(out)
+    }
+
+    fn new(sink: Sink<'a>) -> Self {
+        Self { out: BufWriter::with_capacity(64 << 10, sink), needs_comma: false }
+    }
+
+    /// Whether it writes a JsonSlabs file.
+    pub fn has_slabs(&self) -> bool {
+        matches!(self.out.get_ref(), Sink::Slabs(_))
+    }
+
+    /// Writes a key and the value that `value` writes, which gets a slab of its own if it can.
+    pub fn apart(&mut self, key: &str, value: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let outer = self.key(key)?.slabs()?.map(|slabs| std::mem::take(&mut slabs.text));
+        value(self)?;
+        let Some((slabs, outer)) = self.slabs()?.zip(outer) else { return Ok(()) };
+        let slab = slabs.add_text(outer)?;
+        self.refer_to(slab)
     }
 
     /// Writes an object whose members `members` writes.
@@ -89,9 +140,18 @@ impl<'a> JsonWriter<'a> {
         Ok(serde_json::Serializer::new(&mut self.out).collect_seq(values)?)
     }
 
-    /// Writes a key and an array of row numbers, quickly enough for millions of them.
-    pub fn indexes(&mut self, key: &str, indexes: impl IntoIterator<Item = u32>) -> Result<()> {
-        self.key(key)?.enclosed(*b"[]", |writer| {
+    /// Writes a key and an array of row numbers, quickly enough for millions of them. In a
+    /// slab they are signed, which loses nothing: a table of 2^31 rows would not fit the file.
+    pub fn indexes(
+        &mut self,
+        key: &str,
+        indexes: impl ExactSizeIterator<Item = u32> + 'a,
+    ) -> Result<()> {
+        if let Some(slabs) = self.key(key)?.slabs()? {
+            let slab = slabs.add_numbers(indexes.map(u32::cast_signed))?;
+            return self.refer_to(slab);
+        }
+        self.enclosed(*b"[]", |writer| {
             let mut text = [0; 8 << 10];
             let (mut length, mut first) = (0, 1);
             for index in indexes {
@@ -111,12 +171,45 @@ impl<'a> JsonWriter<'a> {
         self.column(key, numbers.iter().copied().map(Number))
     }
 
+    /// The same, but as a slab of this type if there are slabs and it holds every number.
+    pub fn typed(
+        &mut self,
+        key: &str,
+        element: Element,
+        numbers: impl Iterator<Item = f64>,
+    ) -> Result<()> {
+        let Some(slabs) = self.slabs()? else { return self.column(key, numbers.map(Number)) };
+        let numbers: Vec<f64> = numbers.collect();
+        if !numbers.iter().all(|&number| element.holds(number)) {
+            return self.numbers(key, &numbers);
+        }
+        let slab = slabs.add_as(element, numbers)?;
+        self.key(key)?.refer_to(slab)
+    }
+
     /// Writes a key and a column of the model.
     pub fn model_column(&mut self, key: &str, column: &Column) -> Result<()> {
         match column {
             Column::Numbers(numbers) => self.numbers(key, numbers),
             Column::Values(values) => self.field(key, values),
         }
+    }
+
+    /// The slabs, if there are any, with all that has been written so far.
+    fn slabs(&mut self) -> Result<Option<&mut SlabWriter<'a>>> {
+        if self.has_slabs() {
+            self.out.flush()?;
+        }
+        Ok(match self.out.get_mut() {
+            Sink::Slabs(slabs) => Some(slabs),
+            Sink::Stream(_) => None,
+        })
+    }
+
+    /// Writes the value of a key.
+    fn refer_to(&mut self, slab: SlabPlaceholder) -> Result<()> {
+        self.needs_comma = true;
+        Ok(write!(self.out, "{slab:#}")?)
     }
 
     fn separate(&mut self) -> Result<()> {

@@ -5,9 +5,10 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Category, CategoryId, Frame, FrameId, Func, FuncId, Lib, LibId, LocationId, NativeSymbol,
-    Payload, PayloadId, Process, ProcessId, Profile, Resource, ResourceId, ResourceKind, Source,
-    SourceId, SourceLocation, Stack, StackId, StrId, SymbolId, Thread, ThreadId, Tid,
+    Category, CategoryId, Frame, FrameId, Func, FuncId, Label, LabelSet, LabelSetId, Lib, LibId,
+    LocationId, NativeSymbol, Payload, PayloadId, Process, ProcessId, Profile, Resource,
+    ResourceId, ResourceKind, Source, SourceId, SourceLocation, Stack, StackId, StrId, SymbolId,
+    Thread, ThreadId, Tid,
 };
 
 /// Interns rows into a [`Profile`]: asking twice for the same row gives the same id.
@@ -31,6 +32,7 @@ pub struct Builder {
     locations: FxHashMap<SourceLocation, LocationId>,
     symbols: FxHashMap<NativeSymbol, SymbolId>,
     categories: FxHashMap<Category, CategoryId>,
+    label_sets: FxHashMap<LabelSet, LabelSetId>,
     funcs: FxHashMap<Func, FuncId>,
     frames: FxHashMap<Frame, FrameId>,
     stacks: FxHashMap<Stack, StackId>,
@@ -69,6 +71,7 @@ impl Builder {
             locations: index(profile.locations.iter().copied(), profile.locations.ids()),
             symbols: index(profile.symbols.iter().copied(), profile.symbols.ids()),
             categories: index(profile.categories.iter().cloned(), profile.categories.ids()),
+            label_sets: index(profile.label_sets.iter().cloned(), profile.label_sets.ids()),
             funcs: index(profile.funcs.iter(), profile.funcs.ids()),
             profile,
             ..Self::default()
@@ -94,6 +97,18 @@ impl Builder {
         category(Category) -> CategoryId: categories;
         func(Func) -> FuncId: funcs;
         frame(Frame) -> FrameId: frames;
+    }
+
+    /// Interns the labels of a sample, in whatever order they come; none where there are none.
+    pub fn labels(&mut self, labels: impl IntoIterator<Item = Label>) -> Option<LabelSetId> {
+        let mut labels = Vec::from_iter(labels);
+        labels.sort_by_key(|label| &self.profile.strings[label.key]);
+        (!labels.is_empty()).then(|| self.label_set(LabelSet { labels }))
+    }
+
+    pub(super) fn label_set(&mut self, set: LabelSet) -> LabelSetId {
+        let table = &mut self.profile.label_sets;
+        *self.label_sets.entry(set).or_insert_with_key(|set| table.push(set.clone()))
     }
 
     /// Interns a row of [`Profile::payloads`].
@@ -139,7 +154,10 @@ impl Builder {
 
     /// A frame, yet to be interned, of which only the address is known: relative to `lib`, if any.
     pub fn address_frame(&mut self, address: u64, lib: Option<LibId>) -> Frame {
-        Frame { address: Some(address), ..self.native_frame(&format!("{address:#x}"), lib) }
+        let resource = lib.map(|lib| self.lib_resource(lib));
+        let name = self.string(&format!("{address:#x}"));
+        let func = self.func(Func { resource, is_unresolved: true, ..Func::new(name) });
+        Frame { lib, address: Some(address), ..Frame::new(func) }
     }
 
     /// The stack of `frame`, called from `parent`.

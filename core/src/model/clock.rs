@@ -2,7 +2,37 @@
 
 use super::Profile;
 
+/// Far beyond any real one, and small enough to be summed.
+const DURATIONS: std::ops::Range<f64> = 0.0..1e100;
+
 impl Profile {
+    /// For how many milliseconds it was recorded, if that is known.
+    pub fn duration(&self) -> Option<f64> {
+        self.meta.duration.filter(|ms| DURATIONS.contains(ms)).or_else(|| self.duration_by_times())
+    }
+
+    /// The span of the recording, or else that of the samples.
+    #[doc(hidden)]
+    pub fn duration_by_times(&self) -> Option<f64> {
+        let by_samples = || {
+            let (first, last) = self.sampled_span()?;
+            Some(
+                last - self.meta.recording_start.unwrap_or(first)
+                    + self.meta.interval.unwrap_or(0.0),
+            )
+        };
+        self.meta.recorded_span().or_else(by_samples).filter(|ms| DURATIONS.contains(ms))
+    }
+
+    /// When the first sample begins and the last one ends.
+    #[doc(hidden)]
+    pub fn sampled_span(&self) -> Option<(f64, f64)> {
+        let spans = self
+            .sample_tables()
+            .flat_map(|table| (0..table.len()).map_while(|row| table.span(row)));
+        spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
     /// Adds `ms` to every time in the profile. [`Meta::start`](super::Meta::start) stays as it is.
     pub fn shift_clocks(&mut self, ms: f64) {
         let shift = |time: &mut f64| *time += ms;

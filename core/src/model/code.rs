@@ -24,7 +24,13 @@ pub struct Lib {
     pub code_id: Option<String>,
     /// The architecture, which selects a member of a universal binary.
     pub arch: Option<String>,
-    /// Whatever else the file said.
+    /// Whether its addresses are offsets in the file, and not distances from where it was loaded.
+    /// With some linkers, such as lld, the two differ, and only the binary tells by how much.
+    pub has_file_offsets: bool,
+    /// Whatever else a file of the Firefox Profiler said.
+    #[deprecated(
+        note = "only the Firefox Profiler's formats use it; others use `Meta::format_extra`"
+    )]
     pub extra: Extra,
 }
 
@@ -166,12 +172,15 @@ pub struct Category {
     pub color: String,
     /// The subcategory's name.
     pub subcategory: String,
+    /// Whether a thread did nothing in the samples of this category.
+    pub idle: bool,
 }
 
 impl Category {
-    /// The subcategory `Other` of this category.
+    /// The subcategory `Other` of this category. One called `Idle` is idle.
     pub fn new(name: &str, color: &str) -> Self {
-        Self { name: name.into(), color: color.into(), subcategory: "Other".into() }
+        let idle = name == "Idle";
+        Self { name: name.into(), color: color.into(), subcategory: "Other".into(), idle }
     }
 
     /// The category of samples in which a thread did nothing.
@@ -181,7 +190,7 @@ impl Category {
 
     /// Whether samples in this category are idle.
     pub fn is_idle(&self) -> bool {
-        self.name == "Idle"
+        self.idle
     }
 }
 
@@ -210,6 +219,8 @@ columns! {
         is_js: bool,
         /// Whether a view of JavaScript alone shows it all the same.
         relevant_for_js: bool,
+        /// Whether its name is not known, so that `name` only stands in for one.
+        is_unresolved: bool,
     }
     references { name, system_name, resource, source, original_location }
 }
@@ -227,6 +238,7 @@ impl Func {
             original_location: None,
             is_js: false,
             relevant_for_js: false,
+            is_unresolved: false,
         }
     }
 }

@@ -101,6 +101,7 @@ ids! {
     StackId: Stack, "stacks";
     CategoryId: Category, "categories";
     PayloadId: Payload, "payloads";
+    LabelSetId: LabelSet, "label_sets";
     ProcessId: Process, "processes";
     ThreadId: Thread, "threads";
 }

@@ -17,11 +17,13 @@ pub enum Phase {
 }
 
 impl Phase {
-    fn has_start(self) -> bool {
+    #[doc(hidden)]
+    pub fn has_start(self) -> bool {
         self != Self::End
     }
 
-    fn has_end(self) -> bool {
+    #[doc(hidden)]
+    pub fn has_end(self) -> bool {
         matches!(self, Self::Interval | Self::End)
     }
 }

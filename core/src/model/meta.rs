@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Extra, ThreadId};
+use super::{Extra, FormatExtra, Side, ThreadId};
 
 /// The moment from which a profile's times are counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -51,16 +51,6 @@ pub enum System {
     Windows,
 }
 
-/// How a thread was sampled, which decides which of its samples can be idle.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Sampling {
-    /// As [`Meta::system`].
-    pub system: Option<System>,
-    /// As [`Meta::on_cpu_only`].
-    pub on_cpu_only: bool,
-}
-
 /// A profile's metadata.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -70,6 +60,12 @@ pub struct Meta {
     /// The files of the profiles that were merged into this one, which has no `path` then.
     #[doc(hidden)]
     pub merged_from: Vec<PathBuf>,
+    /// The importer that read it; set by the runner.
+    #[doc(hidden)]
+    pub format: Option<&'static str>,
+    /// Its input's side in a comparison; set by the runner.
+    #[doc(hidden)]
+    pub side: Option<Side>,
     /// What was recorded.
     pub product: String,
     /// The milliseconds between samples, where they are known.
@@ -80,11 +76,15 @@ pub struct Meta {
     pub recording_start: Option<f64>,
     /// When recording ended.
     pub recording_end: Option<f64>,
+    /// For how many milliseconds it was recorded, where that is not the span above: in a profile
+    /// without times, or in a sum. [`Profile::duration`](super::Profile::duration) tells it in any case.
+    pub duration: Option<f64>,
     /// The system that it was recorded on.
     pub system: Option<System>,
     /// The name of the library that is the main executable.
     pub main_executable: Option<String>,
     /// Whether threads were sampled only while they ran, so that no sample is idle.
+    #[deprecated(note = "a weight says what it measures: see `WeightType::quantity`")]
     pub on_cpu_only: bool,
     /// `Some(false)` while a viewer should still look for names, `Some(true)` once any is resolved.
     pub symbolicated: Option<bool>,
@@ -94,15 +94,18 @@ pub struct Meta {
     pub visible_threads: Vec<ThreadId>,
     /// The threads that a viewer selects at first; empty to leave it the choice.
     pub selected_threads: Vec<ThreadId>,
-    /// Whatever else the file said.
+    /// What only one format knows.
+    pub format_extra: FormatExtra,
+    /// Whatever else a file of the Firefox Profiler said.
+    #[deprecated(
+        note = "only the Firefox Profiler's formats use it; others use `Meta::format_extra`"
+    )]
     pub extra: Extra,
 }
 
 impl Meta {
-    /// What holds for the threads that do not say otherwise.
-    #[doc(hidden)]
-    pub fn sampling(&self) -> Sampling {
-        Sampling { system: self.system, on_cpu_only: self.on_cpu_only }
+    pub(super) fn recorded_span(&self) -> Option<f64> {
+        Some(self.recording_end? - self.recording_start.unwrap_or(0.0)).filter(|&span| span >= 0.0)
     }
 }
 

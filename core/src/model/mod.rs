@@ -12,17 +12,24 @@ mod builder;
 mod clock;
 mod code;
 mod column;
+mod conventions;
+mod extra;
 mod ids;
+mod labels;
 mod markers;
 mod meta;
 mod payload;
 mod profile;
+mod quantity;
 mod remap;
 mod samples;
+mod scale;
+mod side;
 mod strings;
 mod thread;
 mod validate;
 mod weight;
+mod weight_choice;
 
 #[cfg(test)]
 mod tests;
@@ -34,21 +41,26 @@ pub use code::{
 };
 pub use column::{Column, Columns};
 pub(crate) use column::{exact_integer, json_number};
-pub use ids::{
-    CategoryId, FrameId, FuncId, Id, LibId, LocationId, PayloadId, ProcessId, ResourceId, SourceId,
-    StackId, StrId, SymbolId, ThreadId,
-};
-pub use markers::{Marker, MarkerSchema, Markers, Phase};
 #[doc(hidden)]
-pub use meta::Sampling;
+pub use conventions::is_address;
+pub use extra::{Extra, FormatExtra};
+pub use ids::{
+    CategoryId, FrameId, FuncId, Id, LabelSetId, LibId, LocationId, PayloadId, ProcessId,
+    ResourceId, SourceId, StackId, StrId, SymbolId, ThreadId,
+};
+pub use labels::{Label, LabelSet, LabelValue};
+pub use markers::{Marker, MarkerSchema, Markers, Phase};
 pub use meta::{Meta, Start, System};
 pub use payload::{Payload, Typed};
 pub use profile::Profile;
+pub use quantity::{Period, Quantity};
 pub use samples::{CpuDeltas, Samples, Weights};
+#[doc(hidden)]
+pub use scale::CommonScale;
+#[doc(hidden)]
+pub use side::Side;
 pub use strings::Strings;
 pub use table::List;
 pub use thread::{Counter, Pause, Process, Thread, Tid};
-pub use weight::{Unit, WeightChoice, WeightType};
-
-/// Metadata that the model has no field for, carried along untouched.
-pub type Extra = serde_json::Map<String, serde_json::Value>;
+pub use weight::{Unit, WeightType};
+pub use weight_choice::WeightChoice;

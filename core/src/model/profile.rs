@@ -1,10 +1,10 @@
 //! The profile itself, and look-ups across its tables.
 
 use super::{
-    Category, CategoryId, Counter, Extra, FrameId, Frames, FuncId, Funcs, Lib, LibId, List,
-    LocationId, MarkerSchema, Meta, NativeSymbol, Payload, PayloadId, Process, ProcessId, Resource,
-    ResourceId, Source, SourceId, SourceLocation, StackId, Stacks, Strings, SymbolId, Thread,
-    ThreadId,
+    Category, CategoryId, Counter, Extra, FrameId, Frames, FuncId, Funcs, Label, LabelSet,
+    LabelSetId, Lib, LibId, List, LocationId, MarkerSchema, Meta, NativeSymbol, Payload, PayloadId,
+    Process, ProcessId, Resource, ResourceId, Source, SourceId, SourceLocation, StackId, Stacks,
+    Strings, SymbolId, System, Thread, ThreadId,
 };
 
 /// Threads, their samples and markers, and the tables that all of them share.
@@ -33,6 +33,8 @@ pub struct Profile {
     pub stacks: Stacks,
     /// Kinds of work.
     pub categories: List<CategoryId, Category>,
+    /// The labels of samples.
+    pub label_sets: List<LabelSetId, LabelSet>,
     /// The details of markers.
     pub payloads: List<PayloadId, Payload>,
     /// How to show those details.
@@ -45,7 +47,10 @@ pub struct Profile {
     pub counters: Vec<Counter>,
     /// The recorder's measurements of its own cost.
     pub overhead: Vec<Counter>,
-    /// Further parts of the file, such as a browser's `pages`.
+    /// Further parts of a file of the Firefox Profiler, such as a browser's `pages`.
+    #[deprecated(
+        note = "only the Firefox Profiler's formats use it; others use `Meta::format_extra`"
+    )]
     pub extra: Extra,
 }
 
@@ -58,6 +63,7 @@ references!(Profile {
     funcs,
     frames,
     stacks,
+    label_sets,
     payloads,
     threads,
     counters,
@@ -89,9 +95,36 @@ impl Profile {
     }
 
     /// Whether a function is known only by its address, and so is named like `0x1e40`.
+    #[deprecated(note = "it goes by the name; use the field `Func::is_unresolved`")]
     pub fn is_unresolved(&self, func: FuncId) -> bool {
-        let digits = self.func_name(func).strip_prefix("0x").unwrap_or_default();
-        !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+        super::is_address(self.func_name(func))
+    }
+
+    /// Whether a frame's function has no name yet.
+    #[doc(hidden)]
+    pub fn lacks_name(&self, frame: FrameId) -> bool {
+        self.funcs.is_unresolved[self.func_of(frame).index()]
+    }
+
+    /// The labels in a sample's set.
+    pub fn labels(&self, set: Option<LabelSetId>) -> &[Label] {
+        set.map_or(&[], |set| self.label_sets[set].labels())
+    }
+
+    /// The system that a thread ran on.
+    #[doc(hidden)]
+    pub fn system_of(&self, thread: &Thread) -> Option<System> {
+        thread.own_system.unwrap_or(self.meta.system)
+    }
+
+    /// How a message or a report names the file that it came from.
+    #[doc(hidden)]
+    pub fn input_name(&self) -> String {
+        match (&self.meta.path, &self.meta.merged_from[..]) {
+            (Some(path), _) => path.display().to_string(),
+            (None, []) => "-".into(),
+            (None, [first, ..]) => format!("{} (merged with others)", first.display()),
+        }
     }
 
     /// Gives a function another name, and keeps its first one as its `system_name`.
@@ -100,13 +133,13 @@ impl Profile {
         let name = self.strings.intern(name);
         if name != row.name {
             row.system_name.get_or_insert(row.name);
-            row.name = name;
+            (row.name, row.is_unresolved) = (name, false);
             self.funcs.set(func, row);
         }
     }
 
     /// The number of sample rows in all threads.
     pub fn sample_count(&self) -> usize {
-        self.threads.iter().map(|thread| thread.samples.len()).sum()
+        self.threads.iter().flat_map(Thread::event_tables).map(|table| table.len()).sum()
     }
 }

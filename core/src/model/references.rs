@@ -14,6 +14,7 @@ pub(super) enum Table {
     Stack,
     Category,
     Payload,
+    LabelSet,
     Process,
     Thread,
 }

@@ -57,6 +57,7 @@ macro_rules! for_each_table {
         $action!(Thread, threads);
         $action!(Process, processes);
         $action!(Payload, payloads);
+        $action!(LabelSet, label_sets);
         $action!(Stack, stacks);
         $action!(Frame, frames);
         $action!(Func, funcs);
@@ -91,8 +92,8 @@ impl Profile {
     /// which saves walking the stacks. Ids of those tables from before the call are void.
     #[doc(hidden)]
     pub fn compact_code(&mut self) {
-        use Table::{Category, Frame, Lib, Payload, Process, Stack, Thread};
-        self.compact_all_but(&[Thread, Category, Process, Payload, Stack, Frame, Lib]);
+        use Table::{Category, Frame, LabelSet, Lib, Payload, Process, Stack, Thread};
+        self.compact_all_but(&[Thread, Category, Process, Payload, LabelSet, Stack, Frame, Lib]);
     }
 
     fn compact_all_but(&mut self, whole: &[Table]) {
@@ -195,6 +196,7 @@ impl Builder {
     /// that depends on its size alone. Clocks and ids stay as they are. Returns what is left for
     /// the caller to reconcile: a profile that holds only `meta`, `marker_schemas` and `extra`.
     #[doc(hidden)]
+    #[expect(deprecated, reason = "`extra` is handed back unread")]
     pub fn absorb(&mut self, mut other: Profile) -> Profile {
         let mut new = Renumbering::unchanged();
         new.list(Table::String, other.strings.iter().map(|text| Some(self.string(text))));
@@ -207,6 +209,7 @@ impl Builder {
         }
         intern! {
             Category: categories by category,
+            LabelSet: label_sets by label_set,
             Lib: libs by lib,
             Resource: resources by resource,
             Source: sources by source,

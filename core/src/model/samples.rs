@@ -1,7 +1,8 @@
 //! A thread's samples, or its allocations, as columns.
 
 use super::column::{Columns, select};
-use super::{StackId, Unit, WeightType};
+use super::{LabelSetId, Quantity, StackId, Unit, WeightType};
+use crate::wording::count;
 
 /// One weight for each sample: signed, and perhaps fractional.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +39,8 @@ impl CpuDeltas {
 }
 
 /// Weighted stacks. All columns are equally long. A count of N is one row of weight N.
+///
+/// A row that has a time is an instant, or a stretch over which its weight is spread evenly.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Samples {
@@ -51,9 +54,12 @@ pub struct Samples {
     pub cpu: Option<CpuDeltas>,
     /// Whatever else was recorded with each sample.
     pub columns: Columns,
+    // These two end after the last row that has a value, and so cost nothing where none has.
+    labels: Vec<Option<LabelSetId>>,
+    stretches: Vec<f64>,
 }
 
-references!(Samples { stacks });
+references!(Samples { stacks, labels });
 
 impl Default for Samples {
     fn default() -> Self {
@@ -70,6 +76,8 @@ impl Samples {
             weights: kinds.into_iter().map(|kind| Weights::new(kind, Vec::new())).collect(),
             cpu: None,
             columns: Columns::new(),
+            labels: Vec::new(),
+            stretches: Vec::new(),
         }
     }
 
@@ -94,6 +102,74 @@ impl Samples {
         }
     }
 
+    /// The column of this weight, if there is one.
+    pub fn weights_of(&self, kind: &WeightType) -> Option<&Weights> {
+        self.weights.iter().find(|weights| weights.kind == *kind)
+    }
+
+    /// Makes the column at this position the default. The others keep their order.
+    #[doc(hidden)]
+    pub fn prefer_weights(&mut self, position: usize) {
+        self.weights[..=position].rotate_right(1);
+    }
+
+    /// The labels of a row; [`Profile::labels`](super::Profile::labels) spells them out.
+    pub fn labels(&self, row: usize) -> Option<LabelSetId> {
+        self.labels.get(row).copied().flatten()
+    }
+
+    /// Gives a row its labels.
+    pub fn set_labels(&mut self, row: usize, labels: Option<LabelSetId>) {
+        set_sparse(&mut self.labels, row, labels);
+    }
+
+    /// Whether any row has labels.
+    pub fn has_labels(&self) -> bool {
+        self.labels.iter().any(Option::is_some)
+    }
+
+    /// For how many milliseconds a row lasts from its time on: 0 for an instant, and negative for a
+    /// stretch that ends at its time.
+    pub fn stretch(&self, row: usize) -> f64 {
+        self.stretches.get(row).copied().unwrap_or(0.0)
+    }
+
+    /// Makes a row last so long; see [`Samples::stretch`].
+    pub fn set_stretch(&mut self, row: usize, ms: f64) {
+        set_sparse(&mut self.stretches, row, ms);
+    }
+
+    /// When a row begins and ends, if it has a time.
+    pub fn span(&self, row: usize) -> Option<(f64, f64)> {
+        let (time, stretch) = (*self.times.as_ref()?.get(row)?, self.stretch(row));
+        Some((time + stretch.min(0.0), time + stretch.max(0.0)))
+    }
+
+    /// `12 samples`, for a message. A row of an aggregated profile stands for many samples, so
+    /// rows that do not tell how many are not called samples.
+    pub(crate) fn amount_in<'a>(tables: impl Iterator<Item = &'a Self> + Clone) -> String {
+        let samples = |table: &Self| match table
+            .weights
+            .iter()
+            .find(|weights| weights.kind.unit == Unit::Samples)
+        {
+            Some(counts) => Some(counts.values.iter().sum::<f64>()),
+            None => {
+                let is_event = matches!(
+                    table.weights[0].kind.quantity,
+                    Quantity::Event(_) | Quantity::CpuTime
+                );
+                (is_event && table.times.is_some()).then_some(table.len() as f64)
+            }
+        };
+        match tables.clone().filter(|table| !table.is_empty()).map(samples).sum::<Option<f64>>() {
+            Some(samples) if samples as usize as f64 == samples => {
+                count(samples as usize, "sample")
+            }
+            _ => count(tables.map(Self::len).sum(), "weighted stack"),
+        }
+    }
+
     /// Keeps only these rows, in this order.
     pub fn select(&mut self, rows: &[usize]) {
         self.stacks = select(&self.stacks, rows);
@@ -105,6 +181,8 @@ impl Samples {
         for column in self.columns.values_mut() {
             *column = column.select(rows);
         }
+        select_sparse(&mut self.labels, rows);
+        select_sparse(&mut self.stretches, rows);
     }
 
     /// Orders the rows by time. Rows of equal time keep their order.
@@ -114,5 +192,20 @@ impl Samples {
             rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
             self.select(&rows);
         }
+    }
+}
+
+fn set_sparse<T: Clone + Default + PartialEq>(column: &mut Vec<T>, row: usize, value: T) {
+    if row >= column.len() && value != T::default() {
+        column.resize(row + 1, T::default());
+    }
+    if let Some(cell) = column.get_mut(row) {
+        *cell = value;
+    }
+}
+
+fn select_sparse<T: Copy + Default>(column: &mut Vec<T>, rows: &[usize]) {
+    if !column.is_empty() {
+        *column = rows.iter().map(|&row| column.get(row).copied().unwrap_or_default()).collect();
     }
 }

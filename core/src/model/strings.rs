@@ -20,6 +20,11 @@ impl Strings {
         StrId::from_index(index.unwrap_or_else(|| self.0.insert_full(text.into()).0))
     }
 
+    /// The id of this text, if it is there.
+    pub fn find(&self, text: &str) -> Option<StrId> {
+        self.0.get_index_of(text).map(StrId::from_index)
+    }
+
     /// The number of strings.
     pub fn len(&self) -> usize {
         self.0.len()

@@ -153,13 +153,56 @@ fn validation_names_each_kind_of_damage() {
 }
 
 #[test]
-fn threads_of_different_weights_are_not_summed_unasked() {
+fn threads_of_different_weights_are_not_summed() {
     let mut profile = profile_of(&["a", "b b"]);
     profile.threads[ThreadId::from_index(0)].samples.weights[0].kind =
         WeightType::new("heap", Unit::Bytes);
     let mut cx = Context::default();
-    let error = profile.choose_weight(None, &mut cx).unwrap_err().to_string();
-    assert!(error.contains("heap in bytes, samples in samples"), "{error}");
-    assert_eq!(profile.choose_weight(Some("heap"), &mut cx).unwrap().kind.unit, Unit::Bytes);
-    assert_eq!(cx.warnings(), ["left out 2 samples of threads that have no `heap` weight"]);
+    assert_eq!(profile.choose_weight(None, &mut cx).unwrap().kind.unit, Unit::Bytes);
+    assert_eq!(cx.summary(), ["weight heap (left out: samples)"]);
+    assert_eq!(
+        cx.warnings(),
+        ["left out 2 samples without the weight `heap`; --weight chooses another: samples"]
+    );
+}
+
+#[test]
+fn labels_follow_their_rows_through_selecting_compacting_and_absorbing() {
+    let mut builder = Builder::resume(profile_of(&["a b c"]));
+    for (row, value) in [(0, "secret"), (1, "kept")] {
+        let label = Label::new(builder.string("key"), LabelValue::Text(builder.string(value)));
+        let labels = builder.labels([label]);
+        builder.profile.threads[ThreadId::from_index(0)].samples.set_labels(row, labels);
+    }
+    let mut profile = builder.finish();
+    profile.threads[ThreadId::from_index(0)].samples.select(&[2, 1]);
+    profile.compact();
+    assert_eq!(profile.strings.find("secret"), None);
+
+    let mut builder = Builder::resume(profile_of(&["x;y"]));
+    builder.absorb(profile);
+    let profile = builder.finish();
+    let samples = &profile.threads[ThreadId::from_index(1)].samples;
+    let value =
+        |row| profile.labels(samples.labels(row)).first().map(|l| l.value.text(&profile.strings));
+    assert_eq!([value(0), value(1)], [None, Some("kept".into())]);
+}
+
+#[test]
+#[expect(deprecated)]
+fn what_a_plugin_of_0_1_says_by_names_and_metadata_still_counts() {
+    let mut profile = profile_of(&["main;0x1f main;(idle)"]);
+    (profile.meta.on_cpu_only, profile.meta.interval) = (true, Some(2.0));
+    profile.finish_import().unwrap();
+    let kind = profile.find_weight(None).unwrap().kind;
+    assert_eq!((kind.milliseconds_each(), kind.quantity), (Some(2.0), Quantity::CpuTime));
+    let [address, idle] = [1, 2].map(FrameId::from_index);
+    assert!(profile.categories[profile.frames.get(idle).category.unwrap()].idle);
+    assert!(profile.lacks_name(address));
+
+    let mut func = profile.funcs.get(profile.func_of(address));
+    func.name = profile.strings.intern("named");
+    profile.funcs.set(profile.func_of(address), func);
+    profile.finish_transform();
+    assert!(!profile.lacks_name(address));
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::{Columns, Extra, Markers, ProcessId, Samples, Sampling, ThreadId};
+use super::{Columns, Extra, FormatExtra, Markers, ProcessId, Samples, System, ThreadId};
 
 /// A process. Threads belong together when their processes have the same `pid`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -93,23 +93,30 @@ pub struct Thread {
     pub end: Option<f64>,
     /// When it was not recorded.
     pub pauses: Vec<Pause>,
-    /// How it was sampled, where a merge has made that differ from what the metadata says.
+    /// The system that it ran on, where a merge has made that differ from what the metadata says.
     #[doc(hidden)]
-    pub sampling: Option<Sampling>,
+    pub own_system: Option<Option<System>>,
     /// Its samples.
     pub samples: Samples,
+    /// Samples that were taken on other occasions than `samples`, and so share no weight with
+    /// them: a table for each further event, such as cache misses beside cycles.
+    pub other_samples: Vec<Samples>,
     /// Tables of allocations, each known by the name of its weight.
     pub allocations: Vec<Samples>,
     /// Its markers.
     pub markers: Markers,
-    /// Whatever else the file said.
+    /// What only one format knows.
+    pub format_extra: FormatExtra,
+    /// Whatever else a file of the Firefox Profiler said.
+    #[deprecated(note = "only the Firefox Profiler's formats use it; others use `format_extra`")]
     pub extra: Extra,
 }
 
-references!(Thread { process, samples, allocations, markers });
+references!(Thread { process, samples, other_samples, allocations, markers });
 
 impl Thread {
     /// A thread with nothing recorded yet.
+    #[expect(deprecated, reason = "every field needs a value")]
     pub fn new(process: ProcessId, tid: impl Into<Tid>, name: &str) -> Self {
         Self {
             process,
@@ -121,22 +128,32 @@ impl Thread {
             start: None,
             end: None,
             pauses: Vec::new(),
-            sampling: None,
+            own_system: None,
             samples: Samples::default(),
+            other_samples: Vec::new(),
             allocations: Vec::new(),
             markers: Markers::default(),
+            format_extra: FormatExtra::new(),
             extra: Extra::new(),
         }
     }
 
-    /// Its samples, and then its tables of allocations.
+    /// Its samples, its other samples, and then its tables of allocations.
     pub fn sample_tables(&self) -> impl Iterator<Item = &Samples> {
-        std::iter::once(&self.samples).chain(&self.allocations)
+        std::iter::once(&self.samples).chain(&self.other_samples).chain(&self.allocations)
     }
 
-    /// The same tables, to be changed.
+    /// The same without the allocations.
+    #[doc(hidden)]
+    pub fn event_tables(&self) -> impl Iterator<Item = &Samples> + Clone {
+        std::iter::once(&self.samples).chain(&self.other_samples)
+    }
+
+    /// Its samples and allocations, to be changed.
     pub fn sample_tables_mut(&mut self) -> impl Iterator<Item = &mut Samples> {
-        std::iter::once(&mut self.samples).chain(&mut self.allocations)
+        std::iter::once(&mut self.samples)
+            .chain(&mut self.other_samples)
+            .chain(&mut self.allocations)
     }
 }
 

@@ -68,6 +68,14 @@ fn validate_samples(samples: &Samples) -> Result<()> {
     }
     for weights in &samples.weights {
         numbers("weight", &weights.values, rows)?;
+        if weights
+            .kind
+            .period
+            .as_ref()
+            .is_some_and(|period| !(period.amount > 0.0 && period.amount < 1e100))
+        {
+            return Err(Error::new("the period of a weight is not a positive number"));
+        }
         // Far beyond any real total, and small enough for any sum or product of totals.
         if weights.values.iter().map(|weight| weight.abs()).sum::<f64>() > 1e100 {
             return Err(Error::new("the weights are too large to be summed"));
@@ -75,6 +83,9 @@ fn validate_samples(samples: &Samples) -> Result<()> {
     }
     if let Some(times) = &samples.times {
         numbers("time", times, rows)?;
+        if let Some(row) = (0..rows).find(|&row| !(times[row] + samples.stretch(row)).is_finite()) {
+            return Err(Error::new(format!("the length of sample {row} is not a finite number")));
+        }
     }
     if let Some(cpu) = &samples.cpu {
         length("CPU", cpu.values.len(), rows)?;

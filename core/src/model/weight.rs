@@ -1,17 +1,15 @@
-//! What a weight measures, and the choice of one weight for outputs that hold only one.
+//! The type of a weight: its name, its unit and what it measures.
 
 use std::fmt::{self, Display};
+use std::hash::{Hash, Hasher};
 
-use super::{Profile, Samples, Thread};
-use crate::plugin::Context;
-use crate::wording::{count, unknown};
-use crate::{Error, Result};
+use super::{Period, Quantity};
 
 /// The unit of a weight.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Unit {
-    /// Samples, each of which stands for one interval of time.
+    /// Samples, each of which stands for one period.
     Samples,
     /// Nanoseconds.
     Nanoseconds,
@@ -39,6 +37,11 @@ impl Unit {
             "bytes" | "byte" => Self::Bytes,
             other => Self::Other(other.into()),
         }
+    }
+
+    /// A number of things, such as events or objects.
+    pub fn count() -> Self {
+        Self::Other("count".into())
     }
 
     /// Its name, in the plural.
@@ -73,103 +76,76 @@ impl Display for Unit {
 }
 
 /// What a column of weights measures.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+///
+/// Its name and unit identify it, and only they count for equality: within a profile, weights that
+/// share both can be summed.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct WeightType {
     /// The name by which users choose it, such as `samples`, `cpu` or `alloc_space`.
     pub name: String,
     /// Its unit.
     pub unit: Unit,
+    /// What it measures.
+    pub quantity: Quantity,
+    /// How often that was sampled, where the period is constant. Samples of time that give none
+    /// have the profile's [`interval`](super::Meta::interval).
+    pub period: Option<Period>,
 }
 
 impl WeightType {
-    /// A weight of this name and unit.
+    /// A weight of this name and unit. The usual names, such as `cpu`, `delay` and `inuse_space`,
+    /// tell what it measures; for others, say so with [`WeightType::measuring`].
     pub fn new(name: &str, unit: Unit) -> Self {
-        Self { name: name.into(), unit }
+        let quantity = Quantity::by_convention(name, &unit);
+        Self { name: name.into(), unit, quantity, period: None }
     }
 
     /// The number of samples.
     pub fn samples() -> Self {
-        Self::new("samples", Unit::Samples)
-    }
-}
-
-/// One type of weight that can be summed over the threads of a profile.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct WeightChoice {
-    /// The type that was chosen.
-    pub kind: WeightType,
-}
-
-impl WeightChoice {
-    /// The thread's samples or allocations that have this weight, with the weights.
-    pub fn of<'a>(&self, thread: &'a Thread) -> Option<(&'a Samples, &'a [f64])> {
-        thread.sample_tables().find_map(|samples| {
-            let weights = samples.weights.iter().find(|weights| weights.kind == self.kind)?;
-            Some((samples, &weights.values[..]))
-        })
-    }
-}
-
-impl Profile {
-    /// Every type of weight that some sample or allocation has, in order of appearance.
-    pub fn weight_types(&self) -> Vec<&WeightType> {
-        let tables = self.threads.iter().flat_map(Thread::sample_tables);
-        let filled = tables.filter(|samples| !samples.is_empty());
-        distinct(filled.flat_map(|samples| &samples.weights).map(|weights| &weights.kind))
-    }
-
-    /// Chooses the weight of this name, or else the default one that all threads share. Warns
-    /// of the samples that lack it.
-    pub fn choose_weight(&self, name: Option<&str>, cx: &mut Context) -> Result<WeightChoice> {
-        let all = self.weight_types();
-        let candidates = match name {
-            Some(name) => all.iter().copied().filter(|kind| kind.name == name).collect(),
-            None => self.default_weight_types(&all),
-        };
-        let kind = match (&candidates[..], name) {
-            ([kind], _) => (*kind).clone(),
-            ([], Some(name)) if !all.is_empty() => {
-                return Err(Error::new(unknown(
-                    "weight",
-                    name,
-                    all.iter().map(|kind| &*kind.name),
-                )));
-            }
-            ([], _) => WeightType::samples(),
-            (several, _) => {
-                let described = |kind: &&WeightType| format!("{} in {}", kind.name, kind.unit);
-                let kinds: Vec<String> = several.iter().map(described).collect();
-                return Err(Error::new(format!(
-                    "threads are weighted differently ({}) and cannot be summed; choose with the \
-                     `weight` option or keep only some threads",
-                    kinds.join(", ")
-                )));
-            }
-        };
-        let choice = WeightChoice { kind };
-        let lacking = self.threads.iter().filter(|thread| choice.of(thread).is_none());
-        match lacking.map(|thread| thread.samples.len()).sum() {
-            0 => {}
-            samples => cx.warn(format!(
-                "left out {} of threads that have no `{}` weight",
-                count(samples, "sample"),
-                choice.kind.name
-            )),
+        Self {
+            name: "samples".into(),
+            unit: Unit::Samples,
+            quantity: Quantity::Unknown,
+            period: None,
         }
-        Ok(choice)
     }
 
-    /// The first weight of each thread's samples; in a profile of allocations alone, theirs.
-    fn default_weight_types<'a>(&'a self, all: &[&'a WeightType]) -> Vec<&'a WeightType> {
-        let sampled = self.threads.iter().filter(|thread| !thread.samples.is_empty());
-        let firsts = sampled.filter_map(|thread| thread.samples.weights.first());
-        let defaults = distinct(firsts.map(|weights| &weights.kind));
-        if defaults.is_empty() { all.to_vec() } else { defaults }
+    /// Says what it measures.
+    #[must_use]
+    pub fn measuring(self, quantity: Quantity) -> Self {
+        Self { quantity, ..self }
+    }
+
+    /// What follows a number of it in a report: `bytes`, or `cycles` rather than `count`.
+    #[doc(hidden)]
+    pub fn unit_label(&self) -> &str {
+        if self.unit == Unit::count() { &self.name } else { self.unit.name() }
     }
 }
 
-fn distinct<'a>(kinds: impl Iterator<Item = &'a WeightType>) -> Vec<&'a WeightType> {
-    kinds.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+impl PartialEq for WeightType {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.unit == other.unit
+    }
+}
+
+impl Eq for WeightType {}
+
+impl Hash for WeightType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, &self.unit).hash(state);
+    }
+}
+
+/// `cpu (CPU time)`, for a message.
+impl Display for WeightType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.quantity.to_string() {
+            quantity if quantity == self.name || self.quantity == Quantity::Unknown => {
+                f.write_str(&self.name)
+            }
+            quantity => write!(f, "{} ({quantity})", self.name),
+        }
+    }
 }

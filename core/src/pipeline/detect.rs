@@ -5,7 +5,10 @@ use crate::input::Source;
 use crate::plugin::{Kind, Match, Plugin, Probe, UnreadFormat};
 use crate::{Error, Result};
 
-pub(super) fn detect<'a>(registry: &'a Registry, source: &mut Source) -> Result<&'a Plugin> {
+pub(super) fn detect<'a>(
+    registry: &'a Registry,
+    source: &mut Source,
+) -> Result<(&'a Plugin, Match)> {
     let mut probe = source.probe();
     let (mut sureness, mut best) = best_matches(registry, &probe);
     if sureness < Match::Certain && probe.wants_whole_outline() {
@@ -17,7 +20,7 @@ pub(super) fn detect<'a>(registry: &'a Registry, source: &mut Source) -> Result<
         refuse_unread_formats(&probe)?;
     }
     let problem = match (&best[..], probe.damage()) {
-        ([plugin], _) => return Ok(plugin),
+        ([plugin], _) => return Ok((plugin, sureness)),
         ([], Some(damage)) => return Err(damage.clone()),
         ([], None) => "the format is not recognised".to_owned(),
         (several, _) => {

@@ -9,6 +9,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::{Origin, Pipeline, Setting, Settings, Stage};
+use crate::model::Side;
 use crate::wording::unknown;
 use crate::{Error, Result};
 
@@ -102,13 +103,13 @@ impl TomlFile {
                 origin.mistake(format!("write each stage as `[[{section}]]`, in double brackets"))
             };
             for stage in stages.get_ref().as_array().ok_or_else(not_a_list)?.iter() {
-                list.push(self.stage(stage, section != "transform", folder)?);
+                list.push(self.stage(stage, section, folder)?);
             }
         }
         Ok(pipeline)
     }
 
-    fn stage(&self, node: &Node, has_path: bool, folder: &Path) -> Result<Stage> {
+    fn stage(&self, node: &Node, section: &str, folder: &Path) -> Result<Stage> {
         let mut options = self.settings(node)?;
         let origin =
             options.get("use").map_or_else(|| self.origin(node.span()), |s| s.origin.clone());
@@ -118,8 +119,20 @@ impl TomlFile {
             Some(setting) => Err(setting.origin.mistake(format!("`{key}` must be a string"))),
         };
         let plugin = text_of("use")?;
-        let path = if has_path { text_of("path")?.map(PathBuf::from) } else { None };
-        Ok(Stage { plugin, path, folder: folder.into(), options, origin })
+        let path = if section != "transform" { text_of("path")?.map(PathBuf::from) } else { None };
+        let named = options.get("side").filter(|_| section == "input");
+        let side = Side::BOTH
+            .into_iter()
+            .find(|it| named.is_some_and(|named| named.value.as_str() == Some(it.name())));
+        match (side, named) {
+            (Some(_), _) => drop(options.remove("side")),
+            // An importer that is named may have an option of that name.
+            (None, Some(named)) if plugin.is_none() => {
+                return Err(named.origin.mistake("`side` must be \"base\" or \"new\""));
+            }
+            _ => {}
+        }
+        Ok(Stage { plugin, path, folder: folder.into(), options, side, origin })
     }
 }
 

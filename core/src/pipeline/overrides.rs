@@ -18,7 +18,24 @@ impl Setup {
         self.change(pipeline, name, key, origin, |option, _| option.value_type().read(text))
     }
 
-    /// Likewise, but adds items to the list that the stage would have had.
+    /// Sets an option on every stage that declares it, whatever its plugin.
+    pub fn set_everywhere(
+        &self,
+        pipeline: &mut Pipeline,
+        key: &str,
+        text: &str,
+        origin: &Origin,
+    ) -> Result<()> {
+        let plugins = self.registry.all().iter();
+        let is_used = self.change_stages(pipeline, plugins, key, origin, |option, _| {
+            option.value_type().read(text)
+        })?;
+        is_used
+            .then_some(())
+            .ok_or_else(|| origin.mistake(format!("no stage of the pipeline takes `{key}`")))
+    }
+
+    /// Like [`Setup::set`], but adds items to the list that the stage would have had.
     pub fn extend(
         &self,
         pipeline: &mut Pipeline,
@@ -58,6 +75,23 @@ impl Setup {
     ) -> Result<()> {
         let plugins = self.registry.named(name).map_err(|error| origin.mistake(error))?;
         find_option(name, &plugins, key).map_err(|error| origin.mistake(error))?;
+        if !self.change_stages(pipeline, plugins.into_iter(), key, origin, new_value)? {
+            return Err(
+                origin.mistake(format!("the pipeline has no `{name}` stage that takes `{key}`"))
+            );
+        }
+        Ok(())
+    }
+
+    /// Returns whether any stage of these plugins has the option.
+    fn change_stages<'a>(
+        &self,
+        pipeline: &mut Pipeline,
+        plugins: impl Iterator<Item = &'a Plugin>,
+        key: &str,
+        origin: &Origin,
+        new_value: impl Fn(&OptionSpec, Option<toml::Value>) -> toml::Value,
+    ) -> Result<bool> {
         let mut is_used = false;
         for plugin in plugins {
             let Some(option) = plugin.option(key) else { continue };
@@ -67,12 +101,7 @@ impl Setup {
                 is_used = true;
             }
         }
-        if !is_used {
-            return Err(
-                origin.mistake(format!("the pipeline has no `{name}` stage that takes `{key}`"))
-            );
-        }
-        Ok(())
+        Ok(is_used)
     }
 }
 

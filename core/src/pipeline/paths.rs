@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Pipeline, Stage};
+use super::Stage;
 use crate::wording::unknown;
 use crate::{Error, Result};
 
@@ -33,7 +33,7 @@ impl Stage {
         Ok(Some(if stands_alone { filled } else { self.folder.join(filled) }))
     }
 
-    fn matching_files(&self) -> Result<Vec<PathBuf>> {
+    pub(super) fn matching_files(&self) -> Result<Vec<PathBuf>> {
         let located = self.located_path().unwrap_or_default();
         let pattern = self.path.as_ref().and_then(|path| path.to_str());
         // A file that exists is meant as it stands, whatever characters its name has.
@@ -50,25 +50,6 @@ impl Stage {
             return Err(Error::new("no file matches").at(located.display()));
         }
         Ok(files)
-    }
-}
-
-impl Pipeline {
-    /// Makes one input of each file that the inputs' paths match.
-    pub fn expand_inputs(&mut self) -> Result<()> {
-        let mut expanded = Vec::new();
-        for input in &self.inputs {
-            if input.path.is_none() {
-                return Err(input
-                    .origin
-                    .mistake("this input has no `path`, and the command line names none"));
-            }
-            for file in input.matching_files()? {
-                expanded.push(Stage { path: Some(file), folder: PathBuf::new(), ..input.clone() });
-            }
-        }
-        self.inputs = expanded;
-        Ok(())
     }
 }
 

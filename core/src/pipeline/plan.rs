@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::setup::check_settings;
-use super::{Pipeline, Setup, Stage};
+use super::{Pipeline, Setup, Skipped, Stage};
+use crate::model::Side;
 use crate::output::Destination;
 use crate::plugin::{Exporter, Kind, Plugin, Takes, Transform};
 use crate::wording::count;
@@ -19,6 +20,7 @@ pub(super) struct Output<'a> {
 pub struct Plan<'a> {
     pub(super) setup: &'a Setup,
     pub(super) inputs: &'a [Stage],
+    pub(super) skipped: &'a Skipped,
     pub(super) transforms: Vec<(&'a Plugin, Box<dyn Transform>)>,
     pub(super) outputs: Vec<Output<'a>>,
 }
@@ -47,6 +49,15 @@ impl Setup {
         Ok(())
     }
 
+    /// How many profiles a pipeline's transforms leave of its inputs.
+    pub fn profiles_left(&self, pipeline: &Pipeline) -> Result<usize> {
+        pipeline.transforms.iter().try_fold(pipeline.inputs.len(), |profiles, stage| {
+            Ok(self
+                .transform(self.plugin_of(Kind::Transform, stage)?, stage)?
+                .profiles_from(profiles))
+        })
+    }
+
     /// How many profiles an output takes, given its options.
     pub fn takes(&self, output: &Stage) -> Result<Takes> {
         Ok(self.exporter(self.plugin_of(Kind::Exporter, output)?, output)?.takes())
@@ -64,8 +75,13 @@ impl<'a> Plan<'a> {
                 check_settings("input", &importers, &input.options)?;
             }
         }
-        let mut plan =
-            Self { setup, inputs: &pipeline.inputs, transforms: Vec::new(), outputs: Vec::new() };
+        let mut plan = Self {
+            setup,
+            inputs: &pipeline.inputs,
+            skipped: &pipeline.skipped,
+            transforms: Vec::new(),
+            outputs: Vec::new(),
+        };
         for stage in &pipeline.transforms {
             let plugin = setup.plugin_of(Kind::Transform, stage)?;
             plan.transforms.push((plugin, setup.transform(plugin, stage)?));
@@ -117,8 +133,14 @@ impl<'a> Plan<'a> {
 
     pub(super) fn check_profile_count(&self, profiles: usize) -> Result<()> {
         for output in &self.outputs {
+            if output.exporter.takes() == Takes::TwoSides {
+                let sides =
+                    self.inputs.iter().map(|input| input.side).chain(std::iter::repeat(None));
+                let sides = Side::assign(sides.take(profiles).collect());
+                sides.map_err(|cause| Error::usage(format!("`{}` {cause}", output.plugin.name)))?;
+            }
             let wanted = match output.exporter.takes() {
-                Takes::One if profiles > 1 => "one profile (merge them first)",
+                Takes::One if profiles > 1 => "one profile (merge or sum them first)",
                 Takes::One if profiles == 0 => "one profile",
                 Takes::Two if profiles != 2 => "two profiles",
                 _ => continue,

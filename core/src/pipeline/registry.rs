@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::plugin::{Kind, Plugin};
+use crate::plugin::{Kind, Plugin, UnreadEndings};
 use crate::wording::unknown;
 use crate::{Error, Result};
 
@@ -68,6 +68,23 @@ impl Registry {
         self.0.iter().filter(move |plugin| plugin.names().any(|known| known == name))
     }
 
+    /// The longest ending of some importer's files that this name has, before any further `.gz`.
+    pub fn input_ending(&self, name: &str) -> Option<&'static str> {
+        let name = name.to_lowercase();
+        let name = name.strip_suffix(".gz").unwrap_or(&name);
+        let endings = self.of_kind(Kind::Importer).flat_map(|plugin| plugin.endings);
+        let plain = endings.map(|ending| ending.trim_end_matches(".gz"));
+        plain.filter(|ending| name.ends_with(ending)).max_by_key(|ending| ending.len())
+    }
+
+    /// Whether a name ends like a profile of any format, read or not, or like a report.
+    pub fn ends_like_a_file(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        let unread = inventory::iter::<UnreadEndings>.into_iter().flat_map(|endings| endings.0);
+        let mut endings = self.0.iter().flat_map(|plugin| plugin.endings).chain(unread);
+        name.ends_with(".gz") || endings.any(|it| name.ends_with(it.trim_end_matches(".gz")))
+    }
+
     /// The exporter with the longest ending that fits, with or without a further `.gz`.
     pub fn exporter_for(&self, path: &Path) -> Result<&Plugin> {
         let name = path.to_string_lossy().to_lowercase();
@@ -75,7 +92,8 @@ impl Registry {
         let endings =
             || self.of_kind(Kind::Exporter).flat_map(|p| p.endings.iter().map(move |e| (*e, p)));
         let plain = endings().map(|(ending, plugin)| (ending.trim_end_matches(".gz"), plugin));
-        let fitting: Vec<_> = plain.filter(|(ending, _)| name.ends_with(ending)).collect();
+        let mut fitting: Vec<_> = plain.filter(|(ending, _)| name.ends_with(ending)).collect();
+        fitting.dedup_by_key(|(ending, plugin)| (*ending, plugin.name));
         let longest = fitting.iter().map(|(ending, _)| ending.len()).max();
         let mut best = fitting.iter().filter(|(ending, _)| Some(ending.len()) == longest);
         let problem = match (best.next(), best.next()) {

@@ -2,27 +2,18 @@
 
 use std::io::{ErrorKind, IsTerminal};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::Stage;
 use super::detect::detect;
+use super::import::import_checked;
 use super::plan::{Output, Plan};
-use crate::input::{Repairs, Source};
-use crate::model::{Profile, Unit};
+use crate::input::{Observer, Source};
+use crate::model::{Profile, Samples, Thread};
 use crate::output::{Destination, Opened, write_through};
-use crate::plugin::{Context, Importer, Kind};
+use crate::plugin::{Context, Kind};
 use crate::wording::count;
 use crate::{Error, Result};
-
-/// Follows a run, to show progress and timings.
-pub trait Observer: Send + Sync {
-    /// `bytes` is the size of an input, where it is known.
-    fn stage_started(&self, _label: &str, _bytes: Option<u64>) {}
-    fn bytes_read(&self, _bytes: u64) {}
-    fn stage_finished(&self, _label: &str, _took: Duration) {}
-}
-
-impl Observer for () {}
 
 #[derive(Clone)]
 pub struct RunOptions {
@@ -63,6 +54,7 @@ impl Plan<'_> {
     /// Returns the output that [`Plan::capture_last_output`] asked for, if any.
     pub fn run(&self, options: &RunOptions, cx: &mut Context) -> Result<Vec<u8>> {
         cx.max_input_bytes = Some(options.max_input_bytes);
+        *cx.observer = Some(options.observer.clone());
         self.check_inputs()?;
         self.output_files()?;
         // Told before the work where possible; a device is known only once it is open.
@@ -114,10 +106,13 @@ impl Plan<'_> {
             contents(&profiles)
         ));
 
+        self.skipped.tell(cx);
+
         for (plugin, transform) in &self.transforms {
             let transformed =
                 options.observed(plugin.name, None, || transform.apply_all(profiles, cx));
             profiles = transformed.map_err(|error| error.at(plugin.name))?;
+            profiles.iter_mut().for_each(Profile::finish_transform);
             // Exporters trust the model, so plugins from elsewhere are held to it in their tests.
             if cfg!(debug_assertions) {
                 let valid = profiles.iter().try_for_each(Profile::validate);
@@ -138,11 +133,12 @@ impl Plan<'_> {
         options.observed(&format!("read {}", label_of(input)), source.size(), || {
             let plugin = match input.plugin {
                 Some(_) => self.setup.plugin_of(Kind::Importer, input)?,
-                None => detect(&self.setup.registry, &mut source)?,
+                None => detect(&self.setup.registry, &mut source)?.0,
             };
             let importer = self.setup.importer(plugin, input)?;
             let mut profile = import_checked(&*importer, source, options.observer.clone(), cx)?;
-            profile.meta.path = path;
+            let meta = &mut profile.meta;
+            (meta.path, meta.format, meta.side) = (path, Some(plugin.name), input.side);
             Ok((profile, plugin.name))
         })
     }
@@ -158,20 +154,6 @@ fn spare_the_terminal(output: &Output, is_terminal: bool) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn import_checked(
-    importer: &dyn Importer,
-    source: Source,
-    observer: Arc<dyn Observer>,
-    cx: &mut Context,
-) -> Result<Profile> {
-    let repairs = Repairs::default();
-    let profile = importer.import(source.into_input(repairs.clone(), observer)?, cx)?;
-    if repairs.any() {
-        cx.warn("some text is not valid UTF-8 or UTF-16, and was replaced by U+FFFD");
-    }
-    profile.validate().map(|()| profile)
-}
-
 fn export(
     output: &Output,
     profiles: &[Profile],
@@ -183,6 +165,11 @@ fn export(
     let is_terminal = opened.is_terminal();
     spare_the_terminal(output, is_terminal)?;
     (cx.terminal, cx.color) = (is_terminal, is_terminal && options.color);
+    cx.output_path = match &output.destination {
+        Destination::File(path) => Some(path.clone()),
+        _ => None,
+    };
+    output.plugin.note_losses(profiles, cx);
     let mut write = || {
         write_through(&mut opened, output.is_gzipped, |out| {
             output.exporter.export(profiles, out, cx)
@@ -206,20 +193,8 @@ fn label_of(input: &Stage) -> String {
     input.input_path().map_or("standard input".into(), |path| path.display().to_string())
 }
 
-/// A row of an aggregated profile stands for many samples, so rows are not called samples.
 fn contents(profiles: &[Profile]) -> String {
-    let threads = || profiles.iter().flat_map(|profile| &profile.threads);
-    let samples: Option<f64> = threads()
-        .filter(|thread| !thread.samples.is_empty())
-        .map(|thread| {
-            let counts =
-                thread.samples.weights.iter().find(|weights| weights.kind.unit == Unit::Samples)?;
-            Some(counts.values.iter().sum::<f64>())
-        })
-        .sum();
-    let amount = match samples {
-        Some(samples) if samples as usize as f64 == samples => count(samples as usize, "sample"),
-        _ => count(profiles.iter().map(Profile::sample_count).sum(), "weighted stack"),
-    };
-    format!("{amount} in {}", count(threads().count(), "thread"))
+    let threads = profiles.iter().flat_map(|profile| &profile.threads);
+    let amount = Samples::amount_in(threads.clone().flat_map(Thread::event_tables));
+    format!("{amount} in {}", count(threads.count(), "thread"))
 }

@@ -61,7 +61,7 @@ impl Setup {
         let in_code =
             option.default_value().map(|value| Setting { value, origin: Origin::default() });
         let setting = self.setting_of(plugin, option.name(), settings).or(in_code.as_ref());
-        setting.map(|setting| checked(plugin.name, option, setting)).transpose()
+        setting.map(|setting| setting.checked(plugin.name, option)).transpose()
     }
 
     fn setting_of<'a>(
@@ -112,17 +112,12 @@ fn missing(plugin: &Plugin, option: &OptionSpec) -> Error {
     Error::usage(format!("needs the option `{}`{hint}", option.name()))
 }
 
-pub(super) fn checked(owner: &str, option: &OptionSpec, setting: &Setting) -> Result<toml::Value> {
-    let value = option.value_type().check(&setting.value, &setting.origin.folder);
-    value.map_err(|cause| setting.origin.mistake(format!("{owner}.{}: {cause}", option.name())))
-}
-
 /// Checks that each setting is an option of one of `plugins`, and of the right type.
 pub(super) fn check_settings(owner: &str, plugins: &[&Plugin], settings: &Settings) -> Result<()> {
     for (key, setting) in settings {
         let option =
             find_option(owner, plugins, key).map_err(|error| setting.origin.mistake(error))?;
-        checked(owner, option, setting)?;
+        setting.checked(owner, option)?;
     }
     Ok(())
 }

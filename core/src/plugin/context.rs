@@ -1,10 +1,14 @@
 //! How a plugin speaks to the user, since it never prints.
 
 use std::fmt::Display;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use crate::Result;
+use crate::input::Observer;
 
 /// Messages, each once, with the subject that first gave it and how often it was given.
 #[derive(Debug, Default)]
@@ -35,8 +39,11 @@ pub struct Context {
     tripped_gates: Vec<String>,
     /// The file that messages are about.
     subject: Option<String>,
-    /// The run's limit, which also holds for what an external command writes.
+    /// The run's limit, which also holds for what an external command writes and for a download.
     pub(crate) max_input_bytes: Option<u64>,
+    /// Wrapped so that a plugin may still take the context into `catch_unwind`.
+    pub(crate) observer: AssertUnwindSafe<Option<Arc<dyn Observer>>>,
+    pub(crate) output_path: Option<PathBuf>,
     pub(crate) terminal: bool,
     pub(crate) color: bool,
 }
@@ -56,6 +63,13 @@ impl Context {
     /// Adds a few words, such as `demangled 12 names`, to the run's one-line summary.
     pub fn summarize(&mut self, words: impl Display) {
         self.summary.push(words.to_string());
+    }
+
+    /// The same, unless another input or output has said just that.
+    pub(crate) fn summarize_once(&mut self, words: String) {
+        if !self.summary.contains(&words) {
+            self.summary.push(words);
+        }
     }
 
     /// Makes the run end with status 3, after all outputs have been written.
@@ -92,6 +106,22 @@ impl Context {
     #[doc(hidden)]
     pub fn tripped_gates(&self) -> &[String] {
         &self.tripped_gates
+    }
+
+    /// The file that is being written.
+    #[doc(hidden)]
+    pub fn output_path(&self) -> Option<&Path> {
+        self.output_path.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn max_input_bytes(&self) -> u64 {
+        self.max_input_bytes.unwrap_or(u64::MAX)
+    }
+
+    #[doc(hidden)]
+    pub fn observer(&self) -> &dyn Observer {
+        self.observer.as_deref().unwrap_or(&())
     }
 
     /// Names `subject` in the messages and the error of `work`.

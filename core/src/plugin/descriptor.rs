@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 
 use serde::de::DeserializeOwned;
 
-use super::{Exporter, Importer, OptionSpec, Pattern, Probe, Transform};
+use super::{Context, Exporter, Importer, OptionSpec, Part, Pattern, Probe, Transform};
+use crate::model::Profile;
 use crate::{Error, Result};
 
 /// Which stage of a pipeline a plugin is.
@@ -70,6 +71,9 @@ pub struct Plugin {
     pub(crate) options: &'static [OptionSpec],
     pub(crate) defaults_of: Option<&'static str>,
     pub(crate) endings: &'static [&'static str],
+    pub(crate) companions: &'static [&'static str],
+    parts: Option<&'static [Part]>,
+    is_report: bool,
     sniff: fn(&Probe) -> Match,
     /// What an external importer has in place of a sniffer.
     pub(crate) signature: Option<&'static Pattern>,
@@ -96,6 +100,9 @@ impl Plugin {
             options: &[],
             defaults_of: None,
             endings: &[],
+            companions: &[],
+            parts: None,
+            is_report: false,
             sniff: |_| Match::No,
             signature: None,
             is_plain_text: false,
@@ -133,9 +140,30 @@ impl Plugin {
         Self::new(Kind::Exporter, name, summary, construct).with_endings(endings)
     }
 
+    /// For an importer, the endings that its files usually have. They never choose the importer,
+    /// but they tell a profile's name from other words.
     #[doc(hidden)]
     pub const fn with_endings(self, endings: &'static [&'static str]) -> Self {
         Self { endings, ..self }
+    }
+
+    /// The endings of the files that it reads beside a profile, and that are none themselves.
+    #[doc(hidden)]
+    pub const fn with_companions(self, companions: &'static [&'static str]) -> Self {
+        Self { companions, ..self }
+    }
+
+    /// Says what it reads or writes beyond stacks and one weight. The note on what an output
+    /// loses, the manual's tables and the tests of every format follow from this.
+    #[doc(hidden)]
+    pub const fn holding(self, parts: &'static [Part]) -> Self {
+        Self { parts: Some(parts), ..self }
+    }
+
+    /// Says that an exporter writes findings for people, and not every stack.
+    #[doc(hidden)]
+    pub const fn report(self) -> Self {
+        Self { is_report: true, ..self.plain_text() }
     }
 
     /// Declares its options.
@@ -194,7 +222,28 @@ impl Plugin {
         self.options
     }
 
-    /// The file endings that choose it.
+    /// What its format holds, if it says.
+    #[doc(hidden)]
+    pub fn parts(&self) -> Option<&'static [Part]> {
+        self.parts
+    }
+
+    #[doc(hidden)]
+    pub fn is_report(&self) -> bool {
+        self.is_report
+    }
+
+    /// Names, in one note, those parts of the profiles that an exporter has no place for.
+    pub(crate) fn note_losses(&self, profiles: &[Profile], cx: &mut Context) {
+        let Some(held) = self.parts else { return };
+        let is_lost = |part: &Part| !held.contains(part) && profiles.iter().any(|p| part.is_in(p));
+        let lost: Vec<&str> = Part::CONTEXT.into_iter().filter(is_lost).map(Part::name).collect();
+        if !lost.is_empty() {
+            cx.note(format!("{} cannot hold this profile's {}", self.name, lost.join(", ")));
+        }
+    }
+
+    /// The endings of its files. An exporter is chosen by them.
     #[doc(hidden)]
     pub fn endings(&self) -> &'static [&'static str] {
         self.endings
@@ -230,7 +279,7 @@ fn configured<T: DeserializeOwned>(options: toml::Table) -> Result<Box<T>> {
 pub struct UnreadFormat {
     /// Completes "this is ...".
     pub name: &'static str,
-    /// The way round, if there is one.
+    /// The workaround, if there is one.
     pub advice: Option<&'static str>,
     pub sniff: fn(&Probe) -> bool,
 }
@@ -243,6 +292,13 @@ impl UnreadFormat {
         Error::new(format!("this is {}, which profpipe does not read{advice}", self.name))
     }
 }
+
+/// The endings of profiles that are not read, which still tell a file's name from other words.
+/// Register them likewise.
+#[doc(hidden)]
+pub struct UnreadEndings(pub &'static [&'static str]);
+
+inventory::collect!(UnreadEndings);
 
 /// An unread format that comes as a folder. Register it likewise.
 #[doc(hidden)]

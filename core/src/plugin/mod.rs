@@ -3,13 +3,16 @@
 mod context;
 mod descriptor;
 mod options;
+mod parts;
 mod traits;
 
 pub use context::Context;
 #[doc(hidden)]
-pub use descriptor::{Constructor, Instance, UnreadFolder, UnreadFormat};
+pub use descriptor::{Constructor, Instance, UnreadEndings, UnreadFolder, UnreadFormat};
 pub use descriptor::{Kind, Match, Plugin};
 pub use options::{OptionSpec, OptionType, Pattern};
+#[doc(hidden)]
+pub use parts::Part;
 pub use traits::{Exporter, Importer, Takes, Transform};
 
 pub use crate::input::{Input, Lines, Probe};

@@ -29,6 +29,9 @@ pub enum OptionType {
     Choice(&'static [&'static str]),
     /// Several values; a single one counts as a list of one.
     List(&'static OptionType),
+    /// A function's name, or a regular expression. Any text may be a name.
+    #[doc(hidden)]
+    NamePattern,
 }
 
 impl OptionType {
@@ -52,7 +55,7 @@ impl OptionType {
     }
 
     fn is_text(self) -> bool {
-        matches!(self, Self::Text | Self::Regex | Self::Path | Self::Choice(_))
+        matches!(self, Self::Text | Self::Regex | Self::NamePattern | Self::Path | Self::Choice(_))
     }
 
     /// The value as the plugin gets it, or why it does not fit. Paths are joined to `folder`.
@@ -66,10 +69,12 @@ impl OptionType {
             (Self::List(item), _) => Ok(Value::Array(vec![item.check(value, folder)?])),
             (Self::Bool, Value::Boolean(_))
             | (Self::Integer, Value::Integer(_))
-            | (Self::Text, Value::String(_)) => Ok(value.clone()),
+            | (Self::Text | Self::NamePattern, Value::String(_)) => Ok(value.clone()),
             (Self::Number, Value::Float(number)) if number.is_finite() => Ok(value.clone()),
             (Self::Number, Value::Integer(number)) => Ok(Value::Float(*number as f64)),
-            (Self::Text | Self::Regex, Value::Integer(number)) => Ok(number.to_string().into()),
+            (Self::Text | Self::Regex | Self::NamePattern, Value::Integer(number)) => {
+                Ok(number.to_string().into())
+            }
             (Self::Regex, Value::String(pattern)) => Pattern::new(pattern).map(|_| value.clone()),
             (Self::Path, Value::String(path)) => {
                 Ok(folder.join(path).to_string_lossy().as_ref().into())
@@ -93,6 +98,7 @@ impl Display for OptionType {
             Self::Number => f.write_str("a number"),
             Self::Text => f.write_str("text"),
             Self::Regex => f.write_str("a regular expression"),
+            Self::NamePattern => f.write_str("a name or a regular expression"),
             Self::Path => f.write_str("a path"),
             Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
             Self::List(item) => write!(f, "a list, each {item}"),

@@ -49,6 +49,9 @@ pub enum Takes {
     Two,
     /// Any number, each in turn.
     Each,
+    /// Two, or else any number of which each is on a [`Side`](crate::model::Side).
+    #[doc(hidden)]
+    TwoSides,
 }
 
 /// Writes one format or report.

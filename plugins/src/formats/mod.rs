@@ -1,7 +1,8 @@
 //! Importers and exporters: one folder, and one line here, for each format.
 
+mod austin;
 mod cpuprofile;
-pub(crate) mod firefox;
+mod firefox;
 #[cfg(feature = "flamegraph")]
 mod flamegraph;
 mod folded;

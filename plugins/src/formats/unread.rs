@@ -1,6 +1,6 @@
 //! Formats that are recognised only to tell the user the way round.
 
-use profpipe_core::plugin::{Probe, UnreadFolder, UnreadFormat};
+use profpipe_core::plugin::{Probe, UnreadEndings, UnreadFolder, UnreadFormat};
 use profpipe_core::register;
 
 register!(UnreadFormat {
@@ -43,6 +43,18 @@ const INSTRUMENTS: UnreadFormat = UnreadFormat {
 };
 
 register!(INSTRUMENTS);
+
+register!(UnreadEndings(&[
+    "perf.data",
+    ".jfr",
+    ".spindump",
+    ".trace",
+    ".etl",
+    ".nettrace",
+    ".pftrace",
+    ".heapprofile",
+    ".hprof",
+]));
 
 register!(UnreadFolder {
     format: INSTRUMENTS,

@@ -1,19 +1,19 @@
 //! Weights as people and programs read them.
 
-use profpipe_core::model::Unit;
+use profpipe_core::model::{Unit, WeightType};
 use serde::{Serialize, Serializer};
 
-/// Twelve digits of a fraction, so that sums that should be equal are, in whatever order they
-/// were added.
-pub(super) fn settled(weight: f64) -> f64 {
-    if weight.fract() == 0.0 {
-        return weight + 0.0; // Turns -0 into 0.
-    }
-    format!("{weight:.11e}").parse().unwrap_or(weight)
-}
+const TIMES: [(f64, &str); 4] = [(1.0, "ns"), (1e3, "µs"), (1e6, "ms"), (1e9, "s")];
+const SIZES: [(f64, &str); 5] = [
+    (1.0, "bytes"),
+    (1024.0, "KiB"),
+    (1_048_576.0, "MiB"),
+    (1_073_741_824.0, "GiB"),
+    (1_099_511_627_776.0, "TiB"),
+];
 
 /// A number that JSON shows without a fraction where it is whole.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Amount(pub f64);
 
 impl Serialize for Amount {
@@ -25,33 +25,49 @@ impl Serialize for Amount {
     }
 }
 
-/// The one unit in which a report shows its weights.
-pub(super) struct Scale {
-    divisor: f64,
-    suffix: String,
+/// How a report shows the weights of one type.
+pub(super) enum Scale {
+    Samples,
+    /// With the nanoseconds that a weight of 1 lasts.
+    Time(f64),
+    Bytes,
+    Count(String),
 }
 
 impl Scale {
-    /// Time is shown in milliseconds, unless there is less than one.
-    pub(super) fn new(unit: &Unit, total: f64) -> Self {
-        let (divisor, suffix) = match unit.in_nanoseconds() {
-            Some(length) if total.abs() * length >= 1e6 => (1e6 / length, " ms".into()),
-            Some(length) => (1.0 / length, " ns".into()),
-            None if *unit == Unit::Samples => (1.0, String::new()),
-            None => (1.0, format!(" {unit}")),
-        };
-        Self { divisor, suffix }
+    pub(super) const MILLISECONDS: Self = Self::Time(1e6);
+
+    pub(super) fn new(weight: &WeightType) -> Self {
+        match (&weight.unit, weight.unit.in_nanoseconds()) {
+            (_, Some(length)) => Self::Time(length),
+            (Unit::Samples, _) => Self::Samples,
+            (Unit::Bytes, _) => Self::Bytes,
+            _ => Self::Count(weight.unit_label().into()),
+        }
     }
 
     /// A number of samples is bare; anything else has its unit.
     pub(super) fn show(&self, weight: f64) -> String {
-        let number = weight / self.divisor;
-        let rounded = match number.abs() {
-            _ if number.fract() == 0.0 => number.to_string(),
-            10.0.. => format!("{number:.1}"),
-            _ => format!("{number:.2e}"),
+        let exact = || match weight.abs() {
+            _ if weight.fract() == 0.0 => weight,
+            10.0.. => (weight * 10.0).round() / 10.0,
+            _ => three_digits(weight),
         };
-        format!("{}{}", rounded.parse().unwrap_or(number), self.suffix)
+        let in_largest_of = |units: &[(f64, &str)], amount: f64| {
+            let fits = |unit: &&(f64, &str)| three_digits(amount.abs() / unit.0) >= 1.0;
+            let (size, name) = units.iter().rfind(fits).unwrap_or(&units[0]);
+            if amount == 0.0 {
+                "0".into()
+            } else {
+                format!("{} {name}", three_digits(amount / size))
+            }
+        };
+        match self {
+            Self::Samples => exact().to_string(),
+            Self::Time(length) => in_largest_of(&TIMES, weight * length),
+            Self::Bytes => in_largest_of(&SIZES, weight),
+            Self::Count(unit) => format!("{} {unit}", exact()),
+        }
     }
 
     /// With the unit in any case.
@@ -60,7 +76,16 @@ impl Scale {
     }
 
     pub(super) fn is_samples(&self) -> bool {
-        self.suffix.is_empty()
+        matches!(self, Self::Samples)
+    }
+}
+
+/// Digits before the point are all kept.
+fn three_digits(number: f64) -> f64 {
+    if number.abs() >= 100.0 {
+        number.round()
+    } else {
+        format!("{number:.2e}").parse().unwrap_or(number)
     }
 }
 
@@ -69,22 +94,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn weights_are_shown_in_one_readable_unit() {
-        for (unit, total, weight, shown) in [
-            (Unit::Samples, 1e12, 1e12, "1000000000000"),
-            (Unit::Samples, 1.0, 0.000_123_456, "0.000123"),
-            (Unit::Nanoseconds, 2e9, 1_234_567_890.0, "1234.6 ms"),
-            (Unit::Seconds, 2.0, 0.25, "250 ms"),
-            (Unit::Microseconds, 20.0, 1.5, "1500 ns"),
-            (Unit::Bytes, 9.0, -8.0, "-8 bytes"),
+    fn weights_read_as_people_write_them() {
+        for (unit, weight, shown) in [
+            (Unit::Samples, 1e12, "1000000000000"),
+            (Unit::Samples, 0.000_123_456, "0.000123"),
+            (Unit::Nanoseconds, 1_234_567_890.0, "1.23 s"),
+            (Unit::Nanoseconds, 999_999_999.0, "1 s"),
+            (Unit::Milliseconds, 1200.0, "1.2 s"),
+            (Unit::Seconds, 0.25, "250 ms"),
+            (Unit::Seconds, 7200.0, "7200 s"),
+            (Unit::Microseconds, 1.5, "1.5 µs"),
+            (Unit::count(), 400.0, "400 cycles"),
+            (Unit::Bytes, -8.0, "-8 bytes"),
+            (Unit::Bytes, 613_416_960.0, "585 MiB"),
+            (Unit::Bytes, 0.0, "0"),
         ] {
-            assert_eq!(Scale::new(&unit, total).show(weight), shown);
+            assert_eq!(Scale::new(&WeightType::new("cycles", unit)).show(weight), shown);
         }
-    }
-
-    #[test]
-    fn sums_of_fractions_settle() {
-        assert_eq!(settled(0.1 + 0.2), 0.3);
-        assert_eq!(settled(9_007_199_254_740_991.0), 9_007_199_254_740_991.0);
     }
 }

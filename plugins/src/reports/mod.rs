@@ -1,17 +1,16 @@
-//! Exporters that write for a person, and the analysis and layout that they share.
+//! Exporters that write for a person, and the layout that they share.
 
 mod diff;
 mod digest;
+mod info;
+mod peek;
+mod top;
+mod tree;
 
 mod amounts;
-mod idle;
-mod labels;
-mod load;
-mod names;
-mod outline;
+mod chains;
 mod page;
 mod settings;
-mod stack_totals;
-mod subject;
-mod thread_choice;
-mod wildcards;
+mod summary;
+mod thread_list;
+mod weight;

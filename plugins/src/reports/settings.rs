@@ -1,48 +1,61 @@
-//! The options that a digest and a diff have in common.
+//! The options that reports have in common.
 
-use profpipe_core::model::System;
-use profpipe_core::plugin::{OptionSpec, OptionType, Pattern};
+use std::path::Path;
+
+use profpipe_core::Result;
+use profpipe_core::model::Profile;
+use profpipe_core::plugin::{Context, OptionSpec, OptionType};
 use serde::Deserialize;
 
-use super::wildcards::Wildcards;
+use crate::analysis::functions::Function;
+use crate::analysis::load::Activity;
+use crate::analysis::pattern::NamePattern;
+use crate::analysis::selection::{Criteria, Selection};
+use crate::analysis::wildcards::Wildcards;
+use crate::shared::options::names;
 
-pub(super) const THREAD: OptionSpec = OptionSpec::new(
-    "thread",
-    OptionType::Text,
-    "Part of a thread's name, id or first functions, or `all`; by default a macOS sample's main thread, else all",
-);
-pub(super) const THREAD_FRAMES: OptionSpec = number_of(
-    "thread_frames",
-    "How many of a thread's first functions `thread` is looked for in",
-    "25",
+/// Declares a report's own options, followed by those of [`Settings`].
+macro_rules! report_options {
+    ($($option:expr),* $(,)?) => {{
+        use profpipe_core::plugin::{OptionSpec, OptionType};
+        use $crate::reports::settings::number_of;
+        $crate::analysis::idle::with_idle_options![
+            $($option,)*
+            OptionSpec::new("thread", OptionType::Text, "Part of a thread's name, id or first functions, or `all`; by default a macOS sample's main thread, else all"),
+            $crate::shared::options::WEIGHT,
+            OptionSpec::new("style", OptionType::Choice(&["text", "markdown", "json"]), "How to write it; by default as the output's ending says, else as text"),
+            OptionSpec::new("full_names", OptionType::Bool, "Keep overloads and template instances apart").with_default("false"),
+            number_of("thread_frames", "How many of a thread's first functions `thread` is looked for in", "25"),
+            number_of("name_width", "Shorten a name, or a line of a call path, to this many characters", "120"),
+        ]
+    }};
+}
+pub(super) use report_options;
+
+pub(super) const IDLE: OptionSpec =
+    OptionSpec::new("idle", OptionType::Bool, "Count idle samples too").with_default("false");
+pub(super) const ROWS: OptionSpec = OptionSpec::new(
+    "rows",
+    OptionType::Integer,
+    "The most rows in a list, or 0 for all; by default a screenful, and all in JSON",
 );
 pub(super) const WATCH: OptionSpec = OptionSpec::new(
     "watch",
-    OptionType::List(&OptionType::Regex),
+    OptionType::List(&OptionType::NamePattern),
     "Show the weight under the functions that match each of these",
 )
 .with_default("[]");
-pub(super) const STYLE: OptionSpec =
-    OptionSpec::new("style", OptionType::Choice(&["text", "markdown", "json"]), "How to write it")
-        .with_default("text");
-pub(super) const NAME_WIDTH: OptionSpec = number_of(
-    "name_width",
-    "Shorten a name, or a line of a call path, to this many characters",
-    "120",
-);
 pub(super) const MIN_SHARE: OptionSpec =
     percentage("min_share", "Leave out functions below this percentage of busy", "0.5");
-pub(super) const IDLE_MACOS: OptionSpec =
-    names("idle_macos", "The functions in which a thread blocks on macOS; `*` is any text");
-pub(super) const IDLE_LINUX: OptionSpec = names("idle_linux", "Likewise on Linux");
-pub(super) const IDLE_WINDOWS: OptionSpec = names("idle_windows", "Likewise on Windows");
-pub(super) const KERNEL_ENTRIES: OptionSpec = names(
-    "kernel_entries",
-    "A process on an unknown system that has one of these is taken for perf's, and has no idle",
-);
 pub(super) const BOILERPLATE: OptionSpec = names(
     "boilerplate",
     "Entry points, run loops and wrappers, which call paths and inclusive lists skip; `*` is any text",
+);
+pub(super) const BOILERPLATE_FILES: OptionSpec =
+    names("boilerplate_files", "Likewise the functions of these source files");
+pub(super) const ENTRY_POINTS: OptionSpec = names(
+    "entry_points",
+    "The functions that start any thread, which the list of threads skips; `*` is any text",
 );
 
 pub(super) const fn number_of(
@@ -59,11 +72,6 @@ pub(super) const fn percentage(
     default: &'static str,
 ) -> OptionSpec {
     OptionSpec::new(name, OptionType::Number, doc).with_default(default)
-}
-
-/// Its built-in value is in plugins.toml.
-pub(super) const fn names(name: &'static str, doc: &'static str) -> OptionSpec {
-    OptionSpec::new(name, OptionType::List(&OptionType::Text), doc).with_default("[]")
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -97,28 +105,69 @@ impl Percent {
 
 #[derive(Deserialize)]
 pub(super) struct Settings {
-    pub thread: Option<String>,
-    pub thread_frames: usize,
-    pub watch: Vec<Pattern>,
-    pub weight: Option<String>,
-    pub style: Style,
+    #[serde(flatten)]
+    pub criteria: Criteria,
+    style: Option<Style>,
     pub name_width: usize,
-    pub min_share: Percent,
-    pub boilerplate: Wildcards,
-    pub kernel_entries: Wildcards,
-    idle_macos: Wildcards,
-    idle_linux: Wildcards,
-    idle_windows: Wildcards,
+    rows: Option<usize>,
 }
 
 impl Settings {
-    /// Where the system is unknown, as in folded stacks, every system's list counts.
-    pub(super) fn is_blocking(&self, name: &str, system: Option<System>) -> bool {
-        let lists = [
-            (System::MacOs, &self.idle_macos),
-            (System::Linux, &self.idle_linux),
-            (System::Windows, &self.idle_windows),
-        ];
-        lists.iter().any(|(of, list)| system.is_none_or(|own| own == *of) && list.matches(name))
+    pub(super) fn activity<'a>(
+        &self,
+        profile: &'a Profile,
+        cx: &mut Context,
+    ) -> Result<Activity<'a>> {
+        let weight = profile.choose_weight(self.criteria.weight.as_deref(), cx);
+        let weight = weight.map_err(|error| error.at(profile.input_name()))?;
+        Ok(Activity::new(profile, weight, &self.criteria))
+    }
+
+    pub(super) fn select<'a>(
+        &self,
+        profile: &'a Profile,
+        cx: &mut Context,
+    ) -> Result<Selection<'a>> {
+        Selection::new(self.activity(profile, cx)?, &self.criteria)
+    }
+
+    pub(super) fn style(&self, cx: &Context) -> Style {
+        let name = cx.output_path().and_then(Path::file_name).unwrap_or_default();
+        let name = name.to_string_lossy().to_lowercase();
+        self.style.unwrap_or(match name.trim_end_matches(".gz").rsplit_once('.') {
+            Some((_, "md" | "markdown")) => Style::Markdown,
+            Some((_, "json")) => Style::Json,
+            _ => Style::Text,
+        })
+    }
+
+    pub(super) fn most_rows(&self, screenful: usize, cx: &Context) -> usize {
+        match self.rows {
+            None if self.style(cx) != Style::Json => screenful,
+            None | Some(0) => usize::MAX,
+            Some(rows) => rows,
+        }
+    }
+}
+
+/// How a digest and a diff pick the functions that are worth a row.
+#[derive(Deserialize)]
+pub(super) struct Highlights {
+    watch: Vec<NamePattern>,
+    pub min_share: Percent,
+    boilerplate: Wildcards,
+    boilerplate_files: Wildcards,
+}
+
+impl Highlights {
+    pub(super) fn is_boilerplate(&self, function: &Function) -> bool {
+        self.boilerplate.matches(&function.name)
+            || function.file.as_ref().is_some_and(|file| self.boilerplate_files.matches(file))
+    }
+
+    /// Each once.
+    pub(super) fn watched(&self) -> impl Iterator<Item = &NamePattern> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        self.watch.iter().filter(move |pattern| seen.insert(pattern.as_str()))
     }
 }

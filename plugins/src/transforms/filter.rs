@@ -1,44 +1,49 @@
 //! `focus` and `drop`: keep or remove the samples whose stack holds a matching function.
 
 use profpipe_core::model::{Payload, Profile, StackId, Typed};
-use profpipe_core::plugin::{Context, Pattern, Plugin, Transform};
+use profpipe_core::plugin::{Context, Plugin, Transform};
 use profpipe_core::wording::count;
 use profpipe_core::{Result, register};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::reshaping::{
-    count_true, finish_filter, forget_source_texts, matching_funcs, pattern_option, retain_samples,
+    FUNCTION_PATTERN, apply_alike, count_true, finish_filter, forget_source_texts, funcs_of,
+    matching_frames, retain_samples,
 };
-
-const PATTERN_DOC: &str = "Matches anywhere in a function's name";
+use crate::analysis::pattern::{Matches, NamePattern};
 
 register! {
     Plugin::transform::<Focus>("focus", "Keep only the samples with a matching function in their stack")
-        .with_options(&[pattern_option(PATTERN_DOC)])
+        .with_options(&[FUNCTION_PATTERN])
 }
 
 register! {
     Plugin::transform::<Drop>("drop", "Remove the samples with a matching function in their stack")
-        .with_options(&[pattern_option(PATTERN_DOC)])
+        .with_options(&[FUNCTION_PATTERN])
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Focus {
-    pattern: Pattern,
+    pattern: NamePattern,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Drop {
-    pattern: Pattern,
+    pattern: NamePattern,
 }
 
 impl Transform for Focus {
+    fn apply_all(&self, profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
+        apply_alike(self, &self.pattern, profiles, cx)
+    }
+
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        let funcs = matching_funcs(profile, &self.pattern);
-        retain_stacks(profile, &funcs, true);
+        let matches = matching_frames(profile, &self.pattern, cx)?;
+        let funcs = funcs_of(profile, &matches.by_frame);
+        retain_stacks(profile, &matches, true);
         cx.summarize(format!("focused on {}", count(count_true(&funcs), "function")));
         finish_filter(profile, &format!("focus={}", self.pattern.as_str()), cx);
         Ok(())
@@ -46,9 +51,14 @@ impl Transform for Focus {
 }
 
 impl Transform for Drop {
+    fn apply_all(&self, profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
+        apply_alike(self, &self.pattern, profiles, cx)
+    }
+
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        let funcs = matching_funcs(profile, &self.pattern);
-        retain_stacks(profile, &funcs, false);
+        let matches = matching_frames(profile, &self.pattern, cx)?;
+        let funcs = funcs_of(profile, &matches.by_frame);
+        retain_stacks(profile, &matches, false);
         forget_source_texts(profile, &funcs);
         cx.summarize(format!("dropped the samples in {}", count(count_true(&funcs), "function")));
         finish_filter(profile, &format!("drop={}", self.pattern.as_str()), cx);
@@ -56,15 +66,16 @@ impl Transform for Drop {
     }
 }
 
-/// Keeps the stacks that hold one of `funcs`, or those that hold none. A marker outlives its stack.
-fn retain_stacks(profile: &mut Profile, funcs: &[bool], keeps_holders: bool) {
-    let frames: Vec<bool> =
-        profile.frames.ids().map(|f| funcs[profile.func_of(f).index()]).collect();
+/// Keeps the stacks that hold a match, or those that hold none. A marker outlives its stack.
+fn retain_stacks(profile: &mut Profile, matches: &Matches, keeps_holders: bool) {
+    let frames = &matches.by_frame;
     let mut holds: Vec<bool> = Vec::with_capacity(profile.stacks.len());
     for row in profile.stacks.iter() {
         holds.push(frames[row.frame.index()] || row.parent.is_some_and(|p| holds[p.index()]));
     }
-    let keeps = |stack: Option<StackId>| stack.is_some_and(|s| holds[s.index()]) == keeps_holders;
+    let keeps = |stack: Option<StackId>| {
+        stack.map_or(matches.no_stack, |s| holds[s.index()]) == keeps_holders
+    };
     retain_samples(profile, |samples, row| keeps(samples.stacks[row]));
 
     let is_removed = |value: Typed| matches!(value, Typed::Stack(stack @ Some(_)) if !keeps(stack));

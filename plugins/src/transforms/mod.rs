@@ -1,14 +1,18 @@
-//! Transforms: one module, and one line here, for each. `reshaping` is what several share.
+//! Transforms: one module, and one line here, for each. `join` and `reshaping` are what
+//! several share.
 
 mod collapse_recursion;
 mod demangle;
 mod filter;
 mod hide;
+mod join;
+mod labels;
 mod lean_demangle;
 mod merge;
 mod merge_threads;
 mod rename;
 mod reshaping;
+mod sum;
 mod symbolicate;
 mod threads;
 mod time_range;

@@ -108,6 +108,7 @@ fn in_common(mut func: Func, other: Func) -> Func {
         (func.line, func.column) = (None, None);
     }
     func.source.take_if(|source| other.source != Some(*source));
+    func.is_unresolved &= other.is_unresolved;
     func.is_js &= other.is_js;
     func.relevant_for_js |= other.relevant_for_js;
     func

@@ -1,16 +1,49 @@
 //! What the transforms that filter and reshape a profile share.
 
+use profpipe_core::Result;
 use profpipe_core::model::{Frame, FrameId, Frames, Markers, Phase, Profile, Samples};
-use profpipe_core::plugin::{Context, OptionSpec, OptionType, Pattern};
+use profpipe_core::plugin::{Context, OptionSpec, OptionType, Pattern, Transform};
 use rustc_hash::FxHashMap;
+
+use crate::analysis::functions::Functions;
+use crate::analysis::pattern::{Arguments, Matches, NamePattern};
 
 pub(super) const fn pattern_option(doc: &'static str) -> OptionSpec {
     OptionSpec::new("pattern", OptionType::Regex, doc).main().required()
 }
 
-/// By function: whether its name matches.
-pub(super) fn matching_funcs(profile: &Profile, pattern: &Pattern) -> Vec<bool> {
-    profile.funcs.ids().map(|func| pattern.is_match(profile.func_name(func))).collect()
+/// The pattern that matches only where this one covers the whole text.
+pub(super) fn whole_pattern(pattern: &Pattern) -> Option<Pattern> {
+    Pattern::new(&format!("^(?:{})$", pattern.as_str())).ok()
+}
+
+pub(super) const FUNCTION_PATTERN: OptionSpec = name_pattern_option(
+    "A function's name as any report prints it, or a regular expression that matches anywhere in it",
+);
+
+pub(super) const fn name_pattern_option(doc: &'static str) -> OptionSpec {
+    OptionSpec::new("pattern", OptionType::NamePattern, doc).main().required()
+}
+
+pub(super) fn matching_frames(
+    profile: &Profile,
+    pattern: &NamePattern,
+    cx: &mut Context,
+) -> Result<Matches> {
+    let matches = pattern.matches(profile, &Functions::new(profile, false), Arguments::Always);
+    if !matches.any() {
+        pattern.tell_unmatched(cx)?;
+    }
+    Ok(matches)
+}
+
+/// By function: whether one of these frames is in it.
+pub(super) fn funcs_of(profile: &Profile, frames: &[bool]) -> Vec<bool> {
+    let mut funcs = vec![false; profile.funcs.len()];
+    for (frame, is_meant) in profile.frames.ids().zip(frames) {
+        funcs[profile.func_of(frame).index()] |= is_meant;
+    }
+    funcs
 }
 
 pub(super) fn count_true(flags: &[bool]) -> usize {
@@ -29,35 +62,20 @@ pub(super) fn forget_source_texts(profile: &mut Profile, funcs: &[bool]) {
 
 /// Keeps the samples and allocations for whose table and row `keep` holds.
 pub(super) fn retain_samples(profile: &mut Profile, keep: impl Fn(&Samples, usize) -> bool) {
-    for samples in profile.threads.iter_mut().flat_map(|thread| thread.sample_tables_mut()) {
+    for samples in tables_mut(profile) {
         let rows: Vec<usize> = (0..samples.len()).filter(|&row| keep(samples, row)).collect();
         samples.select(&rows);
     }
 }
 
-pub(super) fn tables(profile: &Profile) -> impl Iterator<Item = &Samples> {
-    profile.threads.iter().flat_map(|thread| thread.sample_tables())
-}
-
-/// Where the Firefox Profiler's timeline starts and ends: with the recording, else with the
-/// samples, else with the markers.
-pub(super) fn extent(profile: &Profile) -> (f64, f64) {
-    fn span(times: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-        times.map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-    }
-    let sampled = span(tables(profile).flat_map(|samples| samples.times.iter().flatten()).copied());
-    let markers = profile.threads.iter().flat_map(|thread| thread.markers.iter());
-    let marked = || span(markers.flat_map(|marker| [marker.start(), marker.end()]).flatten());
-    let (first, last) = sampled.or_else(marked).unwrap_or_default();
-    let meta = &profile.meta;
-    let end = meta.recording_end.filter(|&end| end > last);
-    (meta.recording_start.unwrap_or(first), end.unwrap_or(last + meta.interval.unwrap_or(1.0)))
+pub(super) fn tables_mut(profile: &mut Profile) -> impl Iterator<Item = &mut Samples> {
+    profile.threads.iter_mut().flat_map(|thread| thread.sample_tables_mut())
 }
 
 /// Leaves out what a filter has orphaned. `filter` is written as on the command line.
 pub(super) fn finish_filter(profile: &mut Profile, filter: &str, cx: &mut Context) {
     profile.compact();
-    if tables(profile).all(Samples::is_empty) {
+    if profile.sample_tables().all(Samples::is_empty) {
         cx.warn(format!("`{filter}` leaves no samples"));
     }
 }
@@ -89,4 +107,23 @@ pub(super) fn partners(markers: &Markers) -> Vec<Option<usize>> {
         }
     }
     partners
+}
+
+/// Applies a transform to each profile, with a pattern that means the same in all.
+pub(super) fn apply_alike(
+    transform: &dyn Transform,
+    pattern: &NamePattern,
+    profiles: Vec<Profile>,
+    cx: &mut Context,
+) -> Result<Vec<Profile>> {
+    struct InTurn<'a>(&'a dyn Transform);
+    impl Transform for InTurn<'_> {
+        fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
+            self.0.apply(profile, cx)
+        }
+    }
+    for profile in profiles.iter().filter(|_| profiles.len() > 1 && pattern.is_ambiguous()) {
+        pattern.look_for_name(profile, &Functions::new(profile, false));
+    }
+    InTurn(transform).apply_all(profiles, cx)
 }

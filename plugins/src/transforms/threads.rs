@@ -8,7 +8,7 @@ use profpipe_core::{Result, register};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::reshaping::{count_true, finish_filter, pattern_option};
+use super::reshaping::{count_true, finish_filter, pattern_option, whole_pattern};
 
 const NAMES_SHOWN: usize = 10;
 
@@ -25,7 +25,7 @@ struct Threads {
 
 impl Transform for Threads {
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        let whole = Pattern::new(&format!("^(?:{})$", self.pattern.as_str())).ok();
+        let whole = whole_pattern(&self.pattern);
         let matches = |thread| self.matches(thread, profile, whole.as_ref());
         let keep: Vec<bool> = profile.threads.iter().map(matches).collect();
         let complaint = (!keep.contains(&true)).then(|| some_names(profile));

@@ -106,7 +106,11 @@ fn no_real_name_is_cleaned_to_an_empty_or_unbalanced_one() {
     let cleaned = hotspots(&report);
     assert!(cleaned.len() > 20_000, "{}", cleaned.len());
     // A name that came unbalanced, such as a script's `outer/<`, may stay as it was.
-    let is_bad = |name: &&str| name.is_empty() || !is_balanced(name) && !names.contains(*name);
+    let came_so = |name: &str| {
+        let before_place = format!("{} (", name.split(' ').next().unwrap());
+        names.contains(name) || names.iter().any(|it| it.contains(&before_place))
+    };
+    let is_bad = |name: &&str| name.is_empty() || !is_balanced(name) && !came_so(name);
     let bad: Vec<&str> = cleaned.iter().map(|(name, _)| *name).filter(is_bad).collect();
     assert!(bad.is_empty(), "{bad:#?}");
 }

@@ -74,7 +74,7 @@ fn negative_weights_keep_shares_within_100_percent() {
         profile["threads"][0]["samples"]["weightType"] = "bytes".into();
     });
     let text = text(&sandbox);
-    for part in ["BUSY 200 bytes\n", "of 1000 bytes", "60.0%   600 bytes", "-40.0%  -400 bytes"] {
+    for part in ["total 200 bytes\n", "of 1000 bytes", "60.0%   600 bytes", "-40.0%  -400 bytes"] {
         assert!(text.contains(part), "{part} in {text}");
     }
 }
@@ -93,7 +93,7 @@ fn deep_recursion_and_huge_counts_are_counted_once() {
     sandbox.write("p", format!("{}g 1000000000000\nh 1000000000000\n", "f;".repeat(100_000)));
     let report = digest_json(&sandbox, &["p", "^f$", "--thread", "f"]);
     assert_eq!(report["watch"][0]["busy"], 1_000_000_000_000_u64);
-    assert_eq!(report["paths"][0]["frames"], json!(["f", "f", "f", "g"]));
+    assert_eq!(report["paths"][0]["frames"], json!(["f", "g"]));
     assert!(text(&sandbox).contains("50.0%  1000000000000  f\n"));
 }
 

@@ -122,7 +122,7 @@ fn several_inputs_give_a_digest_each_and_a_file_can_take_them() {
 #[test]
 fn mistakes_are_named() {
     let sandbox = with_report();
-    digest(&sandbox, &["forms.txt", "--watch", "a("]).fails(2, &["--watch", "`a(` is not a"]);
+    digest(&sandbox, &["forms.txt", "--watch", "a("]).fails(2, &["`a(` is not a"]);
     digest(&sandbox, &["forms.txt", "typo.json"]).fails(1, &["typo.json"]);
     digest(&sandbox, &["forms.txt", "--set", "digest.min_share=-1"]).fails(2, &["percentage"]);
     digest(&sandbox, &["forms.txt", "--fail-above", "1"]).fails(2, &["--diff"]);

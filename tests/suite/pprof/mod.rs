@@ -98,7 +98,7 @@ fn labels_make_threads_and_the_others_are_kept() {
     for file in ["in", "out.pb.gz"] {
         let folded = sandbox.folded(&[file, "--set=folded.threads=true"]);
         assert_eq!(folded, "Thread 42;outer 2\nall;outer 4\nio;outer 1\n");
-        assert!(sandbox.describe(&[file]).contains(r#"pprofLabels=[["size",16,"bytes"]]"#));
+        assert!(sandbox.describe(&[file]).contains(r#"[["size",16,"bytes"],["tid",42,""]]"#));
     }
 }
 
@@ -132,8 +132,9 @@ fn an_unnamed_location_is_an_offset_in_its_file() {
     sandbox.run(&["convert", "in", "-o", "out.pb.gz"]).ok();
     for file in ["in", "out.pb.gz"] {
         let text = sandbox.describe(&[file]);
+        // The caller is moved back into its call, and only once.
         assert!(
-            text.contains("0x1010 {libz.so.1+0x1010} > 0xbeef {+0xbeef} > [unknown]"),
+            text.contains("0x1010 {libz.so.1+0x100f} > 0xbeef {+0xbeef} > [unknown]"),
             "{text}"
         );
         assert!(text.contains(r#"addressesAreFileOffsets=true codeId="abcd""#), "{text}");

@@ -1,21 +1,10 @@
 //! Go's profiles, and ours, as `go tool pprof` reads them.
 
-use super::{holding, row, start};
+use super::{row, start};
 use crate::support::loader::Loader;
 use crate::support::stacks::Stacks;
+use crate::support::tools::{go, tool};
 use crate::support::*;
-
-/// Runs Go without the network and without the user's settings.
-fn go(sandbox: &Sandbox, args: &[&str]) -> String {
-    let mut command = sandbox.program("go");
-    command.envs([
-        ("GOTOOLCHAIN", "local"),
-        ("GOPROXY", "off"),
-        ("GOFLAGS", ""),
-        ("CGO_ENABLED", "0"),
-    ]);
-    Ran::of(command.env("PPROF_TMPDIR", sandbox.path("pprof")).args(args)).ok().stdout
-}
 
 /// The stacks of `-traces`, in which a rule precedes each sample: labels, then a weight and frames.
 fn traces(sandbox: &Sandbox, file: &str, flags: &[&str]) -> Stacks {
@@ -109,22 +98,38 @@ fn pprof_does_not_shorten_our_names() {
 }
 
 #[test]
-#[ignore = "needs cc and objdump"]
-fn offsets_are_symbolicated_where_the_code_is_loaded_elsewhere() {
-    const BUILD_ID: &str = "00112233445566778899aabbccddeeff00112233";
-    let build = Sandbox::new();
-    let link = format!("-Wl,--build-id=0x{BUILD_ID},--section-start=.text=0x80000");
-    Ran::of(build.program("cc").args([&link, "-o", "spin", &fixture("programs/spin.c")])).ok();
-    let listing = Ran::of(build.program("objdump").args(["-dF", "spin"])).ok().stdout;
-    let offset =
-        listing.split_once("<main> (File Offset: 0x").unwrap().1.split(')').next().unwrap();
-    let offset = i64::from_str_radix(offset, 16).unwrap();
-    assert!(offset < 0x80000);
-
-    let profile = start()
-        .strings(&[build.path("spin").to_str().unwrap(), BUILD_ID])
-        .bytes(3, row(&[1, 0x500000, 0x600000, 0, 5, 6]))
-        .bytes(4, row(&[1, 1, 0x500000 + offset + 4]))
-        .sample(&[1], &[1], &[]);
-    assert_eq!(holding(profile).folded(&["in", "--strict"]), "main 1\n");
+#[ignore = "needs cc, clang, lld and binutils"]
+fn offsets_in_the_file_are_resolved_from_the_binary_or_from_its_debug_file_alone() {
+    // Sixteen bytes, which could also be a UUID.
+    const BUILD_ID: &str = "00112233445566778899AABBCCDDEEFF";
+    for linker in [
+        "cc",
+        "cc -no-pie",
+        "cc -Wl,--section-start=.text=0x80000",
+        "cc -Wl,-z,noseparate-code",
+        "clang -fuse-ld=lld",
+    ] {
+        let build = Sandbox::new();
+        build.write("spin.c", read(fixture("programs/spin.c")));
+        tool(&build, &format!("{linker} -g -Wl,--build-id=0x{BUILD_ID} -o spin spin.c"));
+        let listing = tool(&build, "objdump -dF spin");
+        let offset =
+            listing.split_once("<main> (File Offset: 0x").unwrap().1.split(')').next().unwrap();
+        let main = 0x500000 + i64::from_str_radix(offset, 16).unwrap();
+        let profile = start()
+            .strings(&[build.path("spin").to_str().unwrap(), BUILD_ID])
+            .bytes(3, row(&[1, 0x500000, 0x600000, 0, 5, 6]))
+            .bytes(4, row(&[1, 1, main]))
+            .bytes(4, row(&[2, 1, main + 1]))
+            .sample(&[1, 2], &[1], &[]);
+        build.write("in", profile);
+        let folded = || build.folded(&["in", "--strict", "--symbol-dir=debug"]);
+        tool(&build, "mkdir debug");
+        assert_eq!(folded(), "main;main 1\n", "{linker}");
+        tool(&build, "objcopy --only-keep-debug spin debug/spin.debug");
+        for line in ["strip spin", "rm spin"] {
+            tool(&build, line);
+            assert_eq!(folded(), "main;main 1\n", "{linker}, after {line}");
+        }
+    }
 }

@@ -7,18 +7,24 @@ use profpipe::plugin::{Context, Input, Kind, Probe, Takes};
 use profpipe_core::pipeline::{Config, Registry, Setup, Stage};
 
 /// With the value of its main option. `symbolicate` would open whichever paths the bytes name.
-const TRANSFORMS: [(&str, Option<&str>); 11] = [
+const TRANSFORMS: [(&str, Option<&str>); 17] = [
     ("demangle", None),
     ("lean-demangle", None),
     ("merge", None),
     ("hide", Some("^[b-d]")),
+    ("hide-file", Some("b")),
+    ("hide-library", Some("c")),
+    ("hide-inlined", None),
     ("rename", Some("[e-h]+=>e")),
     ("collapse-recursion", None),
     ("merge-threads", None),
     ("threads", Some("[^z]")),
     ("drop", Some("x$")),
     ("focus", Some("[^z]")),
-    ("time-range", Some("0ms..1000s")),
+    ("time-range", Some("0.5ms..1000s")),
+    ("label-frames", Some("bytes")),
+    ("sum", None),
+    ("label", Some("bytes=.*")),
 ];
 
 pub fn built_in_setup() -> Setup {
@@ -67,7 +73,9 @@ impl Exerciser {
             .importer(plugin, &Stage::default())
             .unwrap()
             .import(Input::from_bytes(bytes), cx);
-        let Ok(profile) = imported.and_then(|profile| profile.validate().map(|()| profile)) else {
+        let Ok(profile) =
+            imported.and_then(|mut profile| profile.finish_import().map(|()| profile))
+        else {
             return false;
         };
 
@@ -78,8 +86,11 @@ impl Exerciser {
             for profile in &profiles {
                 profile.validate().unwrap_or_else(|error| panic!("after {name}: {error}"));
             }
+            // Before and after the profile is reduced to totals.
+            if ["label-frames", "sum"].contains(name) {
+                self.export(&profiles, cx);
+            }
         }
-        self.export(&profiles, cx);
         true
     }
 
@@ -89,7 +100,8 @@ impl Exerciser {
 
     fn export(&self, profiles: &[Profile], cx: &mut Context) {
         for exporter in &self.exporters {
-            let count = if exporter.takes() == Takes::Two { 2 } else { 1 };
+            let count =
+                if matches!(exporter.takes(), Takes::Two | Takes::TwoSides) { 2 } else { 1 };
             if let Some(profiles) = profiles.get(..count) {
                 let _ = exporter.export(profiles, &mut std::io::sink(), cx);
             }

@@ -7,6 +7,7 @@ pub mod loader;
 pub mod serving;
 pub mod stacks;
 pub mod timeline;
+pub mod tools;
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -121,13 +122,15 @@ impl Sandbox {
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("XDG_CONFIG_HOME", self.path("config"));
+        // Debian points this at a public server, which perf and llvm-symbolizer would ask.
+        command.env("DEBUGINFOD_URLS", "");
         command.env_remove("PROFPIPE_PLUGINS").stdin(Stdio::null());
         command
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_profpipe"));
-        command.args(args);
+        command.args(args).env("XDG_CACHE_HOME", self.path("cache"));
         command
     }
 

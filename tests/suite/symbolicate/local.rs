@@ -25,6 +25,10 @@ fn a_debug_file_is_found_in_each_of_its_places() {
         "symbols/app",
         "symbols/app.debug",
         "symbols/.build-id/33/221100554477668899aabbccddeeff01020304.debug",
+        "symbols/app.sym",
+        "symbols/1/2/3/4/5/6/app.sym",
+        "symbols/release/renamed-1.2",
+        "symbols/Shop.app.dSYM/Contents/Resources/DWARF/Shop",
         "bin/app",
         "bin/app.dSYM/Contents/Resources/DWARF/app-1234",
     ] {
@@ -52,10 +56,34 @@ fn another_build_gives_a_warning_and_no_names_and_does_not_hide_the_right_one() 
 }
 
 #[test]
+fn a_file_may_be_given_directly_whatever_its_name() {
+    let recording = recording();
+    recording.sandbox.write("kept/old.txt", breakpad_file(BREAKPAD_ID));
+    assert!(recording.folded(&["--symbol-dir", "kept/old.txt", "--strict"]).starts_with("main 1"));
+}
+
+#[test]
+fn near_misses_and_the_limit_on_depth_are_told() {
+    let recording = recording();
+    recording.sandbox.write("symbols/1/2/3/4/5/6/7/app.sym", breakpad_file(BREAKPAD_ID));
+    assert_unresolved(&recording, &["--symbol-dir", "symbols"], "has its id, as far as 6 levels");
+    for build in 1..=6 {
+        let id = BREAKPAD_ID.replace("00", &format!("0{build}"));
+        recording.sandbox.write(&format!("symbols/v{build}/app.sym"), breakpad_file(&id));
+    }
+    for obstacle in [
+        "symbols/v1/app.sym is from another build: its debug id is 0111",
+        "2 more files of that name",
+    ] {
+        assert_unresolved(&recording, &["--symbol-dir", "symbols"], obstacle);
+    }
+}
+
+#[test]
 fn missing_and_unusable_files_are_named() {
     let recording = recording();
     assert_unresolved(&recording, &[], "there is no file bin/app");
-    assert_unresolved(&recording, &["--symbol-dir", "symbls"], "there is no folder symbls");
+    assert_unresolved(&recording, &["--symbol-dir", "symbls"], "there is no folder or file symbls");
     for (contents, obstacle) in [
         ("", "bin/app is not a usable"),
         ("\x7fELF\x02\x01\x01 and no more than this", "cannot read bin/app"),

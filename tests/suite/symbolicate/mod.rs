@@ -1,8 +1,12 @@
 //! `symbolicate`, and the demanglers that follow it.
 
 mod corpus;
+mod debuginfod;
+mod download;
+mod foreign_binaries;
 mod local;
 mod mock;
+mod oracle;
 mod real_program;
 mod server;
 mod sidecar;
@@ -11,7 +15,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, file_name, read_json};
 
 const BREAKPAD_ID: &str = "00112233445566778899AABBCCDDEEFF0";
 
@@ -55,6 +59,22 @@ impl Recording {
         Self { sandbox }
     }
 
+    /// One sample at 0x110 in each of these libraries. All are of one build.
+    fn of_libraries(names: &[&str]) -> Self {
+        let recording = Self::of(&vec![&[0x110][..]; names.len()]);
+        let mut profile = read_json(recording.sandbox.path("raw.json"));
+        let lib = |name| json!({ "name": name, "debugName": name, "breakpadId": BREAKPAD_ID });
+        profile["libs"] = names.iter().map(lib).collect();
+        let (length, rows) = (names.len(), Vec::from_iter(0..names.len()));
+        let thread = &mut profile["threads"][0];
+        thread["resourceTable"] = json!({
+            "length": length, "lib": rows, "name": vec![length; length], "type": vec![1; length],
+        });
+        thread["funcTable"]["resource"] = json!(rows);
+        recording.sandbox.write("raw.json", profile.to_string());
+        recording
+    }
+
     /// Each address is a symbol of its own, with `frames` that would be wrong to use.
     fn add_sidecar(&self, symbols: &[(u64, &str)]) {
         let rows = || symbols.iter().map(|symbol| symbol.0).zip(0..);
@@ -70,6 +90,14 @@ impl Recording {
             "string_table": symbols.iter().map(|symbol| symbol.1).collect::<Vec<_>>(),
         });
         self.sandbox.write("raw.syms.json", sidecar.to_string());
+    }
+
+    /// Has the library be this file, known by this id: `codeId` or `breakpadId`, and its value.
+    fn set_library(&self, path: &str, (key, id): (&str, &str)) {
+        let mut profile = read_json(self.sandbox.path("raw.json"));
+        let name = file_name(path);
+        profile["libs"][0] = json!({"name": name, "debugName": name, "path": path, key: id});
+        self.sandbox.write("raw.json", profile.to_string());
     }
 
     fn edit(&self, file: &str, from: &str, to: &str) {
@@ -97,6 +125,12 @@ impl Recording {
     #[track_caller]
     fn folded_saying(&self, args: &[&str], words: &[&str]) -> String {
         self.convert(&[&["--to", "folded"], args].concat()).says(words).stdout
+    }
+
+    /// Converts to folded stacks with one more variable in the environment.
+    fn folded_with(&self, variable: &str, value: &str, args: &[&str]) -> Ran {
+        let mut command = self.sandbox.command(&["convert", "raw.json", "--to", "folded"]);
+        Ran::of(command.args(args).env(variable, value))
     }
 
     #[track_caller]

@@ -1,12 +1,10 @@
 //! Symbols from a `/symbolicate/v5` server.
 
-use std::net::{TcpListener, TcpStream};
-
 use serde_json::{Value, json};
 
-use super::mock::{Mock, TOKEN, response};
+use super::mock::{Mock, TOKEN, dead_server, redirect, response, with_headers};
 use super::{BREAKPAD_ID, Recording};
-use crate::support::Ran;
+use crate::support::{Ran, gzip};
 
 /// Functions of 0x100 bytes each, called `f1`, `f2` and so on.
 fn plain_frame(address: u64) -> Value {
@@ -106,33 +104,69 @@ fn a_reply_over_ten_mebibytes_is_read() {
 }
 
 #[test]
+fn a_reply_far_larger_than_its_request_can_need_is_refused() {
+    let reply =
+        |frames: &str| format!(r#"{{"results":[{{"stacks":[[{frames}"f"]]}}]}}"#).into_bytes();
+    let (long, many) = (reply(&" ".repeat(17 << 20)), reply(&"{},".repeat(100_000)));
+    let gzipped = |body| with_headers(200, "Content-Encoding: gzip\r\n", &gzip(body));
+    for bytes in [with_headers(200, "", &long), gzipped(&long), gzipped(&many)] {
+        let server = Mock::start(move |_, _| bytes.clone());
+        assert_fails(&server.url(), "sent a reply far too large for 2 addresses");
+        assert_eq!(server.requests().len(), 1);
+    }
+    let honest = gzipped(&reply(r#""a\",[{","#));
+    let server = Mock::start(move |_, _| honest.clone());
+    assert_eq!(two_frames().folded(&["--server", &server.url()]), "a\",[{;f 1\n");
+}
+
+#[test]
+fn a_name_that_eliot_refuses_costs_only_its_own_library() {
+    let eliot = Mock::start(|request, _| match request.body.to_string().contains("[vdso]") {
+        true => response(400, r#"{"title": "job 0 has invalid modules"}"#),
+        false => request.answer(plain_frame),
+    });
+    let recording = Recording::of_libraries(&["[vdso]", "app"]);
+    let words = ["[vdso] (50.0%: the server does not accept its name"];
+    assert_eq!(recording.folded_saying(&["--server", &eliot.url()], &words), "0x110 1\nf1 1\n");
+
+    let samply = Mock::answering(plain_frame);
+    recording.convert(&["--server", &samply.url(), "--strict"]);
+    assert_fails(&Mock::start(|_, _| response(400, "")).url(), "status 400");
+}
+
+#[test]
+fn a_private_authority_is_trusted_once_it_is_named() {
+    let (server, authority) = Mock::start_tls(|request, _| request.answer(plain_frame));
+    let (recording, args) = (two_frames(), ["--server", &server.url()]);
+    recording.refuses(&args, 1, &["invalid peer certificate", "SSL_CERT_FILE"]);
+    recording.sandbox.write("ca.pem", authority);
+    assert_eq!(recording.folded_with("SSL_CERT_FILE", "ca.pem", &args).ok().stdout, "f1;f2 1\n");
+}
+
+#[test]
 fn temporary_failures_are_retried() {
     let server = Mock::start(|request, number| match number {
         0 => response(429, ""),
         1 => response(503, ""),
         2 => request.answer(plain_frame)[..100].to_owned(),
+        3 => response(200, "<html>"),
         _ => request.answer(plain_frame),
     });
     assert_eq!(two_frames().folded(&["--server", &server.url(), "--strict"]), "f1;f2 1\n");
-    assert_eq!(server.requests().len(), 4);
+    assert_eq!(server.requests().len(), 5);
 }
 
 #[test]
 fn a_server_that_stays_broken_fails_the_run() {
     let server = Mock::start(|_, _| response(500, "out of disk"));
-    assert_fails(&server.url(), "status 500 Internal Server Error: out of disk (tried 4 times)");
-    assert_eq!(server.requests().len(), 4);
+    assert_fails(&server.url(), "status 500 Internal Server Error: out of disk (tried 5 times)");
+    assert_eq!(server.requests().len(), 5);
 }
 
 #[test]
 fn a_dead_server_fails_the_run() {
-    // The near end of a connection: the port stays ours, and nothing listens on it.
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let connection = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-    assert_fails(
-        &format!("http://{}/{TOKEN}", connection.local_addr().unwrap()),
-        "cannot be reached",
-    );
+    let (url, _sockets) = dead_server();
+    assert_fails(&url, "cannot be reached");
 }
 
 #[test]
@@ -176,9 +210,8 @@ fn nonsense_fails_the_run() {
 #[test]
 fn a_redirect_is_not_followed() {
     let other = Mock::answering(plain_frame);
-    let redirect =
-        format!("HTTP/1.1 302 -\r\nLocation: {}\r\nContent-Length: 0\r\n\r\n", other.url());
-    assert_fails(&Mock::start(move |_, _| redirect.clone()).url(), "redirects are not followed");
+    let reply = redirect(&other.url());
+    assert_fails(&Mock::start(move |_, _| reply.clone()).url(), "redirects are not followed");
     assert!(other.requests().is_empty());
 }
 

@@ -8,7 +8,7 @@ const THREADS: &str = "app 10/10 100.0: 5 e: 1 a (/x)\npool 10/11 101.1: 5 e: 1 
                        pool 110/111 100.5: 7 e: 1 c (/x)\nnext 110/111 103.0: 5 e: 1 d (/x)\n";
 
 fn leaves(transform: &str) -> String {
-    transformed(THREADS, transform).ok().stdout.replace(" 1\n", "")
+    transformed(THREADS, transform).ok().stdout.replace(|c: char| !c.is_alphabetic(), "")
 }
 
 #[test]
@@ -95,6 +95,7 @@ fn with_long_wait(cpu_use: u32) -> String {
     profile["meta"]["profpipe"] = json!({"intervalIsMadeUp": false});
     profile["meta"]["sampleUnits"] = json!({"time": "ms", "threadCPUDelta": "µs"});
     profile["threads"].as_array_mut().unwrap().truncate(1);
+    profile["threads"][0]["profpipe"] = Value::Null;
     profile["threads"][0]["samples"] = json!({
         "length": 3, "stack": [0, 0, 0], "time": [0, 200, 201], "weight": [1, 100, 1],
         "threadCPUDelta": [5, cpu_use, 5],

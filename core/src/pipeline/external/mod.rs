@@ -8,8 +8,7 @@ use std::time::Duration;
 use toml::Value;
 
 use self::command::Command;
-use self::stage::External;
-use super::setup::checked;
+use self::stage::{External, TIMEOUT};
 use super::{Config, Origin, Registry, Settings};
 use crate::plugin::{Kind, OptionSpec, OptionType, Pattern, Plugin};
 use crate::wording::unknown;
@@ -26,13 +25,6 @@ const KEYS: [OptionSpec; 6] = [
     OptionSpec::new("detect", OptionType::Regex, ""),
     OptionSpec::new("endings", TEXTS, ""),
 ];
-
-const TIMEOUT: OptionSpec = OptionSpec::new(
-    "timeout",
-    OptionType::Number,
-    "The seconds after which the command is stopped",
-)
-.with_default("600");
 
 /// Adds the declared plugins to the registry, and their options' defaults to the configuration.
 pub(super) fn register(registry: &mut Registry, config: &mut Config) -> Result<()> {
@@ -68,7 +60,7 @@ impl<'a> Declaration<'a> {
         let mut values = toml::Table::new();
         for key in &KEYS {
             if let Some(setting) = settings.remove(key.name()) {
-                values.insert(key.name().into(), checked(name, key, &setting)?);
+                values.insert(key.name().into(), setting.checked(name, key)?);
             }
         }
         Ok(Self { values, origin })

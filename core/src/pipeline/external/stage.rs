@@ -5,14 +5,22 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::TIMEOUT;
 use super::command::Command;
 use crate::input::Source;
 use crate::model::Profile;
 use crate::output::write_through;
-use crate::pipeline::run::import_checked;
-use crate::plugin::{Context, Exporter, Importer, Input, Instance, Plugin, Takes, Transform};
+use crate::pipeline::import::import_checked;
+use crate::plugin::{
+    Context, Exporter, Importer, Input, Instance, OptionSpec, OptionType, Plugin, Takes, Transform,
+};
 use crate::{Error, Result};
+
+pub(super) const TIMEOUT: OptionSpec = OptionSpec::new(
+    "timeout",
+    OptionType::Number,
+    "The seconds after which the command is stopped",
+)
+.with_default("600");
 
 pub(super) struct External {
     name: &'static str,
@@ -25,7 +33,7 @@ struct Reader(Box<dyn Importer>, &'static str);
 /// Writes what the command reads.
 struct Writer {
     exporter: Box<dyn Exporter>,
-    is_gzipped: bool,
+    format: Plugin,
 }
 
 impl External {
@@ -48,9 +56,7 @@ impl External {
             let own = options.clone().into_iter().filter(|(key, _)| format.option(key).is_some());
             match (format.construct)(own.collect())? {
                 Instance::Importer(importer) => reading = Some(Reader(importer, format.name)),
-                Instance::Exporter(exporter) => {
-                    writing = Some(Writer { exporter, is_gzipped: format.is_gzipped })
-                }
+                Instance::Exporter(exporter) => writing = Some(Writer { exporter, format }),
                 Instance::Transform(_) => {}
             }
         }
@@ -72,7 +78,7 @@ impl External {
         cx: &mut Context,
         take: impl FnOnce(File, &mut Context) -> Result<T>,
     ) -> Result<T> {
-        let ended = self.command.run(input, limit(cx))?;
+        let ended = self.command.run(input, cx.max_input_bytes())?;
         match (ended.output.and_then(|output| take(output, cx)), ended.stderr) {
             (outcome, stderr) if stderr.is_empty() => outcome,
             (Err(error), stderr) => {
@@ -86,17 +92,17 @@ impl External {
     }
 }
 
-fn limit(cx: &Context) -> u64 {
-    cx.max_input_bytes.unwrap_or(u64::MAX)
-}
-
 impl Reader {
     fn read(&self, output: File, cx: &mut Context) -> Result<Profile> {
         if output.metadata()?.len() == 0 {
             return Err(Error::new("the command wrote nothing"));
         }
-        let profile =
-            import_checked(&*self.0, Source::of_file(output, limit(cx))?, Arc::new(()), cx);
+        let profile = import_checked(
+            &*self.0,
+            Source::of_file(output, cx.max_input_bytes())?,
+            Arc::new(()),
+            cx,
+        );
         profile.map_err(|error| error.at(format!("the command's output is not valid {}", self.1)))
     }
 }
@@ -106,7 +112,8 @@ impl Writer {
         let file = tempfile::tempfile()?;
         // The command may pass names on to a terminal, but colour is for it to choose.
         cx.color = false;
-        write_through(&file, self.is_gzipped, |out| self.exporter.export(profiles, out, cx))
+        self.format.note_losses(profiles, cx);
+        write_through(&file, self.format.is_gzipped, |out| self.exporter.export(profiles, out, cx))
             .map(|()| file)
     }
 }
@@ -130,9 +137,10 @@ impl Transform for (External, Reader, Writer) {
         if file.metadata()?.len() == 0 {
             return Ok(());
         }
-        let path = std::mem::take(profile).meta.path;
+        let before = std::mem::take(profile).meta;
         *profile = external.run(file, cx, |output, cx| reader.read(output, cx))?;
-        profile.meta.path = path;
+        let meta = &mut profile.meta;
+        (meta.path, meta.format, meta.side) = (before.path, before.format, before.side);
         Ok(())
     }
 }

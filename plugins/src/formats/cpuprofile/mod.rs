@@ -4,10 +4,13 @@ mod read;
 mod tree;
 mod wire;
 
+use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{Match, Plugin, Probe};
 
 profpipe_core::register! {
     Plugin::importer::<read::CpuProfileImporter>("cpuprofile", "CPU profiles of Node.js and Chrome", sniff)
+        .with_endings(&[".cpuprofile"])
+        .holding(&[Times, Categories, Lines, SeveralWeights, Units, SamplesWithoutStack])
 }
 
 fn sniff(probe: &Probe) -> Match {

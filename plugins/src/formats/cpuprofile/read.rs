@@ -1,6 +1,6 @@
 //! Puts the samples, or failing those each node's hits, on one thread.
 
-use profpipe_core::model::{Builder, Meta, Profile, Start};
+use profpipe_core::model::{Builder, Meta, Profile, Quantity, Start, Unit, WeightType, Weights};
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
@@ -43,6 +43,13 @@ impl Importer for CpuProfileImporter {
             cx.warn("the file holds no samples");
         }
         profile.meta.interval = thread.samples.times.as_deref().and_then(mean_interval);
+        thread.samples.weights[0].kind.quantity = Quantity::WallTime;
+        if let Some(sorted) = &thread.samples.times {
+            let stated_end = times.get(sorted.len()).copied();
+            let kind = WeightType::new("time", Unit::Microseconds).measuring(Quantity::WallTime);
+            let lengths = lengths(sorted, stated_end, &profile.meta);
+            thread.samples.weights.push(Weights::new(kind, lengths));
+        }
         profile.meta.product = "V8".into();
         profile.meta.symbolicated = Some(true);
         Ok(profile)
@@ -82,6 +89,16 @@ fn start_before(first_timestamp: f64, start_time: f64) -> f64 {
     const LONGEST_DELAY: f64 = 10e6;
     let fits = |start: &f64| (0.0..LONGEST_DELAY).contains(&(first_timestamp - start));
     [(start_time * 1e6).round(), start_time].into_iter().find(fits).unwrap_or(first_timestamp)
+}
+
+/// In microseconds. As in Chrome's developer tools, a sample lasts until the next, and the last one
+/// for the mean interval. It does not outlast the recording.
+fn lengths(times: &[f64], stated_end: Option<f64>, meta: &Meta) -> Vec<f64> {
+    let last = times.last().copied().unwrap_or(0.0);
+    let by_interval = meta.interval.map(|interval| last + interval);
+    let end = stated_end.or(by_interval.into_iter().chain(meta.recording_end).reduce(f64::min));
+    let ends = times.iter().copied().skip(1).chain([end.unwrap_or(last).max(last)]);
+    times.iter().zip(ends).map(|(start, end)| ((end - start) * 1e3).round()).collect()
 }
 
 fn mean_interval(times: &[f64]) -> Option<f64> {

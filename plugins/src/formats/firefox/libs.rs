@@ -4,7 +4,11 @@ use profpipe_core::Result;
 use profpipe_core::model::{Extra, Lib};
 use serde_json::json;
 
+use super::extra::FirefoxExtra;
 use super::fields::{members, take};
+
+/// Our own key, which the viewer passes over.
+const FILE_OFFSETS: &str = "addressesAreFileOffsets";
 
 pub(crate) fn read(mut fields: Extra) -> Result<Lib> {
     let mut lib = Lib::default();
@@ -15,12 +19,13 @@ pub(crate) fn read(mut fields: Extra) -> Result<Lib> {
     lib.breakpad_id = take(&mut fields, "breakpadId")?.unwrap_or_default();
     lib.code_id = take(&mut fields, "codeId")?;
     lib.arch = take(&mut fields, "arch")?;
-    lib.extra = fields;
+    lib.has_file_offsets = take(&mut fields, FILE_OFFSETS)?.unwrap_or(false);
+    *lib.firefox_mut() = fields;
     Ok(lib)
 }
 
 pub(crate) fn write(lib: &Lib) -> Extra {
-    let mut fields = lib.extra.clone();
+    let mut fields = lib.firefox().clone();
     fields.extend(members(json!({
         "name": lib.name,
         "path": lib.path,
@@ -30,5 +35,6 @@ pub(crate) fn write(lib: &Lib) -> Extra {
         "codeId": lib.code_id,
         "arch": lib.arch,
     })));
+    fields.extend(lib.has_file_offsets.then(|| (FILE_OFFSETS.into(), true.into())));
     fields
 }

@@ -5,6 +5,7 @@ use profpipe_core::model::{Extra, Meta, Profile, Start, System, Unit};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::extra::FirefoxExtra;
 use super::fields::take;
 
 /// What is not taken goes to `extra`.
@@ -15,13 +16,13 @@ pub(crate) fn read(mut fields: Extra) -> Result<Meta> {
     meta.start = take(&mut fields, "startTime")?.map_or(Start::Unknown, Start::from_ms);
     meta.recording_start = take(&mut fields, "profilingStartTime")?;
     meta.recording_end = take(&mut fields, "profilingEndTime")?;
-    meta.extra = fields;
+    *meta.firefox_mut() = fields;
     Ok(meta)
 }
 
 /// The unit of `threadCPUDelta`. The viewer ignores that column where none is given.
 pub(crate) fn cpu_unit(meta: &Meta) -> Option<Unit> {
-    meta.extra.get("sampleUnits")?.get("threadCPUDelta")?.as_str().map(Unit::named)
+    meta.firefox().get("sampleUnits")?.get("threadCPUDelta")?.as_str().map(Unit::named)
 }
 
 /// What the model knows of a recording and these formats have no field for.
@@ -30,15 +31,16 @@ pub(crate) fn cpu_unit(meta: &Meta) -> Option<Unit> {
 pub(crate) struct Circumstances {
     system: Option<System>,
     main_executable: Option<String>,
-    on_cpu_only: bool,
+    pub on_cpu_only: bool,
 }
 
 impl Circumstances {
-    pub(crate) fn of(meta: &Meta) -> Self {
+    pub(crate) fn of(profile: &Profile) -> Self {
+        let meta = &profile.meta;
         Self {
             system: meta.system,
             main_executable: meta.main_executable.clone(),
-            on_cpu_only: meta.on_cpu_only,
+            on_cpu_only: profile.is_on_cpu_only(),
         }
     }
 
@@ -47,16 +49,19 @@ impl Circumstances {
         Self {
             system: named_system(&profile.meta).or_else(|| system_of_libs(profile)),
             main_executable: main_executable(profile),
-            // How samply describes a recording that it imported from perf.
-            on_cpu_only: profile.meta.product.contains("(perf version"),
+            on_cpu_only: is_imported_from_perf(&profile.meta),
         }
     }
 
     pub(crate) fn apply_to(self, meta: &mut Meta) {
         meta.system = self.system;
         meta.main_executable = self.main_executable;
-        meta.on_cpu_only = self.on_cpu_only;
     }
+}
+
+/// How samply describes such a recording.
+pub(crate) fn is_imported_from_perf(meta: &Meta) -> bool {
+    meta.product.contains("(perf version")
 }
 
 fn named_system(meta: &Meta) -> Option<System> {
@@ -70,7 +75,7 @@ fn named_system(meta: &Meta) -> Option<System> {
     ];
     let texts = ["oscpu", "platform", "toolkit"]
         .into_iter()
-        .filter_map(|key| meta.extra.get(key).and_then(Value::as_str));
+        .filter_map(|key| meta.firefox().get(key).and_then(Value::as_str));
     texts
         .map(str::to_lowercase)
         .find_map(|text| WORDS.iter().find(|(word, _)| text.contains(word)))

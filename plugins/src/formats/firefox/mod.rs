@@ -3,9 +3,13 @@
 
 pub(super) mod categories;
 pub(super) mod counters;
+pub(super) mod extra;
 pub(super) mod fields;
 pub(super) mod libs;
+mod merge;
 pub(super) mod meta;
-pub(crate) mod payload;
-pub(crate) mod schema;
+pub(super) mod payload;
+pub(super) mod schema;
 pub(super) mod thread;
+pub(super) mod versions;
+pub(super) mod weights;

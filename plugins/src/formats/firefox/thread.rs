@@ -5,6 +5,7 @@ use profpipe_core::model::{Extra, Pause, Phase, Process, Profile, Thread, Tid};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::extra::FirefoxExtra;
 use super::fields::{take, take_text};
 
 /// By the number that the formats give them.
@@ -46,6 +47,6 @@ pub(crate) fn read(mut fields: Extra, profile: &mut Profile) -> Result<Thread> {
         (pause.start, pause.end, pause.reason) = (wire.start_time, wire.end_time, wire.reason);
         thread.pauses.push(pause);
     }
-    thread.extra = fields;
+    *thread.firefox_mut() = fields;
     Ok(thread)
 }

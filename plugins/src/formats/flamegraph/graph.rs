@@ -3,12 +3,19 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use profpipe_core::model::{StackId, Stacks};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use rustc_hash::FxHashMap;
 
 use super::weights::Weighted;
-use crate::call_tree::{CallTree, Node};
+use crate::analysis::selection::samples_by_thread_name;
+use crate::analysis::tree::CallTree;
+
+/// Percentages, of which the last is a pixel.
+const WIDTHS: [f64; 4] = [0.01, 0.02, 0.05, 0.1];
+/// So many a browser still handles with ease.
+const MOST_BLOCKS: usize = 30_000;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Amount {
@@ -39,155 +46,132 @@ impl<'a> Graph<'a> {
         min_width: Option<f64>,
         cx: &mut Context,
     ) -> Self {
-        let names = IndexSet::from(["all"]);
-        let mut graph = Self { names, blocks: vec![Block::default()], is_comparison: false };
-        let frame_labels = graph.label_frames(drawn);
-        let calls = Calls::new(drawn, &frame_labels, threads, &mut graph.names, cx);
-        let least = calls.total * min_width.unwrap_or_else(|| calls.fitting_width(cx)) / 100.0;
-        let owners = calls.owners(|parent, label, total| {
-            (total > 0.0 && total >= least).then(|| {
-                graph.blocks.push(Block { parent, label, ..Block::default() });
-                graph.blocks.len() - 1
-            })
-        });
-        graph.weigh(&calls, &owners, |block| &mut block.now);
-        if calls.total == 0.0 {
+        let mut names = IndexSet::from(["all"]);
+        let calls = Calls::new(drawn, threads, &mut names, cx);
+        let total: f64 = calls.groups.values().flatten().map(|(_, weight)| weight).sum();
+        let mut blocks = Vec::new();
+        for width in min_width.as_ref().map_or(&WIDTHS[..], std::slice::from_ref) {
+            let is_last = min_width.is_some() || Some(width) == WIDTHS.last();
+            let most = if is_last { usize::MAX } else { MOST_BLOCKS + 1 };
+            blocks = vec![Block::default()];
+            calls.weigh(
+                &mut blocks,
+                |block| &mut block.now,
+                |blocks, parent, label, weight| {
+                    let is_drawn =
+                        weight > 0.0 && weight >= total * width / 100.0 && blocks.len() < most;
+                    blocks.extend(is_drawn.then_some(Block { parent, label, ..Block::default() }));
+                    is_drawn.then_some(blocks.len() - 1)
+                },
+            );
+            if blocks.len() < most {
+                if min_width.is_none() && *width > WIDTHS[0] {
+                    cx.note(format!(
+                        "frames under {width}% are not drawn; see flamegraph.min_width"
+                    ));
+                }
+                break;
+            }
+        }
+        if total == 0.0 {
             cx.warn("the flame graph is empty, since no sample has any weight");
         }
-        graph
+        Self { names, blocks, is_comparison: false }
     }
 
     /// Finds what each block weighed before. Calls that are gone count for their callers.
     pub(super) fn compare_with(&mut self, before: &Weighted<'a>, threads: bool, cx: &mut Context) {
-        let frame_labels = self.label_frames(before);
-        let calls = Calls::new(before, &frame_labels, threads, &mut self.names, cx);
+        let calls = Calls::new(before, threads, &mut self.names, cx);
         let drawn: FxHashMap<(usize, u32), usize> =
             self.blocks.iter().map(|block| (block.parent, block.label)).zip(0..).skip(1).collect();
-        let owners = calls.owners(|parent, label, _| drawn.get(&(parent, label)).copied());
-        self.weigh(&calls, &owners, |block| &mut block.before);
+        let find = |_: &mut _, parent, label, _| drawn.get(&(parent, label)).copied();
+        calls.weigh(&mut self.blocks, |block| &mut block.before, find);
         self.is_comparison = true;
     }
 
     pub(super) fn name(&self, block: &Block) -> &'a str {
         self.names[block.label as usize]
     }
-
-    fn label_frames(&mut self, weighted: &Weighted<'a>) -> Vec<u32> {
-        let profile = weighted.profile;
-        let names = profile.funcs.ids().map(|func| profile.func_name(func));
-        let labels: Vec<u32> = names.map(|name| self.names.insert_full(name).0 as u32).collect();
-        profile.frames.ids().map(|frame| labels[profile.func_of(frame).index()]).collect()
-    }
-
-    fn weigh(&mut self, calls: &Calls, owners: &[Owner], side: fn(&mut Block) -> &mut Amount) {
-        for (&node, weight) in &calls.weights {
-            side(&mut self.blocks[owners[node as usize].block as usize]).own += weight;
-        }
-        for index in (0..self.blocks.len()).rev() {
-            let parent = self.blocks[index].parent;
-            let amount = side(&mut self.blocks[index]);
-            amount.total += amount.own;
-            let total = amount.total;
-            if index > 0 {
-                side(&mut self.blocks[parent]).total += total;
-            }
-        }
-    }
 }
 
-/// The block that shows a node's weight.
-#[derive(Clone, Copy)]
-struct Owner {
-    block: u32,
-    is_own_block: bool,
-}
-
-/// All of one profile's calls, merged by name.
+/// One profile's samples, as far as they can be drawn.
 struct Calls<'a> {
-    tree: CallTree<'a>,
-    has_thread_roots: bool,
-    /// Of the nodes in which samples end.
-    weights: BTreeMap<Node, f64>,
-    /// By node, with its callees.
-    totals: Vec<f64>,
-    total: f64,
+    stacks: &'a Stacks,
+    /// By frame.
+    labels: Vec<u32>,
+    /// By the label of their thread, if threads are drawn.
+    groups: BTreeMap<Option<u32>, Vec<(Option<StackId>, f64)>>,
 }
 
 impl<'a> Calls<'a> {
-    fn new<'p: 'a>(
-        weighted: &Weighted<'p>,
-        frame_labels: &'a [u32],
-        has_thread_roots: bool,
-        names: &mut IndexSet<&'p str>,
+    fn new(
+        weighted: &Weighted<'a>,
+        threads: bool,
+        names: &mut IndexSet<&'a str>,
         cx: &mut Context,
     ) -> Self {
-        let mut groups: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-        for thread in &weighted.profile.threads {
-            let name = if has_thread_roots { &thread.name } else { "" };
-            groups.entry(name).or_default().extend(weighted.choice.of(thread));
-        }
-        let mut tree = CallTree::new(weighted.profile, frame_labels);
-        let mut weights: BTreeMap<Node, f64> = BTreeMap::new();
-        for (name, tables) in groups {
-            let root = tree.begin_root(names.insert_full(name).0 as u32);
-            for (samples, values) in tables {
-                for (stack, value) in samples.stacks.iter().zip(values) {
-                    let node = stack.map_or(root, |stack| tree.place(stack));
-                    *weights.entry(node).or_default() += value * weighted.factor;
+        let (profile, mut label) = (weighted.profile, |name| names.insert_full(name).0 as u32);
+        let by_func: Vec<u32> =
+            profile.funcs.ids().map(|it| label(profile.func_name(it))).collect();
+        let labels: Vec<u32> = profile.frames.iter().map(|it| by_func[it.func.index()]).collect();
+        let (mut groups, mut negative) = (BTreeMap::new(), 0);
+        for (name, mut samples) in samples_by_thread_name(profile, &weighted.choice, threads) {
+            samples.iter_mut().for_each(|(_, weight)| *weight *= weighted.factor);
+            if samples.iter().any(|&(_, weight)| weight < 0.0) {
+                // A stack's weights may cancel out, also with those of one that reads the same.
+                let tree = CallTree::new(&profile.stacks, samples.drain(..));
+                let mut pending = vec![tree.root()];
+                while let Some(node) = pending.pop() {
+                    let weight = tree.self_weight(&node);
+                    samples.extend((weight > 0.0).then(|| (tree.stack_of(&node), weight)));
+                    negative += usize::from(weight < 0.0);
+                    pending.extend(tree.callees(&node, &labels));
                 }
             }
+            groups.insert(threads.then(|| label(name)), samples);
         }
-        let all = weights.len();
-        weights.retain(|_, weight| *weight >= 0.0);
-        if weights.len() < all {
-            let stacks = count(all - weights.len(), "stack");
+        if negative > 0 {
+            let stacks = count(negative, "stack");
             cx.warn(format!("left out {stacks} of negative weight, which cannot be drawn"));
         }
-        let mut totals = vec![0.0; tree.len()];
-        weights.iter().for_each(|(&node, &weight)| totals[node as usize] = weight);
-        for node in (0..tree.len() as Node).rev() {
-            if let Some(parent) = tree.parent(node) {
-                totals[parent as usize] += totals[node as usize];
+        Self { stacks: &profile.stacks, labels, groups }
+    }
+
+    /// Asks `block_for` about each call whose caller has a block, giving it that block and the
+    /// call's label and total weight.
+    fn weigh(
+        &self,
+        blocks: &mut Vec<Block>,
+        side: fn(&mut Block) -> &mut Amount,
+        mut block_for: impl FnMut(&mut Vec<Block>, usize, u32, f64) -> Option<usize>,
+    ) {
+        for (thread, samples) in &self.groups {
+            let total = samples.iter().map(|(_, weight)| weight).sum();
+            let Some(root) = thread.map_or(Some(0), |label| block_for(blocks, 0, label, total))
+            else {
+                side(&mut blocks[0]).own += total;
+                continue;
+            };
+            let tree = CallTree::new(self.stacks, samples.iter().copied());
+            let mut pending = vec![(tree.root(), root)];
+            while let Some((node, block)) = pending.pop() {
+                side(&mut blocks[block]).own += tree.self_weight(&node);
+                for callee in tree.callees(&node, &self.labels) {
+                    match block_for(blocks, block, callee.key, callee.total) {
+                        Some(drawn) => pending.push((callee, drawn)),
+                        None => side(&mut blocks[block]).own += callee.total,
+                    }
+                }
             }
         }
-        Self { tree, has_thread_roots, totals, total: weights.values().sum(), weights }
-    }
-
-    /// The finest percentage at which a browser still handles the graph with ease.
-    fn fitting_width(&self, cx: &mut Context) -> f64 {
-        const MOST_BLOCKS: usize = 30_000;
-        const ONE_PIXEL: f64 = 0.1;
-        let blocks = |width: f64| {
-            self.totals.iter().filter(|&&total| total >= self.total * width / 100.0).count()
-        };
-        let fitting = [0.01, 0.02, 0.05].into_iter().find(|&width| blocks(width) <= MOST_BLOCKS);
-        let width = fitting.unwrap_or(ONE_PIXEL);
-        if blocks(width) < blocks(0.01) {
-            cx.note(format!("frames under {width}% are not drawn; see flamegraph.min_width"));
+        for index in (0..blocks.len()).rev() {
+            let parent = blocks[index].parent;
+            let amount = side(&mut blocks[index]);
+            amount.total += amount.own;
+            let total = amount.total;
+            if index > 0 {
+                side(&mut blocks[parent]).total += total;
+            }
         }
-        width
-    }
-
-    /// Asks `block_for` about each node whose parent has a block, giving it that block and the
-    /// node's label and total weight.
-    fn owners(&self, mut block_for: impl FnMut(usize, u32, f64) -> Option<usize>) -> Vec<Owner> {
-        const ALL: Owner = Owner { block: 0, is_own_block: true };
-        let mut owners: Vec<Owner> = Vec::with_capacity(self.tree.len());
-        for (node, &total) in (0..).zip(&self.totals) {
-            let caller = match self.tree.parent(node) {
-                Some(parent) => owners[parent as usize],
-                None if self.has_thread_roots => ALL,
-                None => {
-                    owners.push(ALL);
-                    continue;
-                }
-            };
-            let ask = || block_for(caller.block as usize, self.tree.label(node), total);
-            owners.push(match caller.is_own_block.then(ask).flatten() {
-                Some(block) => Owner { block: block as u32, is_own_block: true },
-                None => Owner { is_own_block: false, ..caller },
-            });
-        }
-        owners
     }
 }

@@ -7,13 +7,13 @@ mod weights;
 use std::io::Write;
 
 use profpipe_core::model::Profile;
+use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{Context, Exporter, OptionSpec, OptionType, Plugin, Takes};
 use profpipe_core::{Error, Result};
 use serde::{Deserialize, Deserializer};
 
 use self::graph::Graph;
-use crate::losses::{Keeps, note_losses};
-use crate::options::WEIGHT;
+use crate::shared::options::WEIGHT;
 
 profpipe_core::register! {
     Plugin::exporter::<FlamegraphExporter>("flamegraph", "A flame graph that can be searched and zoomed in a browser", &[".svg"])
@@ -24,6 +24,7 @@ profpipe_core::register! {
             OptionSpec::new("title", OptionType::Text, "The heading; by default the name of the input"),
             WEIGHT,
         ])
+        .holding(&[Units, SamplesWithoutStack, FractionalCounts])
 }
 
 #[derive(Deserialize)]
@@ -54,11 +55,10 @@ impl Exporter for FlamegraphExporter {
         let (before, drawn) = match profiles {
             [profile] => (None, weights::choose(profile, name, cx)?),
             [before, after] => {
-                weights::choose_alike(before, after, name, cx).map(|(b, a)| (Some(b), a))?
+                weights::choose_alike([before, after], name, cx).map(|[b, a]| (Some(b), a))?
             }
             _ => return Err(Error::usage("a flame graph shows one profile, or compares two")),
         };
-        note_losses("flamegraph", Keeps::OneWeight, drawn.profile, cx);
         let mut graph = Graph::new(&drawn, self.threads, self.min_width, cx);
         if let Some(before) = &before {
             graph.compare_with(before, self.threads, cx);
@@ -67,7 +67,7 @@ impl Exporter for FlamegraphExporter {
             .title
             .clone()
             .unwrap_or_else(|| profiles.iter().map(name_of).collect::<Vec<_>>().join(" \u{2192} "));
-        svg::write(&graph, &title, &drawn.unit, out)
+        svg::write(&graph, &title, &drawn.shown_as, out)
     }
 }
 

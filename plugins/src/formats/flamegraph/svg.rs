@@ -6,7 +6,7 @@
 use std::io::Write;
 
 use inferno::flamegraph::{Options, TextTruncateDirection, defaults, from_lines};
-use profpipe_core::model::Unit;
+use profpipe_core::model::WeightType;
 use profpipe_core::wording::printable;
 use profpipe_core::{Error, Result};
 
@@ -19,14 +19,19 @@ const TEXT_INDENT: f64 = 3.0;
 /// In characters. A name is written again for each block that has it.
 const LONGEST_NAME: usize = 1000;
 
-pub(super) fn write(graph: &Graph, title: &str, unit: &Unit, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write(
+    graph: &Graph,
+    title: &str,
+    weight: &WeightType,
+    out: &mut dyn Write,
+) -> Result<()> {
     let places = lay_out(graph);
-    let page = Page::new(graph, &places, title)?;
+    let page = Page::new(graph, &places, title, weight)?;
     let changes = graph.blocks.iter().map(|block| (block.now.own - block.before.own).abs());
     let painter = Painter {
         graph,
         // The script takes the last parenthesis of a tooltip for the end of the name.
-        unit: unit.name().replace('(', "[").replace(')', "]"),
+        unit: weight.unit_label().replace('(', "[").replace(')', "]"),
         full_width: places[0].width as f64,
         bottom_row: page.bottom_row,
         largest_change: changes.fold(0.0, f64::max),
@@ -80,13 +85,13 @@ struct Page {
 
 impl Page {
     /// Has inferno draw one stack that is as wide and as high as the graph.
-    fn new(graph: &Graph, places: &[Place], title: &str) -> Result<Self> {
+    fn new(graph: &Graph, places: &[Place], title: &str, weight: &WeightType) -> Result<Self> {
         let mut options = Options::default();
         options.title = legible(title);
         options.text_truncate_direction = TextTruncateDirection::Right;
-        options.subtitle = graph.is_comparison.then(|| {
-            "Widths are the second profile's. Red grew and blue shrank, not counting the frames above.".into()
-        });
+        let key = " Widths are the second profile's. Red grew and blue shrank, not counting the frames above.";
+        let key = if graph.is_comparison { key } else { "" };
+        options.subtitle = Some(legible(&format!("Weight: {weight}.{key}")));
         let depth = places.iter().map(|place| place.depth).max().unwrap_or(0);
         let line = format!("{}f {}", "f;".repeat(depth.saturating_sub(1)), places[0].width);
         let mut svg = Vec::new();

@@ -1,15 +1,15 @@
 //! Chooses the weight to draw, and for two profiles one that means the same in both.
 
-use profpipe_core::model::{Profile, Unit, WeightChoice};
+use profpipe_core::model::{Profile, Unit, WeightChoice, WeightType};
 use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 
 pub(super) struct Weighted<'a> {
     pub profile: &'a Profile,
     pub choice: WeightChoice,
-    /// From the chosen weight to `unit`.
+    /// From the chosen weight to `shown_as`.
     pub factor: f64,
-    pub unit: Unit,
+    pub shown_as: WeightType,
 }
 
 pub(super) fn choose<'a>(
@@ -18,42 +18,31 @@ pub(super) fn choose<'a>(
     cx: &mut Context,
 ) -> Result<Weighted<'a>> {
     let choice = profile.choose_weight(name, cx)?;
-    Ok(Weighted { profile, unit: choice.kind.unit.clone(), choice, factor: 1.0 })
+    Ok(Weighted { profile, shown_as: choice.kind.clone(), choice, factor: 1.0 })
 }
 
+/// The graph shows changes in absolute terms, so shares alone will not do.
 pub(super) fn choose_alike<'a>(
-    before: &'a Profile,
-    after: &'a Profile,
+    profiles: [&'a Profile; 2],
     name: Option<&str>,
     cx: &mut Context,
-) -> Result<(Weighted<'a>, Weighted<'a>)> {
-    let offered = before.weight_types();
-    let shared = after.weight_types().into_iter().find(|kind| offered.contains(kind));
-    let name = name.or(shared.map(|kind| &*kind.name));
-    let (mut before, mut after) = (choose(before, name, cx)?, choose(after, name, cx)?);
-    match (before.milliseconds_each(), after.milliseconds_each()) {
-        (Some(first), Some(second)) if first != second || before.unit != after.unit => {
-            (before.factor, after.factor) = (first, second);
-            (before.unit, after.unit) = (Unit::Milliseconds, Unit::Milliseconds);
-        }
-        _ if before.unit == after.unit => {}
-        _ if offered.is_empty() => {}
-        _ if after.profile.weight_types().is_empty() => after.unit = before.unit.clone(),
-        _ => {
-            return Err(Error::new(format!(
-                "cannot compare a profile in {} with one in {}",
-                before.unit, after.unit
-            )));
-        }
-    }
-    Ok((before, after))
-}
-
-impl Weighted<'_> {
-    fn milliseconds_each(&self) -> Option<f64> {
-        match &self.unit {
-            Unit::Samples => self.profile.meta.interval,
-            unit => unit.in_nanoseconds().map(|ns| ns / 1e6),
-        }
-    }
+) -> Result<[Weighted<'a>; 2]> {
+    let (choices, scale) = WeightChoice::of_both(profiles, name, cx)?;
+    let Some(scale) = scale.filter(|scale| scale.compares_totals()) else {
+        let [a, b] = choices.map(|choice| choice.kind);
+        return Err(Error::new(format!(
+            "cannot compare a profile in {} with one in {}, of {a} and {b}; `digest --diff` compares their shares",
+            a.unit, b.unit
+        )));
+    };
+    // Times that need converting are compared in milliseconds.
+    let (mut shown_as, is_converted) = (scale.kind, scale.factors != [1.0; 2]);
+    let to_ms = shown_as.unit.factor_to(&Unit::Milliseconds).filter(|_| is_converted);
+    shown_as.unit = to_ms.map_or(shown_as.unit, |_| Unit::Milliseconds);
+    Ok([0, 1].map(|side| Weighted {
+        profile: profiles[side],
+        choice: choices[side].clone(),
+        factor: scale.factors[side] * to_ms.unwrap_or(1.0),
+        shown_as: shown_as.clone(),
+    }))
 }

@@ -3,12 +3,15 @@
 mod read;
 mod write;
 
+use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{OptionSpec, OptionType, Plugin};
 
-use crate::options::WEIGHT;
+use crate::shared::options::WEIGHT;
 
 profpipe_core::register! {
     Plugin::importer::<read::FoldedImporter>("folded", "One line for each stack, as flame graph tools write", read::sniff)
+        .with_endings(&[".folded", ".collapsed", ".txt"])
+        .holding(&[NegativeWeights, FractionalCounts])
 }
 
 profpipe_core::register! {
@@ -18,6 +21,7 @@ profpipe_core::register! {
             WEIGHT,
         ])
         .plain_text()
+        .holding(&[NegativeWeights, FractionalCounts])
 }
 
 /// Whether a line starts with `#`, after any spaces. Unindented, it is a comment; so a stack that

@@ -6,7 +6,7 @@ use profpipe_core::plugin::{Context, Importer, Input, Match, Probe};
 use serde::Deserialize;
 
 use super::starts_like_comment;
-use crate::malformed::{MalformedLines, refuse_carriage_returns};
+use crate::shared::malformed::{MalformedLines, refuse_carriage_returns};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

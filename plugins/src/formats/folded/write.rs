@@ -1,5 +1,6 @@
 //! Writes the lines in sorted order by walking a call tree, so that they are never all in memory.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Write;
 
@@ -11,8 +12,8 @@ use profpipe_core::wording::{count, printable};
 use serde::Deserialize;
 
 use super::starts_like_comment;
-use crate::call_tree::{CallTree, Node};
-use crate::losses::{Keeps, note_losses};
+use crate::analysis::selection::samples_by_thread_name;
+use crate::analysis::tree::{CallTree, Node};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,7 +30,6 @@ impl Exporter for FoldedExporter {
 
 impl FoldedExporter {
     fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        note_losses("folded", Keeps::OneWeight, profile, cx);
         let choice = profile.choose_weight(self.weight.as_deref(), cx)?;
         let mut names = IndexSet::new();
         let is_terminal = cx.is_terminal();
@@ -38,31 +38,26 @@ impl FoldedExporter {
             profile.funcs.ids().map(|f| label(profile.func_name(f))).collect();
         let frame_labels: Vec<u32> =
             profile.frames.iter().map(|f| func_labels[f.func.index()]).collect();
-        let mut roots: BTreeMap<u32, Vec<_>> = BTreeMap::new();
-        for thread in &profile.threads {
-            let root = label(if self.threads { &thread.name } else { "" });
-            roots.entry(root).or_default().extend(choice.of(thread));
+        // By how their lines start.
+        let mut groups: BTreeMap<String, Vec<_>> = BTreeMap::new();
+        for (name, samples) in samples_by_thread_name(profile, &choice, self.threads) {
+            let name = escaped(name, is_terminal);
+            let start = if self.threads { format!("{}{name};", indent(&name)) } else { name };
+            groups.entry(start).or_default().extend(samples);
         }
-
-        let mut tree = CallTree::new(profile, &frame_labels);
-        let mut weights: BTreeMap<Node, f64> = BTreeMap::new();
-        let mut stackless = 0;
-        for (root, tables) in roots {
-            tree.begin_root(root);
-            for (stack, weight) in
-                tables.iter().flat_map(|(samples, w)| samples.stacks.iter().zip(*w))
-            {
-                match stack {
-                    Some(stack) => *weights.entry(tree.place(*stack)).or_default() += weight,
-                    None => stackless += 1,
-                }
-            }
-        }
+        let stackless = groups.values().flatten().filter(|(stack, _)| stack.is_none()).count();
         if stackless > 0 {
             cx.warn(format!("left out {} without a stack", count(stackless, "sample")));
         }
-        Lines::new(&tree, &names, &weights).write(self.threads, out)
+        groups.into_iter().try_for_each(|(start, samples)| {
+            let tree = CallTree::new(&profile.stacks, samples);
+            Lines { tree, names: &names, labels: &frame_labels }.write(start, out)
+        })
     }
+}
+
+fn indent(first_name: &str) -> &'static str {
+    if starts_like_comment(first_name) { " " } else { "" }
 }
 
 fn escaped(name: &str, is_terminal: bool) -> String {
@@ -81,95 +76,63 @@ fn formatted(weight: f64) -> String {
 }
 
 struct Lines<'a> {
-    tree: &'a CallTree<'a>,
+    tree: CallTree,
     names: &'a IndexSet<String>,
-    weights: &'a BTreeMap<Node, f64>,
-    first_children: Vec<Node>,
-    next_siblings: Vec<Node>,
+    /// By frame.
+    labels: &'a [u32],
 }
 
 /// What follows a prefix: a name and a weight, which end a line, or a name and more frames.
 struct Continuation<'a> {
     indent: &'static str,
     name: &'a str,
-    ending: Option<String>,
-    node: Node,
+    ending: Cow<'static, str>,
+    caller: Option<Node>,
     prefix_length: usize,
 }
 
 impl Continuation<'_> {
     fn bytes(&self) -> impl Iterator<Item = u8> {
-        let ending = self.ending.as_deref().unwrap_or(";");
-        self.indent.bytes().chain(self.name.bytes()).chain(ending.bytes())
+        self.indent.bytes().chain(self.name.bytes()).chain(self.ending.bytes())
     }
 }
 
 impl<'a> Lines<'a> {
-    /// Node 0 is a root, so as a child or a sibling it can stand for none.
-    fn new(
-        tree: &'a CallTree,
-        names: &'a IndexSet<String>,
-        weights: &'a BTreeMap<Node, f64>,
-    ) -> Self {
-        let (mut first_children, mut next_siblings) = (vec![0; tree.len()], vec![0; tree.len()]);
-        for node in 0..tree.len() as Node {
-            if let Some(parent) = tree.parent(node) {
-                next_siblings[node as usize] =
-                    std::mem::replace(&mut first_children[parent as usize], node);
-            }
-        }
-        Self { tree, names, weights, first_children, next_siblings }
-    }
-
-    fn children(&self, node: Node) -> impl Iterator<Item = Node> {
-        let link =
-            |links: &[Node], node: Node| Some(links[node as usize]).filter(|&next| next != 0);
-        std::iter::successors(link(&self.first_children, node), move |&child| {
-            link(&self.next_siblings, child)
-        })
-    }
-
-    fn write(&self, shows_roots: bool, out: &mut dyn Write) -> Result<()> {
-        let roots = (0..self.tree.len() as Node).filter(|&node| self.tree.parent(node).is_none());
+    fn write(&self, mut line: String, out: &mut dyn Write) -> Result<()> {
         let mut pending = Vec::new();
-        if shows_roots {
-            self.push_sorted(roots, 0, &mut pending);
-        } else {
-            self.push_sorted(roots.flat_map(|root| self.children(root)), 0, &mut pending);
-        }
-        let mut line = String::new();
+        self.push_callees(&self.tree.root(), line.len(), &mut pending);
         while let Some(next) = pending.pop() {
             line.truncate(next.prefix_length);
-            line.extend([next.indent, next.name]);
-            if let Some(ending) = next.ending {
-                line.extend([&ending, "\n"]);
-                out.write_all(line.as_bytes())?;
-            } else {
-                line.push(';');
-                self.push_sorted(self.children(next.node), line.len(), &mut pending);
+            line.extend([next.indent, next.name, &next.ending]);
+            match next.caller {
+                Some(caller) => self.push_callees(&caller, line.len(), &mut pending),
+                None => {
+                    line.push('\n');
+                    out.write_all(line.as_bytes())?;
+                }
             }
         }
         Ok(())
     }
 
     /// No name holds a `;`, so sorting what follows a shared prefix sorts the whole lines.
-    fn push_sorted(
+    fn push_callees(
         &self,
-        nodes: impl Iterator<Item = Node>,
+        caller: &Node,
         prefix_length: usize,
         pending: &mut Vec<Continuation<'a>>,
     ) {
         let start = pending.len();
-        for node in nodes {
-            let name = &self.names[self.tree.label(node) as usize];
-            let indent = if prefix_length == 0 && starts_like_comment(name) { " " } else { "" };
-            if let Some(&weight) = self.weights.get(&node).filter(|&&weight| weight != 0.0) {
-                let ending = Some(format!(" {}", formatted(weight)));
-                pending.push(Continuation { indent, name, ending, node, prefix_length });
+        for node in self.tree.callees(caller, self.labels) {
+            let name = &self.names[node.key as usize];
+            let indent = if prefix_length == 0 { indent(name) } else { "" };
+            let continuation =
+                |ending, caller| Continuation { indent, name, ending, caller, prefix_length };
+            let weight = self.tree.self_weight(&node);
+            if weight != 0.0 {
+                pending.push(continuation(format!(" {}", formatted(weight)).into(), None));
             }
-            if self.children(node).next().is_some() {
-                pending.push(Continuation { indent, name, ending: None, node, prefix_length });
-            }
+            pending.push(continuation(";".into(), Some(node)));
         }
         pending[start..].sort_by(|a, b| b.bytes().cmp(a.bytes()));
     }

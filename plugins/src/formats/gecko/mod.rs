@@ -9,36 +9,47 @@ mod read;
 mod wire;
 mod write;
 
+use profpipe_core::plugin::Part::{self, *};
 use profpipe_core::plugin::{Match, Plugin, Probe, UnreadFormat};
 use profpipe_core::register;
 use serde_json::Value;
 
-use crate::options::WEIGHT;
+use crate::shared::options::WEIGHT;
 
 const WRAPPER_FORMAT: &str = "profileJSONWithSymbolicationTable,1";
 /// Before it, each sample listed its frames.
 const FIRST_WITH_TABLES: u32 = 3;
 
-register!(Plugin::importer::<read::GeckoImporter>(
-    "gecko",
-    "Profiles as Firefox saves them, versions 3 to 36",
-    |probe| sniff(probe, Form::Tables)
-));
+register! {
+    Plugin::importer::<read::GeckoImporter>("gecko", "Profiles as Firefox saves them, versions 3 to 36", |probe| sniff(probe, Form::Tables))
+        .with_endings(&[".json"])
+        .holding(&[Threads, Times, Markers, Counters, CpuUse, Categories, Libraries, Lines, Units, SamplesWithoutStack, NegativeWeights, FractionalCounts])
+}
 
-register!(Plugin::importer::<read::GeckoImporter>(
-    "gecko-sym",
-    "Legacy Gecko profiles (.sym) from Cleopatra, B2G and Talos",
-    |probe| sniff(probe, Form::Legacy)
-));
+const SYM_PARTS: &[Part] = &[
+    Threads,
+    Times,
+    Markers,
+    Categories,
+    Libraries,
+    Lines,
+    Units,
+    SamplesWithoutStack,
+    NegativeWeights,
+    FractionalCounts,
+];
 
-register!(
-    Plugin::exporter::<write::SymExporter>(
-        "gecko-sym",
-        "A legacy Gecko profile with a symbolication table",
-        &[".sym"]
-    )
-    .with_options(&[WEIGHT])
-);
+register! {
+    Plugin::importer::<read::GeckoImporter>("gecko-sym", "Legacy Gecko profiles (.sym) from Cleopatra, B2G and Talos", |probe| sniff(probe, Form::Legacy))
+        .with_endings(&[".sym"])
+        .holding(SYM_PARTS)
+}
+
+register! {
+    Plugin::exporter::<write::SymExporter>("gecko-sym", "A legacy Gecko profile with a symbolication table", &[".sym"])
+        .with_options(&[WEIGHT])
+        .holding(SYM_PARTS)
+}
 
 register!(UnreadFormat {
     name: "a Gecko profile in the text form of 2011",

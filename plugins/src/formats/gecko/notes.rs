@@ -1,10 +1,10 @@
 //! What version 2 has no field for. The exporter stores it under a key of our own in `meta`, in
 //! threads and in markers, where other readers pass over it.
 
-use profpipe_core::model::Sampling;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::firefox::meta::Circumstances;
+use crate::formats::firefox::weights::WeightNotes;
 
 pub(super) const KEY: &str = "profpipe";
 
@@ -16,6 +16,9 @@ pub(super) struct ProfileNotes {
     pub circumstances: Circumstances,
     pub default_thread: Option<usize>,
     pub interval_is_made_up: bool,
+    /// In milliseconds, where the times do not tell it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<f64>,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -24,10 +27,8 @@ pub(super) struct ThreadNotes {
     pub original_name: Option<String>,
     pub description: Option<String>,
     pub has_no_times: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sampling: Option<Sampling>,
-    /// The weight's name and unit.
-    pub weight: Option<(String, String)>,
+    #[serde(flatten)]
+    pub weight: WeightNotes,
 }
 
 #[derive(Default, Deserialize, Serialize)]

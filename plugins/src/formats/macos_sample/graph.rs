@@ -11,6 +11,7 @@ use super::images::Image;
 use super::line::Line;
 use super::nesting::{Node, Row, nest};
 use super::thread::ThreadTitle;
+use crate::shared::callers::as_caller;
 
 /// Weights hold every whole number up to this.
 const LARGEST_COUNT: u64 = 1 << 53;
@@ -158,18 +159,26 @@ impl Graph {
     }
 
     fn add_samples(&mut self, thread: ThreadId, rows: &[Row], nodes: &[Node]) {
-        let mut stacks = Vec::with_capacity(rows.len());
+        // By row: the stack that its callees are under.
+        let mut callers = Vec::with_capacity(rows.len());
         for (row, node) in rows.iter().zip(nodes) {
-            let stack = row.frame.and_then(|frame| {
-                let caller = stacks[node.parent];
+            let (mut as_leaf, mut under) = (None, None);
+            if let Some(frame) = row.frame {
+                as_leaf = callers[node.parent];
                 // Mac OS X 10.6 shows a function's own time as a last call to itself.
                 let is_own_time =
                     row.is_bare && !node.has_callees && rows[node.parent].frame == row.frame;
-                if is_own_time { caller } else { Some(self.builder.stack(caller, frame)) }
-            });
-            stacks.push(stack);
+                let caller = node.has_callees.then(|| as_caller(frame, &mut self.builder));
+                under = caller.map(|caller| self.builder.stack(as_leaf, caller));
+                if node.own > 0 && !is_own_time {
+                    as_leaf = under
+                        .filter(|_| caller == Some(frame))
+                        .or_else(|| Some(self.builder.stack(as_leaf, frame)));
+                }
+            }
+            callers.push(under);
             if node.own > 0 {
-                self.builder.sample(thread, stack, None, node.own as f64);
+                self.builder.sample(thread, as_leaf, None, node.own as f64);
             }
         }
     }

@@ -8,7 +8,8 @@ mod line;
 mod nesting;
 mod thread;
 
-use profpipe_core::model::{Profile, System};
+use profpipe_core::model::{Profile, Quantity, System};
+use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::{Error, Result};
 use serde::Deserialize;
@@ -24,6 +25,8 @@ const TITLES_AFTER_GRAPH: [&str; 3] =
 
 profpipe_core::register! {
     Plugin::importer::<SampleImporter>("macos-sample", "Reports of macOS's `sample` and Activity Monitor", sniff)
+        .with_endings(&[".txt"])
+        .holding(&[Threads, Libraries, Lines, SamplesWithoutStack])
 }
 
 fn sniff(probe: &Probe) -> Match {
@@ -80,6 +83,9 @@ impl Importer for SampleImporter {
         }
         let mut profile = graph.finish(has_ended, &images, cx)?;
         profile.meta.system = Some(System::MacOs);
+        for thread in profile.threads.iter_mut() {
+            thread.samples.weights[0].kind.quantity = Quantity::WallTime;
+        }
         header.describe(&mut profile);
         Ok(profile)
     }

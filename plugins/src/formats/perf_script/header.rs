@@ -14,6 +14,7 @@ pub(super) struct Header<'a> {
     pub name: &'a str,
     pub pid: Option<i32>,
     pub tid: Option<i32>,
+    pub cpu: Option<u32>,
     /// In nanoseconds.
     pub time: Option<u64>,
     pub period: Option<u64>,
@@ -56,9 +57,9 @@ impl<'a> Header<'a> {
             words = &words[..words.len() - extras];
         }
         if let [before @ .., cpu] = words
-            && cpu.is_cpu()
+            && let Some(cpu) = cpu.cpu()
         {
-            words = before;
+            (self.cpu, words) = (cpu.try_into().ok(), before);
         }
         if let [before @ .., ids] = words
             && let Some((pid, tid)) = ids.ids()

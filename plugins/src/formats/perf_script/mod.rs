@@ -1,5 +1,6 @@
 //! The text that Linux's `perf script` prints, with whichever fields it was asked for.
 
+mod events;
 mod frame;
 mod header;
 mod read;
@@ -9,6 +10,7 @@ mod stacks;
 mod tests;
 mod words;
 
+use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{Match, Plugin, Probe};
 
 use self::frame::FrameLine;
@@ -16,6 +18,8 @@ use self::header::Header;
 
 profpipe_core::register! {
     Plugin::importer::<read::PerfScriptImporter>("perf-script", "The text that Linux's `perf script` prints", sniff)
+        .with_endings(&[".perf", ".txt"])
+        .holding(&[Threads, Times, Labels, Categories, Libraries, Lines, InlinedCalls, SeveralWeights, Units, SamplesWithoutStack])
 }
 
 fn sniff(probe: &Probe) -> Match {

@@ -10,7 +10,7 @@ use super::frame::SourceLine;
 use super::header::Header;
 use super::samples::{Sample, SampleLog};
 use super::stacks::{Call, CallCache, RecentStacks};
-use crate::malformed::{MalformedLines, refuse_carriage_returns};
+use crate::shared::malformed::{MalformedLines, refuse_carriage_returns};
 
 const NOT_A_SAMPLE: &str = "expected a sample, such as `name 42 1.5: cycles:`";
 /// perf prints these fields in place of the blank line after a call graph.
@@ -79,7 +79,9 @@ impl Reader {
             let header = Header::parse(line).filter(|h| h.tid.is_some());
             header.is_some_and(|h| h.time.is_some() || (line.starts_with('#') && is_whole(&h)))
         };
-        if !(line.starts_with("# ") || (line.starts_with(['#', '|']) && !is_sample())) {
+        if let Some(attributes) = line.strip_prefix("# event : name = ") {
+            self.log.declare_event(attributes.split(", ").next().unwrap_or_default());
+        } else if !(line.starts_with("# ") || (line.starts_with(['#', '|']) && !is_sample())) {
             self.content_lines += 1;
             self.read_other(number, line);
         }
@@ -197,7 +199,7 @@ impl Reader {
         }
         // Inlined calls and source lines have left the frames that they refine unused.
         profile.compact();
-        self.log.finish(&mut profile, cx);
+        self.log.finish(&mut profile);
         Ok(profile)
     }
 }

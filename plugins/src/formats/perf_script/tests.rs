@@ -74,7 +74,8 @@ fn every_field_of_a_header_is_optional() {
             "w||3|1000000||e|5636bd3f0000 f (/w)",
         ),
     ] {
-        let Header { name, pid, tid, time, period, event, frame } = Header::parse(line).unwrap();
+        let Header { name, pid, tid, time, period, event, frame, .. } =
+            Header::parse(line).unwrap();
         let time = time.map(|time| time / 1000);
         let fields =
             [shown(pid), shown(tid), shown(time), shown(period), shown(event), shown(frame)];
@@ -166,7 +167,7 @@ fn inlined_calls_take_their_hosts_library_with_or_without_source_lines() {
 }
 
 #[test]
-fn each_event_is_a_further_weight_and_each_process_has_its_own_threads() {
+fn kinds_of_core_share_an_event_and_each_process_has_its_own_threads() {
     let profile = clean(
         "a 1/5 2.0: 30 cpu_core/cycles/: 1 f (/a)\n\
          a 1/5 1.5: 1000000000000 cpu_atom/cycles/: 1 f (/a)\n\
@@ -179,11 +180,26 @@ fn each_event_is_a_further_weight_and_each_process_has_its_own_threads() {
     let (core, atom) = ("cpu_core/cycles/", "cpu_atom/cycles/");
     assert_eq!(
         weights(0),
-        [("samples", vec![1., 1.]), (core, vec![0., 30.]), (atom, vec![1e12, 0.])]
+        [
+            ("cycles", vec![1e12, 30.]),
+            ("samples", vec![1., 1.]),
+            (core, vec![0., 30.]),
+            (atom, vec![1e12, 0.])
+        ]
     );
-    assert_eq!(weights(1), [("samples", vec![1.]), (core, vec![7.]), (atom, vec![0.])]);
+    assert_eq!(weights(1)[0], ("cycles", vec![7.]));
     assert_eq!(tables[0].times, Some(vec![0.0, 500.0]));
     assert_eq!((profile.meta.start, profile.meta.interval), (Start::Clock(1500.0), None));
+}
+
+#[test]
+fn the_first_event_is_the_headers_if_there_is_one() {
+    let samples = "a 1 1.0: 5 faults: 1 f (/a)\na 1 2.0: 7 cycles: 1 g (/a)\n";
+    let header = "# event : name = dummy, , type = 1\n# event : name = cycles, , id = { 3 }\n";
+    for (text, first) in [(samples.to_owned(), "faults"), (format!("{header}{samples}"), "cycles")]
+    {
+        assert_eq!(clean(&text).find_weight(None).unwrap().kind.name, first);
+    }
 }
 
 #[test]
@@ -220,7 +236,7 @@ proptest! {
     ) {
         super::sniff(&Probe::from_bytes(&*text));
         if let Ok((profile, _)) = import(&text) {
-            prop_assert!(profile.threads.iter().all(|thread| !thread.samples.is_empty()));
+            prop_assert!(profile.threads.iter().all(|thread| thread.sample_tables().any(|t| !t.is_empty())));
         }
     }
 }

@@ -60,10 +60,14 @@ impl Word<'_> {
         }
     }
 
-    /// `[003]`.
+    /// `[003]`. perf prints -1 where the CPU was not recorded.
+    pub(super) fn cpu(&self) -> Option<i32> {
+        let number = self.text.strip_prefix('[')?.strip_suffix(']')?;
+        number.parse().ok().filter(|_| number.len() >= 3)
+    }
+
     pub(super) fn is_cpu(&self) -> bool {
-        let number = self.text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
-        number.is_some_and(|number| number.len() >= 3 && number.parse::<i32>().is_ok())
+        self.cpu().is_some()
     }
 
     /// The letters of the field `misc`, or either half of the date in `tod`.

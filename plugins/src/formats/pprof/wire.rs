@@ -3,7 +3,7 @@
 
 use prost::Message;
 
-/// Our comment in a profile that has no period whose type could say this.
+/// Our comment in a profile whose period type does not say this.
 pub(super) const ON_CPU_ONLY: &str = "Threads were sampled only while on the CPU";
 
 #[derive(Clone, PartialEq, Message)]
@@ -23,6 +23,8 @@ pub(super) struct Profile {
     pub string_table: Vec<Vec<u8>>,
     #[prost(int64, tag = "7")]
     pub drop_frames: i64,
+    #[prost(int64, tag = "8")]
+    pub keep_frames: i64,
     #[prost(int64, tag = "9")]
     pub time_nanos: i64,
     #[prost(int64, tag = "10")]
@@ -35,6 +37,8 @@ pub(super) struct Profile {
     pub comment: Vec<i64>,
     #[prost(int64, tag = "14")]
     pub default_sample_type: i64,
+    #[prost(int64, tag = "15")]
+    pub doc_url: i64,
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]

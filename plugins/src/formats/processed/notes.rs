@@ -1,16 +1,20 @@
 //! What the model knows and the format has no field for. It is stored under a key of our own, in
 //! `meta` and in each thread, and only where there is something to say.
 
-use profpipe_core::model::{Sampling, Unit, WeightType};
+use profpipe_core::model::{Unit, WeightType};
 use serde::{Deserialize, Serialize};
 
+use super::labels::StoredLabel;
 use crate::formats::firefox::meta::Circumstances;
+use crate::formats::firefox::weights::{WeightNotes, js_allocations, native_allocations};
 
 pub(super) const KEY: &str = "profpipe";
 
-/// Each table of allocations, and the name by which the model knows its weight.
-pub(super) const ALLOCATIONS: [(&str, &str); 2] =
-    [("jsAllocations", "js-allocations"), ("nativeAllocations", "native-allocations")];
+/// The key of a table of allocations, and its weight.
+type Allocations = (&'static str, fn() -> WeightType);
+
+pub(super) const ALLOCATIONS: [Allocations; 2] =
+    [("jsAllocations", js_allocations), ("nativeAllocations", native_allocations)];
 
 #[derive(Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -21,6 +25,11 @@ pub(super) struct ProfileNotes {
     pub default_thread: Option<usize>,
     #[serde(skip_serializing_if = "is_default")]
     pub interval_is_made_up: bool,
+    /// In milliseconds, where the times do not tell it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub duration: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub label_sets: Vec<Vec<StoredLabel>>,
 }
 
 #[derive(Default, PartialEq, Deserialize, Serialize)]
@@ -32,11 +41,8 @@ pub(super) struct ThreadNotes {
     pub description: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub times_are_made_up: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub sampling: Option<Sampling>,
-    /// The name and unit of a weight that `weightType` does not describe.
-    #[serde(skip_serializing_if = "is_default")]
-    pub weight: Option<(String, String)>,
+    #[serde(flatten)]
+    pub weight: WeightNotes,
 }
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -2,13 +2,18 @@
 
 use indexmap::IndexMap;
 use profpipe_core::json::JsonReader;
-use profpipe_core::model::{Builder, Frame, FrameId, Func, Profile, Samples, Start};
+use profpipe_core::model::{Builder, Frame, FrameId, Func, Profile, Quantity, Samples, Start};
+use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 use serde_json::Value;
 
-register!(Plugin::importer::<ServoImporter>("servo", "Samples from Servo's profiler", sniff));
+register! {
+    Plugin::importer::<ServoImporter>("servo", "Samples from Servo's profiler", sniff)
+        .with_endings(&[".json"])
+        .holding(&[Threads, Times, Lines, SamplesWithoutStack])
+}
 
 fn sniff(probe: &Probe) -> Match {
     let json = probe.json();
@@ -72,6 +77,7 @@ impl Importer for ServoImporter {
         threads.sort_by_key(|_, (order, _)| *order);
         for (tid, (name, (_, mut samples))) in (1..).zip(threads) {
             samples.sort_by_time();
+            samples.weights[0].kind.quantity = Quantity::WallTime;
             let thread = builder.thread(0, tid, &name);
             builder.profile.threads[thread].samples = samples;
         }

@@ -1,9 +1,11 @@
-//! Turns the opening and closing of frames into samples: one for each stretch between two events.
+//! The opening and closing of frames in an evented profile.
 
 use profpipe_core::Result;
 use profpipe_core::json::JsonReader;
-use profpipe_core::model::{Builder, FrameId, StackId};
+use profpipe_core::model::{Builder, FrameId};
 use serde::Deserialize;
+
+use crate::shared::enter_leave::Calls;
 
 #[derive(Deserialize)]
 struct Event {
@@ -21,60 +23,27 @@ enum Kind {
     Close,
 }
 
-/// All values are in the file's own unit.
-#[derive(Default)]
-pub(super) struct Stretches {
-    pub stacks: Vec<Option<StackId>>,
-    pub starts: Vec<f64>,
-    pub lengths: Vec<f64>,
-    open: Option<StackId>,
-    now: Option<f64>,
+pub(super) fn read(json: &mut JsonReader, builder: &mut Builder) -> Result<Calls> {
+    let mut calls = Calls::default();
+    json.array(|json| {
+        let event = json.parse()?;
+        follow(&event, &mut calls, builder).map_err(|cause| json.error(cause))
+    })?;
+    Ok(calls)
 }
 
-impl Stretches {
-    pub(super) fn read(json: &mut JsonReader, builder: &mut Builder) -> Result<Self> {
-        let mut stretches = Self::default();
-        json.array(|json| {
-            let event = json.parse()?;
-            stretches.follow(&event, builder).map_err(|cause| json.error(cause))
-        })?;
-        Ok(stretches)
-    }
-
-    /// Ends the frames that are still open, and says whether there were any.
-    pub(super) fn close_all(&mut self, end: Option<f64>) -> bool {
-        if let Some(end) = end {
-            self.advance(end);
-        }
-        self.open.take().is_some()
-    }
-
-    fn follow(&mut self, event: &Event, builder: &mut Builder) -> Result<(), String> {
-        if let Some(now) = self.now.filter(|&now| event.at < now) {
-            return Err(format!("the event at {} follows one at {now}", event.at));
-        }
-        self.advance(event.at);
-        let frame = FrameId::from_index(event.frame as usize);
-        let innermost = self.open.map(|stack| builder.profile.stacks.get(stack));
-        self.open = match (&event.kind, innermost) {
-            (Kind::Open, _) => Some(builder.stack(self.open, frame)),
-            (Kind::Close, Some(row)) if row.frame == frame => row.parent,
-            (Kind::Close, Some(row)) => {
-                let inner = row.frame.index();
-                return Err(format!("frame {} is closed while frame {inner} is open", event.frame));
-            }
-            (Kind::Close, None) => {
-                return Err(format!("frame {} is closed, but is not open", event.frame));
-            }
-        };
-        Ok(())
-    }
-
-    fn advance(&mut self, to: f64) {
-        if let Some(now) = self.now.replace(to).filter(|&now| now < to && self.open.is_some()) {
-            self.stacks.push(self.open);
-            self.starts.push(now);
-            self.lengths.push(to - now);
-        }
+fn follow(event: &Event, calls: &mut Calls, builder: &mut Builder) -> Result<(), String> {
+    let frame = FrameId::from_index(event.frame as usize);
+    match event.kind {
+        Kind::Open => calls.enter(frame, event.at, builder),
+        Kind::Close => match calls.leave(event.at, builder)? {
+            Some(innermost) if innermost == frame => Ok(()),
+            Some(innermost) => Err(format!(
+                "frame {} is closed while frame {} is open",
+                event.frame,
+                innermost.index()
+            )),
+            None => Err(format!("frame {} is closed, but is not open", event.frame)),
+        },
     }
 }

@@ -4,19 +4,36 @@ mod events;
 mod read;
 mod write;
 
+use profpipe_core::model::Quantity;
+use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{Match, Plugin, Probe};
+use serde::{Deserialize, Serialize};
 
-use crate::options::WEIGHT;
+use crate::shared::options::WEIGHT;
 
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 
+/// The format has only units. Under this key, which speedscope passes over, we say what a weight
+/// other than CPU or wall time measures.
+const WEIGHT_KEY: &str = "profpipeWeight";
+
+#[derive(Deserialize, Serialize)]
+struct WeightNote {
+    name: String,
+    unit: String,
+    quantity: Quantity,
+}
+
 profpipe_core::register! {
     Plugin::importer::<read::SpeedscopeImporter>("speedscope", "speedscope files, sampled or evented", sniff)
+        .with_endings(&[".speedscope.json"])
+        .holding(&[Threads, Times, Lines, Units, SamplesWithoutStack, NegativeWeights, FractionalCounts])
 }
 
 profpipe_core::register! {
     Plugin::exporter::<write::SpeedscopeExporter>("speedscope", "A file for speedscope, with a profile for each thread", &[".speedscope.json"])
         .with_options(&[WEIGHT])
+        .holding(&[Threads, Lines, Units, SamplesWithoutStack, FractionalCounts])
 }
 
 fn sniff(probe: &Probe) -> Match {

@@ -3,14 +3,14 @@
 
 use profpipe_core::json::{JsonReader, NO_INDEX};
 use profpipe_core::model::{
-    Builder, Frame, FrameId, Func, Profile, Samples, StackId, Start, Unit, WeightType,
+    Builder, CommonScale, Frame, FrameId, Func, Profile, Samples, StackId, Start, Unit, WeightType,
 };
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::wording::{count, excerpt};
 use profpipe_core::{Error, Result};
 use serde::Deserialize;
 
-use super::events::Stretches;
+use super::{WEIGHT_KEY, WeightNote, events};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,26 +19,39 @@ pub(super) struct SpeedscopeImporter {}
 impl Importer for SpeedscopeImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let mut builder = Builder::new();
-        let (mut tracks, mut active, mut name) = (None, None, None);
+        let (mut tracks, mut active, mut name, mut weight) = (None, None, None, None);
         let mut json = input.json();
+        let (mut frames, mut exporter) = (Vec::new(), serde_json::Value::Null);
         json.object(|json, key| match key {
             "shared" => json.object(|json, key| match key {
-                "frames" => json.array(|json| json.parse().map(|f| add_frame(f, &mut builder))),
+                "frames" => json.array(|json| json.parse().map(|frame| frames.push(frame))),
                 _ => json.skip(),
             }),
             "profiles" => {
                 json.list(|json| Track::read(json, &mut builder, cx)).map(|t| tracks = Some(t))
             }
             "activeProfileIndex" => json.number().map(|index| active = index),
+            "exporter" => json.parse().map(|name| exporter = name),
             "name" => json.parse().map(|text| name = text),
+            WEIGHT_KEY => json.parse().map(|note| weight = note),
             _ => json.skip(),
         })?;
         json.finish()?;
         let tracks = tracks.ok_or_else(|| Error::new("there is no list of `profiles`"))?;
+        let exporter = exporter.as_str().unwrap_or_default();
+        let has_lines = LINE_PROFILERS.iter().any(|name| exporter.starts_with(name));
+        frames.into_iter().for_each(|frame| add_frame(frame, has_lines, &mut builder));
         check_frames(&builder.profile)?;
         add_threads(tracks, &mut builder);
 
         let mut profile = builder.finish();
+        if let Some(WeightNote { name, unit, quantity }) = weight {
+            let kind = WeightType::new(&name, Unit::named(&unit)).measuring(quantity);
+            profile
+                .threads
+                .iter_mut()
+                .for_each(|thread| thread.samples.weights[0].kind = kind.clone());
+        }
         profile.meta.product = name.unwrap_or_default();
         profile.meta.symbolicated = Some(true);
         let active = profile.threads.ids().find(|thread| Some(thread.index() as f64) == active);
@@ -46,6 +59,9 @@ impl Importer for SpeedscopeImporter {
         Ok(profile)
     }
 }
+
+/// Their frames have the line that was running, and not the one on which a function starts.
+const LINE_PROFILERS: [&str; 2] = ["py-spy", "rbspy"];
 
 #[derive(Deserialize)]
 struct FileFrame {
@@ -55,13 +71,15 @@ struct FileFrame {
     col: Option<f64>,
 }
 
-fn add_frame(frame: FileFrame, builder: &mut Builder) {
+fn add_frame(frame: FileFrame, is_line: bool, builder: &mut Builder) {
     let position = |number: Option<f64>| number.filter(|&n| n >= 1.0).map(|n| n as u32);
     let mut func = Func::new(builder.string(&frame.name));
     func.source = frame.file.filter(|file| !file.is_empty()).map(|file| builder.source_file(&file));
-    (func.line, func.column) = (position(frame.line), position(frame.col));
-    let func = builder.func(func);
-    builder.profile.frames.push(Frame::new(func));
+    let place = (position(frame.line), position(frame.col));
+    (func.line, func.column) = if is_line { (None, None) } else { place };
+    let mut frame = Frame::new(builder.func(func));
+    (frame.line, frame.column) = if is_line { place } else { (None, None) };
+    builder.profile.frames.push(frame);
 }
 
 fn check_frames(profile: &Profile) -> Result<()> {
@@ -78,28 +96,29 @@ fn check_frames(profile: &Profile) -> Result<()> {
 /// One of the file's `profiles`.
 struct Track {
     name: Option<String>,
-    unit: Unit,
-    stacks: Vec<Option<StackId>>,
-    weights: Vec<f64>,
-    /// In milliseconds. Sampled profiles have an order, but no times.
-    times: Option<Vec<f64>>,
+    /// Sampled profiles have an order, but no times.
+    samples: Samples,
+    /// When an evented one starts and ends, in milliseconds.
+    span: Option<(f64, f64)>,
 }
 
 impl Track {
     fn read(json: &mut JsonReader, builder: &mut Builder, cx: &mut Context) -> Result<Self> {
         let (mut kind, mut name, mut unit) = (None::<String>, None, None::<String>);
-        let (mut stacks, mut weights, mut events, mut end) = (None, None, None, None);
+        let (mut stacks, mut weights, mut calls) = (None, None, None);
+        let (mut start, mut end) = (None, None);
         let weight = |json: &mut JsonReader| json.parse::<f64>();
         json.object(|json, key| match key {
             "type" => json.parse().map(|text| kind = text),
             "name" => json.parse().map(|text| name = text),
             "unit" => json.parse().map(|text| unit = text),
-            "endValue" => read_end(json).map(|number| end = number),
+            "startValue" => read_bound(json).map(|number| start = number),
+            "endValue" => read_bound(json).map(|number| end = number),
             "samples" => {
                 json.list(|json| read_stack(json, builder)).map(|list| stacks = Some(list))
             }
             "weights" => json.list(weight).map(|list| weights = Some(list)),
-            "events" => Stretches::read(json, builder).map(|read| events = Some(read)),
+            "events" => events::read(json, builder).map(|read| calls = Some(read)),
             _ => json.skip(),
         })?;
         let missing = |key: &str| json.error(format!("the profile has no `{key}`"));
@@ -107,6 +126,8 @@ impl Track {
             None | Some("none") => Unit::Samples,
             Some(unit) => Unit::named(unit),
         };
+        let weight_name = if unit.in_nanoseconds().is_some() { "time" } else { unit.name() };
+        let weight_type = WeightType::new(weight_name, unit.clone());
         match kind.as_deref().ok_or_else(|| missing("type"))? {
             "sampled" => {
                 let stacks = stacks.ok_or_else(|| missing("samples"))?;
@@ -116,16 +137,21 @@ impl Track {
                         (count(stacks.len(), "sample"), count(weights.len(), "weight"));
                     return Err(json.error(format!("the profile has {samples} and {weights}")));
                 }
-                Ok(Self { name, unit, stacks, weights, times: None })
+                let mut samples = Samples::new([weight_type]);
+                (samples.stacks, samples.weights[0].values) = (stacks, weights);
+                Ok(Self { name, samples, span: None })
             }
             "evented" => {
-                let mut events = events.ok_or_else(|| missing("events"))?;
-                if events.close_all(end) {
+                let mut calls = calls.ok_or_else(|| missing("events"))?;
+                if calls.leave_all(end) {
                     cx.warn("some frames are never closed; they last until their profile's end");
                 }
-                let to_ms = |ns: f64| events.starts.iter().map(|at| at * ns / 1e6).collect();
-                let times = unit.in_nanoseconds().map(to_ms);
-                Ok(Self { name, unit, stacks: events.stacks, weights: events.lengths, times })
+                let to_ms = |at: Option<f64>| Some(at? * unit.in_nanoseconds()? / 1e6);
+                Ok(Self {
+                    name,
+                    samples: calls.into_samples(weight_type),
+                    span: to_ms(start).zip(to_ms(end)),
+                })
             }
             other => Err(json.error(format!(
                 "the type of a profile is `sampled` or `evented`, not {}",
@@ -136,7 +162,7 @@ impl Track {
 }
 
 /// Some versions of dotnet-trace put the number in quotes.
-fn read_end(json: &mut JsonReader) -> Result<Option<f64>> {
+fn read_bound(json: &mut JsonReader) -> Result<Option<f64>> {
     match json.peek()? {
         Some(b'"') => json.string(|text| text.parse().ok()),
         _ => json.number(),
@@ -153,25 +179,30 @@ fn read_stack(json: &mut JsonReader, builder: &mut Builder) -> Result<Option<Sta
 
 fn add_threads(tracks: Vec<Track>, builder: &mut Builder) {
     // Times can be summed over threads only in one unit.
-    let time_units = tracks.iter().filter_map(|t| Some((t.unit.in_nanoseconds()?, t.unit.clone())));
-    let finest = time_units.min_by(|a, b| a.0.total_cmp(&b.0));
-    let first_times = tracks.iter().filter_map(|track| track.times.as_ref()?.first().copied());
+    let kinds = tracks.iter().map(|track| &track.samples.weights[0].kind);
+    let time = CommonScale::of(
+        &kinds.filter(|kind| kind.unit.in_nanoseconds().is_some()).collect::<Vec<_>>(),
+    );
+    let first_times =
+        tracks.iter().filter_map(|track| track.samples.times.as_ref()?.first().copied());
     let start = first_times.min_by(f64::total_cmp).unwrap_or(0.0);
+    let span =
+        tracks.iter().filter_map(|track| track.span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     builder.profile.meta.start = Start::from_ms(start);
+    builder.profile.meta.duration =
+        span.map(|(start, end)| end - start).filter(|ms| ms.is_normal() && *ms > 0.0);
 
-    for (number, track) in (1..).zip(tracks) {
-        let (kind, factor) = match (track.unit.in_nanoseconds().zip(finest.as_ref()), track.unit) {
-            (Some((ns, (finest_ns, unit))), _) => {
-                (WeightType::new("time", unit.clone()), ns / finest_ns)
-            }
-            (None, unit) => (WeightType::new(unit.name(), unit.clone()), 1.0),
-        };
-        let mut samples = Samples::new([kind]);
-        samples.stacks = track.stacks;
-        samples.weights[0].values = track.weights.iter().map(|weight| weight * factor).collect();
-        samples.times = track.times.map(|times| times.iter().map(|time| time - start).collect());
-        let name = track.name.unwrap_or_else(|| format!("Profile {number}"));
-        let thread = builder.thread(0, number, &name);
+    for (number, Track { name, mut samples, .. }) in (1..).zip(tracks) {
+        let weights = &mut samples.weights[0];
+        if let Some(CommonScale { kind, .. }) = &time
+            && let Some(factor) = weights.kind.unit.factor_to(&kind.unit)
+        {
+            weights.values.iter_mut().for_each(|weight| *weight *= factor);
+            weights.kind = kind.clone();
+        }
+        samples.times.iter_mut().flatten().for_each(|time| *time -= start);
+        let thread =
+            builder.thread(0, number, &name.unwrap_or_else(|| format!("Profile {number}")));
         builder.profile.threads[thread].samples = samples;
     }
 }

@@ -5,14 +5,13 @@ use std::io::Write;
 use indexmap::IndexSet;
 use profpipe_core::Result;
 use profpipe_core::json::{JsonWriter, Number};
-use profpipe_core::model::{FrameId, Profile, Samples, StackId, ThreadId, Unit};
+use profpipe_core::model::{FrameId, Profile, Samples, StackId, ThreadId, Unit, WeightType};
 use profpipe_core::plugin::{Context, Exporter};
 use profpipe_core::wording::count;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::SCHEMA;
-use crate::losses::{Keeps, note_losses};
+use super::{SCHEMA, WEIGHT_KEY, WeightNote};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +27,6 @@ impl Exporter for SpeedscopeExporter {
 
 impl SpeedscopeExporter {
     fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        note_losses("speedscope", Keeps::OneWeight, profile, cx);
         let choice = profile.choose_weight(self.weight.as_deref(), cx)?;
         let unit = match &choice.kind.unit {
             Unit::Samples | Unit::Other(_) => "none",
@@ -51,6 +49,10 @@ impl SpeedscopeExporter {
             json.field("exporter", concat!("profpipe@", env!("CARGO_PKG_VERSION")))?;
             if !profile.meta.product.is_empty() {
                 json.field("name", &profile.meta.product)?;
+            }
+            if !choice.kind.is_run_time() {
+                let WeightType { name, unit, quantity, .. } = choice.kind.clone();
+                json.field(WEIGHT_KEY, WeightNote { name, unit: unit.to_string(), quantity })?;
             }
             json.field("activeProfileIndex", active_track(profile, &tracks))?;
             json.key("profiles")?.array(&tracks, |json, track| {

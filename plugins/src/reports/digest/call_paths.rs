@@ -4,11 +4,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Digest;
-use crate::reports::amounts::{Amount, settled};
-use crate::reports::labels::Label;
-use crate::reports::stack_totals::{ROOT, Row};
-use crate::reports::subject::{State, Subject};
-use crate::reports::wildcards::Wildcards;
+use crate::analysis::functions::{Function, FunctionId};
+use crate::analysis::selection::Selection;
+use crate::analysis::settled;
+use crate::reports::amounts::Amount;
 
 #[derive(Serialize)]
 pub(super) struct CallPath<'a> {
@@ -17,22 +16,16 @@ pub(super) struct CallPath<'a> {
     pub busy: Amount,
 }
 
-/// The stacks that read the same once their names are cleaned.
-struct Node {
-    rows: Vec<Row>,
-    weight: f64,
-    /// The last few frames on the way here that are not boilerplate.
-    frames: Vec<Label>,
-}
+/// The last few frames on the way to a call, each with the weight that entered it.
+type Window = Vec<(FunctionId, f64)>;
 
-pub(super) fn heaviest<'a>(subject: &'a Subject, options: &Digest) -> Vec<CallPath<'a>> {
-    let mut ends = chain_ends(subject, options, &options.settings.boilerplate);
+pub(super) fn heaviest<'a>(selection: &'a Selection, options: &Digest) -> Vec<CallPath<'a>> {
+    let mut ends = chain_ends(selection, options, |it| options.highlights.is_boilerplate(it));
     if ends.is_empty() {
-        ends = chain_ends(subject, options, &Wildcards::default());
+        ends = chain_ends(selection, options, |_| false);
     }
-    let labels = &subject.activity.labels;
-    let named = |(frames, weight): (Vec<Label>, f64)| CallPath {
-        frames: frames.into_iter().map(|label| labels.name(label)).collect(),
+    let named = |(frames, weight): (Vec<FunctionId>, f64)| CallPath {
+        frames: frames.into_iter().map(|it| selection.functions().name(it)).collect(),
         busy: Amount(weight),
     };
     let mut paths: Vec<CallPath> = ends.into_iter().map(named).collect();
@@ -51,41 +44,40 @@ pub(super) fn heaviest<'a>(subject: &'a Subject, options: &Digest) -> Vec<CallPa
 
 /// Where each chain of dominant callees ends, and the heaviest weight that ends so.
 fn chain_ends(
-    subject: &Subject,
+    selection: &Selection,
     options: &Digest,
-    boilerplate: &Wildcards,
-) -> FxHashMap<Vec<Label>, f64> {
-    let (totals, labels) = (subject.totals(State::Busy), &subject.activity.labels);
-    let mut is_boilerplate = vec![None; labels.len()];
-    let mut ends: FxHashMap<Vec<Label>, f64> = FxHashMap::default();
-    let mut pending = vec![Node { rows: vec![ROOT], weight: subject.load.busy, frames: vec![] }];
-    while let Some(node) = pending.pop() {
-        let mut callees: FxHashMap<Label, (Vec<Row>, f64)> = FxHashMap::default();
-        for row in node.rows.iter().flat_map(|&row| totals.children(row)) {
-            let (rows, weight) = callees.entry(labels.of(totals.frame(row))).or_default();
-            rows.push(row);
-            *weight += totals.total(row);
+    is_skipped: impl Fn(&Function) -> bool,
+) -> FxHashMap<Vec<FunctionId>, f64> {
+    let (tree, functions) = (selection.tree(), selection.functions());
+    let mut verdicts = vec![None; functions.len()];
+    let mut ends: FxHashMap<Vec<FunctionId>, f64> = FxHashMap::default();
+    // The flag tells that the last frame has been entered again since.
+    let mut pending = vec![(tree.root(), Window::new(), false)];
+    while let Some((node, window, has_recursed)) = pending.pop() {
+        let mut callees = tree.callees(&node, &functions.by_frame);
+        callees.retain(|callee| options.path_share.is_reached(callee.total, selection.load.gross));
+        let goes_on = matches!(&callees[..], [only] if options.path_follow.is_reached(only.total, node.total));
+        if let Some(&(_, entered)) = window.last().filter(|_| !goes_on) {
+            let weight = settled(if has_recursed { entered } else { node.total });
+            let heaviest = ends.entry(window.iter().map(|&(it, _)| it).collect()).or_default();
+            if (weight.abs(), weight) > (heaviest.abs(), *heaviest) {
+                *heaviest = weight;
+            }
         }
-        let start = pending.len();
-        for (label, (rows, weight)) in callees {
-            if !options.path_share.is_reached(weight, subject.load.gross) {
-                continue;
+        for callee in callees {
+            let (mut window, mut has_recursed) = (window.clone(), has_recursed);
+            let function = functions.get(callee.key);
+            if !*verdicts[callee.key as usize].get_or_insert_with(|| is_skipped(function)) {
+                let is_nameless_too = function.is_unresolved
+                    && window.last().is_some_and(|&(it, _)| functions.get(it).is_unresolved);
+                let earlier = window.iter().position(|&(it, _)| it == callee.key);
+                let earlier = earlier.or(is_nameless_too.then(|| window.len() - 1));
+                has_recursed = earlier.is_some();
+                window.push((callee.key, callee.total));
+                window.truncate(earlier.map_or(usize::MAX, |at| at + 1));
+                window.drain(..window.len().saturating_sub(options.path_frames));
             }
-            let mut frames = node.frames.clone();
-            let verdict = &mut is_boilerplate[label as usize];
-            if !*verdict.get_or_insert_with(|| boilerplate.matches(labels.name(label))) {
-                frames.push(label);
-                frames.drain(..frames.len().saturating_sub(options.path_frames));
-            }
-            pending.push(Node { rows, weight: settled(weight), frames });
-        }
-        let goes_on = matches!(&pending[start..],
-            [only] if options.path_follow.is_reached(only.weight, node.weight));
-        if !goes_on && !node.frames.is_empty() {
-            let heaviest = ends.entry(node.frames).or_default();
-            if (node.weight.abs(), node.weight) > (heaviest.abs(), *heaviest) {
-                *heaviest = node.weight;
-            }
+            pending.push((callee, window, has_recursed));
         }
     }
     ends

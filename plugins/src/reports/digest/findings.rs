@@ -1,15 +1,18 @@
 //! What a digest says. The serialised fields are the JSON report, which is a promise.
 
-use profpipe_core::model::ThreadId;
+use profpipe_core::Result;
+use profpipe_core::plugin::Context;
 use serde::Serialize;
 
 use super::Digest;
 use super::call_paths::{self, CallPath};
-use crate::reports::amounts::{Amount, Scale};
-use crate::reports::load::Load;
+use super::waits::{self, Wait};
+use crate::analysis::functions::FunctionId;
+use crate::analysis::selection::Selection;
+use crate::reports::amounts::Amount;
+use crate::reports::chains::{CANDIDATES_PER_ROW, Candidate, Nesting};
 use crate::reports::page::{Line, Page, Report, Row, Table};
-use crate::reports::subject::{State, Subject, Summary, ThreadName, keep_heaviest};
-use crate::reports::thread_choice::name_and_id;
+use crate::reports::summary::{Summary, ThreadName, keep_heaviest};
 
 #[derive(Serialize)]
 pub(super) struct Findings<'a> {
@@ -21,8 +24,9 @@ pub(super) struct Findings<'a> {
     unmatched: Vec<&'a str>,
     inclusive: Vec<Inclusive<'a>>,
     paths: Vec<CallPath<'a>>,
+    waits: Vec<Wait<'a>>,
     #[serde(skip)]
-    subject: &'a Subject<'a>,
+    options: &'a Digest,
 }
 
 /// A thread that deserves a look more than the chosen one.
@@ -31,8 +35,6 @@ struct Busiest<'a> {
     #[serde(flatten)]
     name: ThreadName<'a>,
     busy: Amount,
-    #[serde(skip)]
-    id: ThreadId,
     /// The chosen thread's part of all busy weight, in percent.
     #[serde(skip)]
     chosen_share: f64,
@@ -60,156 +62,144 @@ struct Inclusive<'a> {
 }
 
 impl<'a> Findings<'a> {
-    pub(super) fn new(subject: &'a Subject<'a>, options: &'a Digest) -> Self {
-        let patterns = &options.settings.watch;
+    pub(super) fn new(
+        selection: &'a Selection<'a>,
+        options: &'a Digest,
+        cx: &mut Context,
+    ) -> Result<Self> {
         let (mut watch, mut unmatched) = (Vec::new(), Vec::new());
-        for (pattern, busy, idle) in subject.watch(patterns) {
-            if busy == 0.0 && idle == 0.0 {
-                unmatched.push(pattern);
-            } else {
-                watch.push(Watched { pattern, busy: Amount(busy), idle: Amount(idle) });
+        for pattern in options.highlights.watched() {
+            let matches = selection.matches(pattern);
+            pattern.tell_further_matches(selection.functions(), &matches, cx);
+            match selection.weight_under(&matches).map(Amount) {
+                [Amount(0.0), Amount(0.0)] => {
+                    pattern.tell_unmatched(cx)?;
+                    unmatched.push(pattern.as_str());
+                }
+                [busy, idle] => watch.push(Watched { pattern: pattern.as_str(), busy, idle }),
             }
         }
         keep_heaviest(&mut watch, usize::MAX, |watched| (watched.busy.0, watched.pattern));
-        Self {
-            summary: subject.summary(),
-            busiest: busiest(subject, options),
-            hotspots: hotspots(subject, options),
+        let (own, is_watching) = (selection.self_weights(), watch.len() + unmatched.len() > 0);
+        Ok(Self {
+            summary: Summary::new(selection),
+            busiest: busiest(selection, options),
+            hotspots: hotspots(selection, &own, options),
             watch,
             unmatched,
-            inclusive: if patterns.is_empty() { inclusive(subject, options) } else { Vec::new() },
-            paths: call_paths::heaviest(subject, options),
-            subject,
-        }
+            inclusive: if is_watching { Vec::new() } else { inclusive(selection, &own, options) },
+            paths: call_paths::heaviest(selection, options),
+            waits: waits::of(selection, options),
+            options,
+        })
     }
 
-    fn headline(&self, scale: &Scale) -> Line {
-        let load = self.subject.load;
-        let share = match load.busy / load.total() * 100.0 {
-            _ if load.has_negatives || load.total() == 0.0 => String::new(),
-            share if share > 0.0 && share < 1.0 => " (under 1%)".into(),
-            share if share > 99.0 && share < 100.0 => " (over 99%)".into(),
-            share => format!(" ({share:.0}%)"),
-        };
-        Line::new("thread [").name(self.summary.thread).text(format!(
-            "]  {} {}   idle (blocking leaves) {}   BUSY {}{share}",
-            if scale.is_samples() { "samples" } else { "total" },
-            scale.show(load.total()),
-            scale.show(load.idle),
-            scale.show(load.busy),
-        ))
-    }
-
-    fn tables(&self, scale: &Scale) -> Vec<Table> {
-        let load = self.subject.load;
-        let row = |weight: Amount, label| Row {
-            numbers: vec![format!("{:.1}%", load.share(weight.0)), scale.show(weight.0)],
-            label,
-        };
+    fn tables(&self) -> Vec<Table> {
+        let (summary, whole) = (&self.summary, self.summary.whole());
+        let row = |weight: Amount, label| Row { numbers: summary.cells(weight), label };
         let with_idle = |name: &str, idle: Amount| match idle.0 {
             0.0 => Line::of_name(name),
-            idle => Line::of_name(name).text(format!("  (+{} idle)", scale.show(idle))),
+            idle => Line::of_name(name).text(format!("  (+{} idle)", summary.scale.show(idle))),
         };
-        let table = |title, columns, rows| Table {
-            title,
-            columns,
-            shows_columns: false,
-            rows,
-            footer: None,
-        };
-        let unmatched = self.unmatched.iter().copied();
         let mut tables = vec![
-            table(
-                "exclusive hotspots (% of busy)",
+            Table::new(
+                Line::new(format!("exclusive hotspots (% of {whole})")),
                 &["share", "self", "function"],
-                self.hotspots.iter().map(|it| row(it.weight, Line::of_name(it.name))).collect(),
+                self.hotspots.iter().map(|it| row(it.weight, Line::of_name(it.name))),
             ),
-            Table {
-                footer: (unmatched.len() > 0).then(|| Line::new("no match: ").names(unmatched)),
-                ..table(
-                    "inclusive watchlist (top-most subtree totals, % of busy)",
-                    &["share", "busy", "pattern"],
-                    self.watch
-                        .iter()
-                        .map(|it| row(it.busy, with_idle(it.pattern, it.idle)))
-                        .collect(),
-                )
-            },
-            table(
-                "heaviest inclusive functions (% of busy)",
-                &["share", "busy", "function"],
-                self.inclusive.iter().map(|it| row(it.busy, with_idle(it.name, it.idle))).collect(),
+            Table::new(
+                Line::new(format!("inclusive watchlist (top-most subtree totals, % of {whole})")),
+                &["share", "total", "pattern"],
+                self.watch.iter().map(|it| row(it.busy, with_idle(it.pattern, it.idle))),
+            )
+            .with_unmatched(&self.unmatched),
+            Table::new(
+                Line::new(format!("heaviest inclusive functions (% of {whole})")),
+                &["share", "total", "function"],
+                self.inclusive.iter().map(|it| row(it.busy, with_idle(it.name, it.idle))),
             ),
-            table(
-                "heaviest call paths",
-                &["share", "busy", "path"],
-                self.paths.iter().map(|it| row(it.busy, Line::of_path(&it.frames))).collect(),
+            Table::new(
+                Line::new("heaviest call paths"),
+                &["share", "total", "path"],
+                self.paths.iter().map(|it| row(it.busy, Line::default().path(&it.frames))),
             ),
+            waits::table(&self.waits, self.options.max_waits, summary),
         ];
-        if self.hotspots.is_empty() && load.gross > 0.0 {
+        if self.hotspots.is_empty() && summary.selection.load.gross > 0.0 {
             tables[0].footer = Some(Line::new("none to show"));
         }
         tables.retain(|table| !table.rows.is_empty() || table.footer.is_some());
-        tables
+        tables.into_iter().map(|table| Table { shows_columns: false, ..table }).collect()
     }
 }
 
 impl Report for Findings<'_> {
     fn page(&self) -> Page {
-        let Subject { activity, load, .. } = self.subject;
-        let scale = Scale::new(&activity.unit, load.gross + load.idle.abs());
-        let mut lines = vec![self.headline(&scale)];
-        match *load {
-            Load { gross: 0.0, idle: 0.0, .. } => lines.push(Line::new("there are no samples")),
-            Load { gross: 0.0, .. } => lines.push(Line::new("all idle: no sample is busy")),
-            _ => {}
-        }
-        lines.extend(self.subject.caveats(&scale.spell(load.gross)));
-        lines.extend(self.busiest.iter().map(|busiest| {
+        let mut page = self.summary.page(self.tables());
+        page.lines.extend(self.busiest.iter().map(|busiest| {
             let share = busiest.chosen_share;
             Line::new(format!("this thread has {share:.1}% of the busy weight; the busiest is "))
-                .name(name_and_id(&activity.profile.threads[busiest.id]))
-                .text(format!(", with {}", scale.spell(busiest.busy.0)))
+                .name(&busiest.name.label)
+                .text(format!(", with {}", self.summary.scale.spell(busiest.busy.0)))
         }));
-        Page { title: Line::of_name(&self.summary.input), lines, tables: self.tables(&scale) }
+        page
     }
 }
 
-fn busiest<'a>(subject: &'a Subject, options: &Digest) -> Option<Busiest<'a>> {
-    subject.choice.thread?;
-    let ranked = subject.activity.ranked_threads();
+fn busiest<'a>(selection: &'a Selection, options: &Digest) -> Option<Busiest<'a>> {
+    selection.choice.thread?;
+    let ranked = selection.activity.ranked_threads();
     let all: f64 = ranked.iter().map(|(_, load)| load.gross).sum();
     let (id, load) = *ranked.first()?;
-    let chosen_share = subject.load.gross / all * 100.0;
+    let chosen_share = selection.load.gross / all * 100.0;
     (chosen_share < options.thread_share.0).then(|| Busiest {
-        name: ThreadName::new(subject.activity.profile, id),
+        name: ThreadName::new(selection.activity.profile, id),
         busy: Amount(load.busy),
-        id,
         chosen_share,
     })
 }
 
-fn hotspots<'a>(subject: &'a Subject, options: &Digest) -> Vec<Hotspot<'a>> {
-    let mut hotspots: Vec<Hotspot> = (subject.activity.labels.names())
-        .zip(subject.self_weights())
-        .filter(|&(_, weight)| options.settings.min_share.is_reached(weight, subject.load.gross))
-        .map(|(name, weight)| Hotspot { name, weight: Amount(weight) })
+fn hotspots<'a>(selection: &'a Selection, own: &[f64], options: &Digest) -> Vec<Hotspot<'a>> {
+    let mut hotspots: Vec<Hotspot> = ((0..).zip(own))
+        .filter(|&(_, &weight)| {
+            options.highlights.min_share.is_reached(weight, selection.load.gross)
+        })
+        .map(|(id, &weight)| Hotspot {
+            name: selection.functions().name(id),
+            weight: Amount(weight),
+        })
         .collect();
     keep_heaviest(&mut hotspots, options.max_hotspots, |hotspot| (hotspot.weight.0, hotspot.name));
     hotspots
 }
 
-fn inclusive<'a>(subject: &'a Subject, options: &Digest) -> Vec<Inclusive<'a>> {
-    let [busy, idle] = [State::Busy, State::Idle].map(|state| subject.inclusive_weights(state));
-    let mut functions: Vec<Inclusive> = (subject.activity.labels.names())
-        .zip(busy.into_iter().zip(idle))
-        .filter(|&(name, (busy, _))| {
-            options.settings.min_share.is_reached(busy, subject.load.gross)
-                && !options.common_share.is_reached(busy, subject.load.gross)
-                && !options.settings.boilerplate.matches(name)
+fn inclusive<'a>(selection: &'a Selection, own: &[f64], options: &Digest) -> Vec<Inclusive<'a>> {
+    let (functions, gross) = (selection.functions(), selection.load.gross);
+    let [busy, idle] =
+        [selection.tree(), selection.idle_tree()].map(|it| selection.total_weights(it));
+    let mut listed: Vec<(usize, &str)> = ((0..).zip(&busy))
+        .filter(|&(id, &busy): &(FunctionId, _)| {
+            options.highlights.min_share.is_reached(busy, gross)
+                && !options.common_share.is_reached(busy, gross)
+                && !options.highlights.is_boilerplate(functions.get(id))
         })
-        .map(|(name, (busy, idle))| Inclusive { name, busy: Amount(busy), idle: Amount(idle) })
+        .map(|(id, _)| (id as usize, functions.name(id)))
         .collect();
-    keep_heaviest(&mut functions, options.max_inclusive, |it| (it.busy.0, it.name));
-    functions
+    let most = options.max_inclusive.saturating_mul(CANDIDATES_PER_ROW);
+    keep_heaviest(&mut listed, most, |&(id, name)| (busy[id], name));
+
+    let mut positions = vec![None; functions.len()];
+    (0..).zip(&listed).for_each(|(at, &(id, _))| positions[id] = Some(at));
+    let mut nesting = Nesting::new(listed.len());
+    nesting.add(selection.tree(), &functions.spread(&positions), 1.0);
+    let candidates =
+        listed.iter().map(|&(id, _)| Candidate::new(&functions.all[id], busy[id], own[id]));
+    let are_kept = nesting.representatives(&candidates.collect::<Vec<_>>());
+    let kept = listed.into_iter().zip(are_kept).filter(|(_, is_kept)| *is_kept);
+    let row = |((id, name), _): ((usize, _), _)| Inclusive {
+        name,
+        busy: Amount(busy[id]),
+        idle: Amount(idle[id]),
+    };
+    kept.take(options.max_inclusive).map(row).collect()
 }

@@ -2,14 +2,16 @@
 
 use profpipe_core::wording::printable;
 
-use super::{Line, Page};
+use super::{Line, Markup, Page};
+
+const MARKUP: Markup = Markup { text, name: code, strong: "**" };
 
 pub(super) fn render(page: &Page, name_width: usize) -> String {
-    let line = |line: &Line| line.render(name_width, text, code).replace('\n', " ");
-    let mut blocks = vec![format!("### {}", page.title.render(usize::MAX, text, code))];
+    let line = |line: &Line| line.render(name_width, &MARKUP).replace('\n', " ");
+    let mut blocks = vec![format!("### {}", page.title.render(usize::MAX, &MARKUP))];
     blocks.extend(page.lines.iter().map(line));
     for table in &page.tables {
-        blocks.push(format!("**{}**", table.title));
+        blocks.push(format!("**{}**", line(&table.title)));
         if !table.rows.is_empty() {
             let rule = format!("|{}---|", "--:|".repeat(table.columns.len() - 1));
             let mut rows = vec![format!("| {} |", table.columns.join(" | ")), rule];

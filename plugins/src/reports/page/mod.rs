@@ -18,6 +18,8 @@ use super::settings::{Settings, Style};
 enum Span {
     /// Our own words.
     Text(String),
+    /// Likewise, and the point of the report.
+    Strong(String),
     /// A name from a file or from the user.
     Name(String),
     /// The frames of a call path, at least one. They may take two lines.
@@ -36,8 +38,14 @@ impl Line {
         Self::default().name(name)
     }
 
-    pub(super) fn of_path(frames: &[&str]) -> Self {
-        Self(vec![Span::Path(frames.iter().map(|&frame| frame.into()).collect())])
+    pub(super) fn path(mut self, frames: &[&str]) -> Self {
+        self.0.push(Span::Path(frames.iter().map(|&frame| frame.into()).collect()));
+        self
+    }
+
+    pub(super) fn strong(mut self, text: impl Into<String>) -> Self {
+        self.0.push(Span::Strong(text.into()));
+        self
     }
 
     /// Adds words that may hold a unit from a file, but no name.
@@ -59,9 +67,10 @@ impl Line {
 
     /// Joins the spans, each made printable and then escaped by the function for its kind. The only
     /// line breaks are those within a path.
-    fn render(&self, width: usize, text: fn(&str) -> String, name: fn(&str) -> String) -> String {
+    fn render(&self, width: usize, &Markup { text, name, strong }: &Markup) -> String {
         let render_span = |span: &Span| match span {
             Span::Text(words) => text(&printable(words)),
+            Span::Strong(words) => format!("{strong}{}{strong}", text(&printable(words))),
             Span::Name(whole) => name(&shorten::name(&printable(whole), width)),
             Span::Path(frames) => {
                 let frames: Vec<_> = frames.iter().map(|frame| printable(frame)).collect();
@@ -80,19 +89,44 @@ impl Line {
     }
 }
 
+struct Markup {
+    text: fn(&str) -> String,
+    name: fn(&str) -> String,
+    strong: &'static str,
+}
+
 pub(super) struct Row {
     pub numbers: Vec<String>,
     pub label: Line,
 }
 
 pub(super) struct Table {
-    pub title: &'static str,
+    pub title: Line,
     /// The headings of the numbers, and then that of the label.
     pub columns: &'static [&'static str],
     /// Whether plain text needs them too.
     pub shows_columns: bool,
     pub rows: Vec<Row>,
     pub footer: Option<Line>,
+}
+
+impl Table {
+    pub(super) fn new(
+        title: Line,
+        columns: &'static [&'static str],
+        rows: impl IntoIterator<Item = Row>,
+    ) -> Self {
+        Self { title, columns, shows_columns: true, rows: Vec::from_iter(rows), footer: None }
+    }
+
+    pub(super) fn omitting(self, rows: usize) -> Self {
+        Self { footer: (rows > 0).then(|| Line::new(format!("and {rows} more"))), ..self }
+    }
+
+    pub(super) fn with_unmatched(self, patterns: &[&str]) -> Self {
+        let footer = || Line::new("no match: ").names(patterns.iter().copied());
+        Self { footer: (!patterns.is_empty()).then(footer), ..self }
+    }
 }
 
 pub(super) struct Page {
@@ -107,7 +141,7 @@ pub(super) trait Report: Serialize {
 
     fn write(&self, settings: &Settings, out: &mut dyn Write, cx: &Context) -> Result<()> {
         let width = settings.name_width;
-        let written = match settings.style {
+        let written = match settings.style(cx) {
             Style::Text => text::render(&self.page(), width, cx.wants_color()),
             Style::Markdown => markdown::render(&self.page(), width),
             Style::Json => harmless_json(&serde_json::to_string(self)?) + "\n",

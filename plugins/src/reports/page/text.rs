@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use profpipe_core::wording::printable;
 
-use super::{Line, Page, Table};
+use super::{Line, Markup, Page, Table};
 
+const PLAIN: Markup = Markup { text: str::to_owned, name: str::to_owned, strong: "" };
 const BOLD: &str = "1";
 const CYAN: &str = "36";
 const RED: &str = "31";
@@ -14,11 +15,14 @@ const GREEN: &str = "32";
 pub(super) fn render(page: &Page, name_width: usize, has_color: bool) -> String {
     let writer = Writer { name_width, has_color };
     // A path that is cut cannot be opened.
-    let title = page.title.render(usize::MAX, str::to_owned, str::to_owned);
+    let title = page.title.render(usize::MAX, &PLAIN);
     let mut lines = vec![writer.painted(BOLD, format!("== {title}"))];
     lines.extend(page.lines.iter().map(|line| writer.line(line)));
     for table in &page.tables {
-        lines.extend([String::new(), writer.painted(CYAN, format!("-- {}", table.title))]);
+        lines.extend([
+            String::new(),
+            writer.painted(CYAN, format!("-- {}", writer.line(&table.title))),
+        ]);
         lines.extend(writer.rows(table));
         lines.extend(table.footer.iter().map(|line| format!("    {}", writer.line(line))));
     }
@@ -36,7 +40,7 @@ impl Writer {
     }
 
     fn line(&self, line: &Line) -> String {
-        line.render(self.name_width, str::to_owned, str::to_owned)
+        line.render(self.name_width, &PLAIN)
     }
 
     fn rows(&self, table: &Table) -> Vec<String> {

@@ -36,14 +36,19 @@ impl Transform for Demangle {
     }
 
     fn demangle_name(&self, symbol: &str) -> Option<String> {
-        if !symbol.starts_with(['_', 'Z']) {
-            return rust::finish(symbol);
-        }
-        // perf marks stubs with `@plt`, and ELF versions symbols with `@@GLIBCXX_3.4`.
-        let (mangled, decoration) = symbol.split_at(symbol.find('@').unwrap_or(symbol.len()));
-        match rust::demangle(mangled).or_else(|| cpp::demangle(mangled)) {
-            Some(name) => Some(rust::finish(&name).unwrap_or(name) + decoration),
-            None => rust::finish(symbol),
-        }
+        demangled(symbol)
+    }
+}
+
+/// The source name of a Rust or C++ symbol; none for any other name.
+pub(super) fn demangled(symbol: &str) -> Option<String> {
+    if !symbol.starts_with(['_', 'Z']) {
+        return rust::finish(symbol);
+    }
+    // perf marks stubs with `@plt`, and ELF versions symbols with `@@GLIBCXX_3.4`.
+    let (mangled, decoration) = symbol.split_at(symbol.find('@').unwrap_or(symbol.len()));
+    match rust::demangle(mangled).or_else(|| cpp::demangle(mangled)) {
+        Some(name) => Some(rust::finish(&name).unwrap_or(name) + decoration),
+        None => rust::finish(symbol),
     }
 }

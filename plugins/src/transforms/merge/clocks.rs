@@ -5,10 +5,10 @@ use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::{label, labels};
-use crate::transforms::reshaping::extent;
+use crate::shared::extent::extent;
+use crate::shared::join_rules;
+use crate::transforms::join::{label, labels};
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -46,6 +46,16 @@ pub(super) fn align(
         shift(&mut profiles[position], ms, start);
     }
     Ok(())
+}
+
+/// From when the first input begins until the last has ended, if all tell how long they last.
+pub(super) fn duration(profiles: &[Profile]) -> Option<f64> {
+    let (mut first, mut last) = (f64::INFINITY, f64::NEG_INFINITY);
+    for profile in profiles {
+        let beginning = extent(profile).0;
+        (first, last) = (first.min(beginning), last.max(beginning + profile.duration()?));
+    }
+    Some(last - first).filter(|duration| duration.is_finite())
 }
 
 /// How far each input moves. Those that no date places begin with the earliest of those that one
@@ -95,11 +105,7 @@ fn warn_of_undated(profiles: &[Profile], cx: &mut Context) {
 
 fn shift(profile: &mut Profile, ms: f64, start: Start) {
     if ms != 0.0 || profile.meta.start != start {
-        // These give the old start on other clocks, or count from it.
-        profile.meta.extra.retain(|key, _| {
-            !key.starts_with("startTimeAs")
-                && !matches!(&**key, "contentEarliestTime" | "shutdownTime" | "visualMetrics")
-        });
+        join_rules::of_all_formats().iter().for_each(|rules| rules.move_clocks(profile, ms));
     }
     profile.meta.start = start;
     if ms == 0.0 {
@@ -109,11 +115,6 @@ fn shift(profile: &mut Profile, ms: f64, start: Start) {
         // Its start is all that places a thread without times.
         if thread.samples.times.is_none() {
             thread.start.get_or_insert(0.0);
-        }
-        let tracer = thread.extra.get_mut("jsTracer");
-        let stamps = tracer.and_then(|tracer| tracer.get_mut("timestamps")?.as_array_mut());
-        for stamp in stamps.into_iter().flatten() {
-            *stamp = stamp.as_f64().map_or(Value::Null, |micros| (micros + ms * 1e3).into());
         }
     }
     profile.shift_clocks(ms);

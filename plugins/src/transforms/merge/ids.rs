@@ -2,17 +2,8 @@
 
 use profpipe_core::model::{Profile, Tid};
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
-use super::payloads;
-use crate::formats::firefox::schema;
-
-/// The ids of one input that must change.
-#[derive(Default)]
-pub(super) struct NewIds {
-    pub pids: FxHashMap<String, String>,
-    tids: FxHashMap<String, String>,
-}
+use crate::shared::join_rules::{self, NewIds};
 
 /// The first input to use an id keeps it. Others get `123.1`, as samply writes for a reused id.
 pub(super) fn separate(profiles: &[Profile]) -> Vec<NewIds> {
@@ -55,74 +46,19 @@ fn replacements(
     all
 }
 
-impl NewIds {
-    pub(super) fn apply(&self, profile: &mut Profile) {
-        if self.pids.is_empty() && self.tids.is_empty() {
-            return;
-        }
-        for process in profile.processes.iter_mut() {
-            if let Some(pid) = self.pids.get(&process.pid) {
-                process.pid.clone_from(pid);
-            }
-        }
-        for thread in profile.threads.iter_mut() {
-            if let Some(tid) = self.tids.get(&thread.tid.to_string()) {
-                thread.tid = Tid::Text(tid.clone());
-            }
-            let tables = thread.allocations.iter_mut().map(|table| &mut table.columns);
-            let tables = tables.chain([&mut thread.samples.columns, &mut thread.markers.columns]);
-            for column in tables.filter_map(|columns| columns.get_mut("threadId")) {
-                let old = std::mem::take(column);
-                for mut tid in (0..old.len()).map(|row| old.get(row)) {
-                    replace(&mut tid, &self.tids);
-                    column.push(tid);
-                }
-            }
-        }
-        if let Some(Value::Object(logs)) = profile.extra.get_mut("profilingLog") {
-            let rekeyed = |(pid, log)| (self.pids.get(&pid).cloned().unwrap_or(pid), log);
-            *logs = std::mem::take(logs).into_iter().map(rekeyed).collect();
-        }
-        self.apply_to_payloads(profile);
+pub(super) fn replace(profile: &mut Profile, ids: &NewIds) {
+    if ids.pids.is_empty() && ids.tids.is_empty() {
+        return;
     }
-
-    /// An id that the input only mentions stays: it may well be that of another input's process.
-    fn apply_to_payloads(&self, profile: &mut Profile) {
-        let mut mentions: FxHashMap<(&str, &str), _> = FxHashMap::from_iter([
-            (("IPC", "otherPid"), &self.pids),
-            (("IPC", "threadId"), &self.tids),
-            (("FileIO", "threadId"), &self.tids),
-        ]);
-        for schema in &profile.marker_schemas {
-            for (key, format) in schema::formats(schema) {
-                match format.as_str() {
-                    Some("pid") => mentions.insert((&schema.name, key), &self.pids),
-                    Some("tid") => mentions.insert((&schema.name, key), &self.tids),
-                    _ => None,
-                };
-            }
-        }
-        for payload in profile.payloads.iter_mut() {
-            payloads::edit(payload, |kind, fields, _| {
-                for (key, value) in fields {
-                    if let Some(new_ids) = mentions.get(&(kind, key)) {
-                        replace(value, new_ids);
-                    } else if let Some(tid) = value.get_mut("tid").filter(|_| key == "cause") {
-                        replace(tid, &self.tids);
-                    }
-                }
-            });
+    for process in profile.processes.iter_mut() {
+        if let Some(pid) = ids.pids.get(&process.pid) {
+            process.pid.clone_from(pid);
         }
     }
-}
-
-fn replace(id: &mut Value, new_ids: &FxHashMap<String, String>) {
-    let new = match &*id {
-        Value::String(text) => new_ids.get(text),
-        Value::Number(number) => new_ids.get(&number.to_string()),
-        _ => None,
-    };
-    if let Some(new) = new {
-        *id = new.as_str().into();
+    for thread in profile.threads.iter_mut() {
+        if let Some(tid) = ids.tids.get(&thread.tid.to_string()) {
+            thread.tid = Tid::Text(tid.clone());
+        }
     }
+    join_rules::of_all_formats().iter().for_each(|rules| rules.replace_ids(profile, ids));
 }

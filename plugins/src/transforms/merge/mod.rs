@@ -1,26 +1,20 @@
 //! Puts any number of profiles on one timeline.
-//!
-//! Each module makes the inputs agree in one respect, after which joining them is appending.
 
 mod clocks;
 mod ids;
-mod meta;
 mod names;
-mod pages;
-mod payloads;
-mod schemas;
-mod weights;
 
 #[cfg(test)]
 mod tests;
 
-use profpipe_core::model::{Builder, Profile};
+use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
 use profpipe_core::wording::count;
 use profpipe_core::{Result, register};
 use serde::Deserialize;
 
 use self::clocks::Align;
+use super::join;
 
 const OPTIONS: &[OptionSpec] = &[
     OptionSpec::new(
@@ -82,35 +76,11 @@ impl Merge {
         if profiles.len() < 2 {
             return Ok(profiles.pop().unwrap_or_default());
         }
-        weights::reconcile(&mut profiles, cx)?;
-        profiles.iter_mut().zip(&new_ids).for_each(|(profile, ids)| ids.apply(profile));
-        pages::separate(&mut profiles);
-        let schemas = schemas::unite(&mut profiles, cx);
-        meta::prepare(&mut profiles);
-        cx.summarize(format!("merged {}", count(profiles.len(), "profile")));
-
-        let mut profiles = profiles.into_iter();
-        let mut builder = Builder::resume(profiles.next().unwrap_or_default());
-        let rests = profiles.map(|profile| builder.absorb(profile)).collect();
-        let mut merged = builder.finish();
-        meta::unite(&mut merged, rests);
-        merged.marker_schemas = schemas;
+        profiles.iter_mut().zip(&new_ids).for_each(|(profile, new)| ids::replace(profile, new));
+        let (inputs, duration) = (profiles.len(), clocks::duration(&profiles));
+        let mut merged = join::profiles(profiles, cx);
+        merged.meta.duration = duration.filter(|_| merged.meta.recording_end.is_none());
+        cx.summarize(format!("merged {}", count(inputs, "profile")));
         Ok(merged)
-    }
-}
-
-/// How a message names the input at this position.
-fn label(profiles: &[Profile], position: usize) -> String {
-    let path = profiles[position].meta.path.as_ref();
-    path.map_or_else(|| format!("input {}", position + 1), |path| path.display().to_string())
-}
-
-/// How a message names the inputs at these positions, however many they are.
-fn labels(profiles: &[Profile], positions: &[usize]) -> String {
-    const NAMED: usize = 3;
-    let named: Vec<String> = positions.iter().take(NAMED).map(|&at| label(profiles, at)).collect();
-    match positions.len() - named.len() {
-        0 => named.join(", "),
-        others => format!("{} and {}", named.join(", "), count(others, "other input")),
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use profpipe_core::model::Profile;
 use rustc_hash::FxHashMap;
 
-use super::ids::NewIds;
+use crate::shared::join_rules::NewIds;
 
 pub(super) fn add_processes(profiles: &mut [Profile], new_ids: &[NewIds]) {
     let mut first_users: FxHashMap<String, usize> = FxHashMap::default();

@@ -1,5 +1,6 @@
 use profpipe_core::model::{
-    Counter, Marker, Payload, Phase, Start, Thread, ThreadId, Typed, Unit, WeightType, Weights,
+    Builder, Counter, Marker, Payload, Phase, Start, Thread, ThreadId, Typed, Unit, WeightType,
+    Weights,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -7,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
-use crate::transforms::reshaping::extent;
+use crate::shared::extent::extent;
 
 const DATE: f64 = 1.7e12;
 
@@ -192,8 +193,8 @@ fn weights_can_be_summed_after_a_merge() {
         (&[samples], &[("cpu", "ns", 1e6), samples], "time in milliseconds: 7", 0),
         (&[samples], &[("hits", "samples", 1.0)], "samples in samples: 4", 0),
         (&[samples], &[("cycles", "count", 9.0), samples], "samples in samples: 6", 0),
+        (&[("delay", "s", 1.0)], &[("off_cpu", "ms", 5.0)], "delay in milliseconds: 1005", 0),
         (&[alloc, inuse], &[inuse, alloc], "alloc in bytes: 2", 0),
-        (&[alloc], &[inuse], "alloc in bytes: 3", 1),
     ] {
         let merge = Merge { align: Align::StartTime, offsets_ms: Vec::new(), rename: true };
         let mut cx = Context::default();

@@ -3,6 +3,8 @@
 //! `pending` finds the addresses, each source fills in the answers that are still missing,
 //! `rewrite` puts them into the profile, and `unresolved` reports what is left.
 
+mod download;
+mod http;
 mod local;
 mod pending;
 mod rewrite;
@@ -21,9 +23,12 @@ use profpipe_core::wording::count;
 use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 
+use self::download::DebuginfodUrls;
+use self::http::BaseUrl;
 use self::pending::Pending;
 use self::server::Endpoint;
 use self::source::Lookup;
+use crate::shared::options::WEIGHT;
 
 const OPTIONS: &[OptionSpec] = &[
     OptionSpec::new(
@@ -38,13 +43,26 @@ const OPTIONS: &[OptionSpec] = &[
     )
     .with_default("[]"),
     OptionSpec::new(
+        "debuginfod",
+        OptionType::List(&OptionType::Text),
+        "The URLs of debuginfod servers to download from; `$DEBUGINFOD_URLS` stands for those in that variable",
+    )
+    .with_default("[]"),
+    OptionSpec::new(
+        "stores",
+        OptionType::List(&OptionType::Text),
+        "The URLs of Breakpad or Microsoft symbol stores to download from",
+    )
+    .with_default("[]"),
+    OptionSpec::new(
         "sources",
         OptionType::List(&OptionType::Choice(&["server", "local", "sidecar"])),
-        "Where to look, in order; `server` is skipped unless one is named",
+        "Where to look, in order; `server` is skipped unless one is named, and `local` includes downloads",
     )
     .with_default(r#"["server", "local", "sidecar"]"#),
     OptionSpec::new("inlines", OptionType::Bool, "Give inlined calls frames of their own")
         .with_default("true"),
+    WEIGHT,
 ];
 
 register!(
@@ -53,6 +71,7 @@ register!(
         "Turn addresses into functions, files, lines and inlined calls"
     )
     .with_options(OPTIONS)
+    .with_companions(&[".syms.json"])
 );
 
 #[derive(Deserialize)]
@@ -60,8 +79,11 @@ register!(
 struct Symbolicate {
     server: Option<Endpoint>,
     dirs: Vec<PathBuf>,
+    debuginfod: DebuginfodUrls,
+    stores: Vec<BaseUrl>,
     sources: Vec<Source>,
     inlines: bool,
+    weight: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -78,20 +100,22 @@ impl Transform for Symbolicate {
         if pending.frames.is_empty() {
             return Ok(());
         }
+        if self.names_download_servers() && !self.sources.contains(&Source::Local) {
+            cx.warn("nothing is downloaded, since symbolicate.sources leaves out `local`");
+        }
         for &source in &self.sources {
             if !pending.lookups.iter().all(Lookup::is_done) {
                 self.ask(source, profile, &mut pending.lookups, cx)?;
             }
         }
-        if let Some(warning) = unresolved::warning(profile, &pending, &self.advice()) {
-            cx.warn(warning);
-        }
+        let gaps = unresolved::Gaps::find(profile, &pending, self.weight.as_deref());
         let resolved = rewrite::apply(profile, &pending, self.inlines);
         if resolved > 0 {
             // While this is false, the viewer symbolicates again and wipes demangled names.
             profile.meta.symbolicated = Some(true);
             cx.summarize(format!("resolved {}", count(resolved, "address")));
         }
+        gaps.tell(profile, &pending, &self.advice(), cx);
         Ok(())
     }
 }
@@ -111,21 +135,29 @@ impl Symbolicate {
             (Source::Sidecar, _) => (profile.meta.path.iter().chain(&profile.meta.merged_from))
                 .try_for_each(|path| sidecar::resolve(path, lookups)),
             (Source::Local, ..) => {
-                for dir in self.dirs.iter().filter(|dir| !dir.is_dir()) {
-                    cx.warn(format!("there is no folder {} to look for symbols in", dir.display()));
+                for dir in self.dirs.iter().filter(|dir| !dir.exists()) {
+                    cx.warn(format!(
+                        "there is no folder or file {} to look for symbols in",
+                        dir.display()
+                    ));
                 }
-                local::resolve(&self.dirs, lookups);
-                Ok(())
+                local::resolve(&self.dirs, lookups, |libraries| {
+                    download::fetch(&self.debuginfod.0, &self.stores, libraries, cx)
+                })
             }
             _ => Ok(()),
         }
     }
 
+    fn names_download_servers(&self) -> bool {
+        !(self.debuginfod.0.is_empty() && self.stores.is_empty())
+    }
+
     /// What a user could do to resolve more.
     fn advice(&self) -> String {
         let mut advice =
-            "try --symbol-dir with the recorded binaries or their debug files, --server, \
-                          or recording with `samply record --unstable-presymbolicate`"
+            "try --symbol-dir with the recorded binaries or their debug files, --debuginfod, \
+             --symbol-store, --server, or recording with `samply record --unstable-presymbolicate`"
                 .to_owned();
         if ![Source::Server, Source::Local, Source::Sidecar]
             .iter()

@@ -71,8 +71,7 @@ fn pending_frames(profile: &Profile) -> Vec<PendingFrame> {
     }
     // A named frame whose inlined calls are in the stacks already would get them a second time.
     pending.retain(|frame| {
-        !expanded.contains(&(frame.lib, frame.address))
-            || profile.is_unresolved(profile.func_of(frame.id))
+        !expanded.contains(&(frame.lib, frame.address)) || profile.lacks_name(frame.id)
     });
     pending.sort_unstable();
     pending

@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use profpipe_core::model::Lib;
 use samply_symbols::debugid::DebugId;
-use samply_symbols::{CodeId, DebugIdExt};
-
-use crate::file_offsets;
+use samply_symbols::{DebugIdExt, ElfBuildId};
 
 /// The addresses of one build of one library, and all that the sources have said of them so far.
 pub struct Lookup {
@@ -21,10 +19,13 @@ pub struct Lookup {
 }
 
 /// A library as the recording describes it.
+#[derive(Clone)]
 pub struct Library {
     pub name: String,
     pub debug_name: String,
     pub debug_id: DebugId,
+    /// Where only a code id was recorded: the other debug id that it may stand for.
+    other_debug_id: Option<DebugId>,
     /// Where the binary and its debug file were on the recording machine.
     pub places: Vec<PathBuf>,
     pub code_id: String,
@@ -37,20 +38,33 @@ impl Library {
     pub fn identify(lib: &Lib) -> Option<Self> {
         let code_id = lib.code_id.clone().unwrap_or_default();
         let recorded = DebugId::from_breakpad(&lib.breakpad_id).ok().filter(|id| !id.is_nil());
+        let implied = recorded.map_or_else(|| debug_ids_of(&code_id), |_| None);
         let either =
             |first: &String, second: &String| if first.is_empty() { second } else { first }.clone();
         Some(Self {
             name: either(&lib.name, &lib.debug_name),
             debug_name: either(&lib.debug_name, &lib.name),
-            debug_id: recorded.or_else(|| debug_id_of(&code_id)).filter(|id| !id.is_nil())?,
+            debug_id: recorded.or(implied.map(|[likely, _]| likely)).filter(|id| !id.is_nil())?,
+            other_debug_id: implied.map(|[_, other]| other),
             places: [&lib.debug_path, &lib.path]
                 .into_iter()
                 .filter(|path| !path.is_empty())
                 .map(PathBuf::from)
                 .collect(),
             code_id,
-            has_file_offsets: file_offsets::is_marked(lib),
+            has_file_offsets: lib.has_file_offsets,
         })
+    }
+
+    /// Whether a file with this id is of the recorded build.
+    pub fn has_id(&self, id: DebugId) -> bool {
+        id == self.debug_id || Some(id) == self.other_debug_id
+    }
+
+    /// Its whole GNU build id in lower case, if its code id can be one.
+    pub fn build_id(&self) -> Option<String> {
+        let is_whole_bytes = is_hex(&self.code_id) && self.code_id.len().is_multiple_of(2);
+        is_whole_bytes.then(|| self.code_id.to_ascii_lowercase())
     }
 
     /// Says that `place` holds another build of this library.
@@ -62,14 +76,25 @@ impl Library {
     }
 }
 
-/// The debug id follows from an ELF build id or a Mach-O UUID, though not from a PE code id.
-fn debug_id_of(code_id: &str) -> Option<DebugId> {
-    // The parser slices by bytes, so it must not see other text.
-    match Some(code_id).filter(|id| is_hex(id))?.parse().ok()? {
-        CodeId::ElfBuildId(build_id) => Some(DebugId::from_identifier(&build_id.0, true)),
-        CodeId::MachoUuid(uuid) => Some(DebugId::from_uuid(uuid)),
-        CodeId::PeCodeId(_) => None,
-    }
+/// A debug id follows from an ELF build id, of which it swaps some bytes, or from a Mach-O UUID.
+/// Sixteen bytes can be either, so both readings are given, the likelier first.
+fn debug_ids_of(code_id: &str) -> Option<[DebugId; 2]> {
+    let digits = code_id.replace('-', "");
+    // A PE code id is shorter, and tells no debug id. The parser must see nothing but hex digits.
+    let digits =
+        Some(digits).filter(|id| is_hex(id) && id.len() >= 16 && id.len().is_multiple_of(2))?;
+    let bytes = digits.parse::<ElfBuildId>().ok()?.0;
+    let is_uuid =
+        bytes.len() == 16 && code_id.contains(|c: char| c == '-' || c.is_ascii_uppercase());
+    Some([!is_uuid, is_uuid].map(|is_swapped| DebugId::from_identifier(&bytes, is_swapped)))
+}
+
+/// The files that symbol servers had for one library.
+#[derive(Default)]
+pub struct Downloads {
+    pub files: Vec<PathBuf>,
+    /// Why a server had none.
+    pub obstacles: Vec<String>,
 }
 
 /// The code at one address.
@@ -93,10 +118,12 @@ pub struct Call {
 }
 
 impl Call {
+    pub const UNNAMED: &str = "<unnamed>";
+
     pub fn new(name: Option<String>, file: Option<String>, line: Option<u32>) -> Self {
         let present = |text: &String| !text.is_empty();
         Self {
-            name: name.filter(present).as_deref().unwrap_or("<unnamed>").into(),
+            name: name.filter(present).as_deref().unwrap_or(Self::UNNAMED).into(),
             file: file.filter(present).map(Arc::from),
             // Debug information uses line 0 for code that belongs to no line.
             line: line.filter(|&line| line != 0),
@@ -117,11 +144,6 @@ impl Answer {
 /// samply makes up `fun_<hex>` for a function whose extent is known but whose name was stripped.
 pub fn is_provisional(name: &str) -> bool {
     name.strip_prefix("fun_").is_some_and(is_hex)
-}
-
-/// Whether the name is a bare address, as in a profile that nobody has symbolicated.
-pub fn is_address(name: &str) -> bool {
-    name.strip_prefix("0x").is_some_and(is_hex)
 }
 
 pub fn is_hex(text: &str) -> bool {

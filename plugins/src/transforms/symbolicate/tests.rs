@@ -2,6 +2,8 @@
 
 use profpipe_core::model::{Builder, Frame, Lib, LibId, Profile};
 
+use profpipe_core::plugin::Context;
+
 use super::pending::Pending;
 use super::source::{Answer, Call, Library};
 use super::{rewrite, unresolved};
@@ -131,7 +133,7 @@ fn frames_that_arrive_named_are_not_spoiled() {
     );
     add_sample(&mut builder, &frames, 1.0);
     let mut profile = builder.finish();
-    assert_eq!(unresolved::warning(&profile, &Pending::find(&profile), ""), None);
+    assert!(told(&profile, &Pending::find(&profile)).summary().is_empty());
 
     resolve(&mut profile, |address| match address {
         0x10 => Some(named("fun_10", 0x10)),
@@ -181,8 +183,32 @@ fn the_warning_ranks_libraries_by_self_weight() {
     pending.lookups[0].offer(2, named("known", 0x30));
     pending.lookups[0].note("it is gone");
     assert_eq!(
-        unresolved::warning(&profile, &pending, "try harder").unwrap(),
+        told(&profile, &pending).warnings()[0],
         "no names for 3 addresses, with 50.0% of the self weight, in jit (37.5%: the recording has no \
          debug id for it), app (12.5%: it is gone); try harder"
     );
+}
+
+#[test]
+fn nameless_addresses_are_a_warning_from_one_percent_on() {
+    for (named_weight, is_warning) in [(99.0, true), (100.0, false)] {
+        let mut builder = Builder::new();
+        let lib = builder.lib(Lib::at("jit"));
+        let (nameless, named) =
+            (builder.address_frame(0x10, Some(lib)), builder.native_frame("f", None));
+        add_sample(&mut builder, &[nameless], 1.0);
+        add_sample(&mut builder, &[nameless, named], named_weight);
+        let profile = builder.finish();
+        let cx = told(&profile, &Pending::find(&profile));
+        assert_eq!(
+            (cx.warnings().len(), cx.summary().len()),
+            if is_warning { (1, 0) } else { (0, 1) }
+        );
+    }
+}
+
+fn told(profile: &Profile, pending: &Pending) -> Context {
+    let mut cx = Context::default();
+    unresolved::Gaps::find(profile, pending, None).tell(profile, pending, "try harder", &mut cx);
+    cx
 }

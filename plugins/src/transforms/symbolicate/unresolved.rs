@@ -1,12 +1,13 @@
-//! The one warning about frames that no source could name.
-
-use std::fmt::Write;
+//! The one message about frames that no source could name.
 
 use profpipe_core::model::{LibId, Profile};
+use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 
 use super::pending::{Pending, PendingFrame};
 
+/// Nearly every recording has a few nameless addresses. Below this share they are no warning.
+const HARMLESS_SHARE: f64 = 0.01;
 const LIBRARIES_EXPLAINED: usize = 5;
 const LIBRARIES_NAMED: usize = 30;
 
@@ -18,52 +19,66 @@ struct Gap {
     share: f64,
 }
 
-/// To be called before the answers are written into the profile.
-pub fn warning(profile: &Profile, pending: &Pending, advice: &str) -> Option<String> {
-    // A frame that arrived with a name, though without a symbol, is readable as it is.
-    let is_nameless = |frame: &&PendingFrame| {
-        pending.answer(frame).is_none() && profile.is_unresolved(profile.func_of(frame.id))
-    };
-    let nameless: Vec<&PendingFrame> = pending.frames.iter().filter(is_nameless).collect();
-    if nameless.is_empty() {
-        return None;
+/// Heaviest first.
+pub struct Gaps(Vec<Gap>);
+
+impl Gaps {
+    /// To be called before the answers are written into the profile.
+    pub fn find(profile: &Profile, pending: &Pending, weight: Option<&str>) -> Self {
+        // A frame that arrived with a name, though without a symbol, is readable as it is.
+        let is_nameless =
+            |frame: &&PendingFrame| pending.answer(frame).is_none() && profile.lacks_name(frame.id);
+        let nameless: Vec<&PendingFrame> = pending.frames.iter().filter(is_nameless).collect();
+        let shares = if nameless.is_empty() { Vec::new() } else { self_shares(profile, weight) };
+        let gap = |frames: &[&PendingFrame]| Gap {
+            lib: frames[0].lib,
+            addresses: frames.chunk_by(|a, b| a.address == b.address).count(),
+            share: frames.iter().map(|frame| shares[frame.id.index()]).sum(),
+        };
+        let mut gaps: Vec<Gap> = nameless.chunk_by(|a, b| a.lib == b.lib).map(gap).collect();
+        gaps.sort_by(|a, b| b.share.total_cmp(&a.share).then(b.addresses.cmp(&a.addresses)));
+        Self(gaps)
     }
 
-    let shares = self_shares(profile);
-    let gap = |frames: &[&PendingFrame]| Gap {
-        lib: frames[0].lib,
-        addresses: frames.chunk_by(|a, b| a.address == b.address).count(),
-        share: frames.iter().map(|frame| shares[frame.id.index()]).sum(),
-    };
-    let mut gaps: Vec<Gap> = nameless.chunk_by(|a, b| a.lib == b.lib).map(gap).collect();
-    gaps.sort_by(|a, b| b.share.total_cmp(&a.share).then(b.addresses.cmp(&a.addresses)));
-
-    let mut text = format!(
-        "no names for {}, with {} of the self weight, in",
-        count(gaps.iter().map(|gap| gap.addresses).sum(), "address"),
-        percent(gaps.iter().map(|gap| gap.share).sum())
-    );
-    for (rank, gap) in gaps.iter().take(LIBRARIES_NAMED).enumerate() {
-        let separator = if rank == 0 { "" } else { "," };
-        let name = Some(&*profile.libs[gap.lib].name).filter(|name| !name.is_empty());
-        write!(text, "{separator} {} ({}", name.unwrap_or("<unknown binary>"), percent(gap.share))
-            .ok()?;
-        if rank < LIBRARIES_EXPLAINED {
-            write!(text, ": {}", obstacles(pending, gap.lib)).ok()?;
+    pub fn tell(&self, profile: &Profile, pending: &Pending, advice: &str, cx: &mut Context) {
+        let gaps = &self.0;
+        if gaps.is_empty() {
+            return;
         }
-        text.push(')');
+        let share = gaps.iter().map(|gap| gap.share).sum();
+        let addresses = count(gaps.iter().map(|gap| gap.addresses).sum(), "address");
+        let headline =
+            format!("no names for {addresses}, with {} of the self weight", percent(share));
+        let described = |(rank, gap): (usize, &Gap)| {
+            let name = Some(&*profile.libs[gap.lib].name).filter(|name| !name.is_empty());
+            let cause =
+                (rank < LIBRARIES_EXPLAINED).then(|| format!(": {}", obstacles(pending, gap.lib)));
+            format!(
+                "{} ({}{})",
+                name.unwrap_or("<unknown binary>"),
+                percent(gap.share),
+                cause.unwrap_or_default()
+            )
+        };
+        let libraries: Vec<String> =
+            gaps.iter().take(LIBRARIES_NAMED).enumerate().map(described).collect();
+        let more = match gaps.len() - libraries.len() {
+            0 => String::new(),
+            more => format!(" and {more} more"),
+        };
+        // Without a debug id no file can be trusted to be the recorded one, wherever it is looked for.
+        let advice = match gaps.iter().any(|gap| pending.lookup(gap.lib).is_some()) {
+            true => advice,
+            false => "only the recorder can name them, given binaries with symbols",
+        };
+        let details = format!("{headline}, in {}{more}; {advice}", libraries.join(", "));
+        if share < HARMLESS_SHARE {
+            cx.summarize(format!("{headline} (-v says where)"));
+            cx.note(details);
+        } else {
+            cx.warn(details);
+        }
     }
-    if gaps.len() > LIBRARIES_NAMED {
-        write!(text, " and {} more", gaps.len() - LIBRARIES_NAMED).ok()?;
-    }
-    // Without a debug id no file can be trusted to be the recorded one, wherever it is looked for.
-    let can_be_looked_up = gaps.iter().any(|gap| pending.lookup(gap.lib).is_some());
-    let advice = if can_be_looked_up {
-        advice
-    } else {
-        "only the recorder can name them, given binaries with symbols"
-    };
-    Some(format!("{text}; {advice}"))
 }
 
 fn obstacles(pending: &Pending, lib: LibId) -> String {
@@ -74,21 +89,15 @@ fn obstacles(pending: &Pending, lib: LibId) -> String {
     }
 }
 
-/// For each frame, its part of the samples' default weight. Weights in another unit than the
-/// first thread's cannot be added to them, and are left out.
-fn self_shares(profile: &Profile) -> Vec<f64> {
-    let tables = || {
-        profile
-            .threads
-            .iter()
-            .flat_map(|thread| thread.sample_tables())
-            .filter(|table| !table.is_empty())
-    };
-    let kind = tables().next().map(|table| &table.weights[0].kind);
+/// For each frame, its part of the weight. An output will refuse a name that no weight has.
+fn self_shares(profile: &Profile, weight: Option<&str>) -> Vec<f64> {
     let mut shares = vec![0.0; profile.frames.len()];
+    let Ok(choice) = profile.find_weight(weight).or_else(|_| profile.find_weight(None)) else {
+        return shares;
+    };
     let mut total = 0.0;
-    for table in tables().filter(|table| Some(&table.weights[0].kind) == kind) {
-        for (stack, weight) in table.stacks.iter().zip(&table.weights[0].values) {
+    for (table, weights) in profile.threads.iter().filter_map(|thread| choice.of(thread)) {
+        for (stack, weight) in table.stacks.iter().zip(weights) {
             total += weight.abs();
             if let Some(stack) = *stack {
                 shares[profile.stacks.get(stack).frame.index()] += weight.abs();

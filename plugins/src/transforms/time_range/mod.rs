@@ -8,7 +8,8 @@ use profpipe_core::wording::count;
 use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 
-use super::reshaping::{extent, partners, tables};
+use super::reshaping::partners;
+use crate::shared::extent::{elapsed, extent};
 
 register! {
     Plugin::transform::<TimeRange>("time-range", "Keep only a span of time")
@@ -23,7 +24,7 @@ struct TimeRange {
     range: Range,
 }
 
-/// In whole nanoseconds, so that rounding cannot put a sample on the wrong side of a bound.
+/// In nanoseconds.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
 struct Range {
@@ -67,7 +68,7 @@ fn bound(text: &str, if_open: f64) -> Result<f64, String> {
 
 impl Transform for TimeRange {
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        if tables(profile).any(|samples| samples.times.is_none() && !samples.is_empty()) {
+        if profile.sample_tables().any(|samples| samples.times.is_none() && !samples.is_empty()) {
             return Err(Error::new(
                 "time-range needs times, but this profile has only totals for each stack",
             ));
@@ -77,7 +78,7 @@ impl Transform for TimeRange {
         let mut uncut = 0;
         for thread in profile.threads.iter_mut() {
             for samples in thread.sample_tables_mut() {
-                uncut += stretches::retain(samples, &window, profile.meta.interval);
+                uncut += stretches::retain(samples, &window, &profile.meta);
             }
             window.retain_markers(&mut thread.markers);
             thread.pauses.retain(|pause| window.overlaps(pause.start, pause.end));
@@ -96,8 +97,9 @@ impl Transform for TimeRange {
         let within = |nanoseconds: f64| (origin + nanoseconds / 1e6).min(last).max(origin);
         profile.meta.recording_start = Some(within(self.range.start));
         profile.meta.recording_end = Some(within(self.range.end));
+        profile.meta.duration = None;
         profile.compact();
-        if tables(profile).all(|samples| samples.is_empty()) {
+        if profile.sample_tables().all(|samples| samples.is_empty()) {
             let (range, seconds) = (&self.range.text, (last - origin) / 1e3);
             cx.warn(format!(
                 "`time-range={range}` leaves no samples; the profile lasts {seconds:.3}s"
@@ -115,7 +117,7 @@ struct Window<'a> {
 impl Window<'_> {
     /// In the range's own terms.
     fn elapsed(&self, time: f64) -> f64 {
-        ((time - self.origin) * 1e6).round()
+        elapsed(self.origin, time)
     }
 
     fn holds(&self, time: f64) -> bool {

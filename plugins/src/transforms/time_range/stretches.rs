@@ -1,24 +1,24 @@
-//! Cuts samples to a range, among them those that stand for a long stretch of time.
-//!
-//! While a thread is blocked, samply writes one sample for the start and one for all the rest. The
-//! latter lies at the end, has the same stack, used no CPU, and weighs as much as those it replaces.
+//! Cuts samples to a range. An instant stays or goes whole; a stretch keeps the part of its weight
+//! that lies within.
 
-use profpipe_core::model::{Samples, Unit};
+use profpipe_core::model::{Meta, Samples, Unit};
 
 use super::Window;
 
-/// Returns how many long samples lie near a bound and could not be cut.
-pub(super) fn retain(samples: &mut Samples, window: &Window, interval: Option<f64>) -> usize {
+/// Returns how many instants weigh so much time that they may reach across a bound.
+pub(super) fn retain(samples: &mut Samples, window: &Window, meta: &Meta) -> usize {
     let Some(times) = samples.times.clone() else { return 0 };
+    let ms_each = meta.describe(&samples.weights[0].kind).milliseconds_each();
     let (mut rows, mut uncut) = (Vec::new(), 0);
     for (row, &time) in times.iter().enumerate() {
-        let length = interval.and_then(|interval| Length::of(samples, row, interval));
-        let is_kept = match length {
-            Some(length) if is_folded(samples, &times, row, length) => {
-                cut(samples, row, (times[row - 1], time), length.ticks, window)
+        let is_kept = match samples.span(row) {
+            Some(span) if window.elapsed(span.0) < window.elapsed(span.1) => {
+                cut(samples, row, span, window)
             }
             _ => {
-                uncut += usize::from(length.is_some_and(|l| is_near_bound(time, l, window)));
+                let length = ms_each.map(|ms| ms * samples.weights[0].values[row]);
+                let long = length.filter(|&ms| ms >= 1.5 * meta.interval.unwrap_or(0.0));
+                uncut += usize::from(long.is_some_and(|ms| is_near_bound(time, ms, window)));
                 window.holds(time)
             }
         };
@@ -28,59 +28,45 @@ pub(super) fn retain(samples: &mut Samples, window: &Window, interval: Option<f6
     uncut
 }
 
-/// What a sample of several intervals stands for.
-#[derive(Clone, Copy)]
-struct Length {
-    ms: f64,
-    ticks: f64,
-}
-
-impl Length {
-    fn of(samples: &Samples, row: usize, interval: f64) -> Option<Self> {
-        let weights = &samples.weights[0];
-        let unit_ms = match &weights.kind.unit {
-            Unit::Samples => interval,
-            unit => unit.in_nanoseconds()? / 1e6,
-        };
-        let ms = weights.values[row] * unit_ms;
-        let ticks = (ms / interval).round();
-        (ticks > 1.0 && ticks.is_finite()).then_some(Self { ms, ticks })
-    }
-}
-
-fn is_folded(samples: &Samples, times: &[f64], row: usize, length: Length) -> bool {
-    row > 0
-        && samples.stacks[row] == samples.stacks[row - 1]
-        && samples.cpu.as_ref().is_some_and(|cpu| cpu.values[row] == 0.0)
-        && times[row] - times[row - 1] >= length.ms / 2.0
-}
-
-/// Spreads the weight over even ticks up to `end`, and keeps those in the window, if any.
-fn cut(
-    samples: &mut Samples,
-    row: usize,
-    (start, end): (f64, f64),
-    ticks: f64,
-    window: &Window,
-) -> bool {
+/// Returns whether anything of the row is left.
+fn cut(samples: &mut Samples, row: usize, (start, end): (f64, f64), window: &Window) -> bool {
     let (from, to) = (window.elapsed(start), window.elapsed(end));
-    let ticks_before =
-        |bound: f64| (((bound - from) * ticks / (to - from)).ceil() - 1.0).clamp(0.0, ticks);
-    let last = ticks_before(window.range.end);
-    let kept = last - ticks_before(window.range.start);
-    if kept < ticks {
-        for weights in &mut samples.weights {
-            weights.values[row] = weights.values[row] * kept / ticks;
+    let ends_at_its_time = samples.stretch(row) < 0.0;
+    let bounds = [window.range.start, window.range.end];
+    let mut has_weight = false;
+    let mut kept = bounds.map(|bound| ((bound - from) / (to - from)).clamp(0.0, 1.0));
+    for (column, weights) in samples.weights.iter_mut().enumerate() {
+        let whole = weights.values[row];
+        let is_count = weights.kind.unit == Unit::Samples && whole > 0.0 && whole.fract() == 0.0;
+        let [before, until] = bounds.map(|bound| {
+            let part = (bound - from) * whole / (to - from);
+            match is_count {
+                // Samples stay whole: they lie at even steps, one of them at the row's own time.
+                true => (part.ceil() - f64::from(ends_at_its_time)).clamp(0.0, whole),
+                false if bound <= from => 0.0,
+                false if bound >= to => whole,
+                false => part,
+            }
+        });
+        weights.values[row] = until - before;
+        has_weight |= until != before;
+        if is_count && column == 0 {
+            kept = [before / whole, until / whole];
         }
     }
-    if let Some(times) = samples.times.as_mut().filter(|_| last < ticks) {
-        times[row] = start + (end - start) * last / ticks;
+    if kept != [0.0, 1.0] {
+        let [first, last] = kept.map(|part| start + (end - start) * part);
+        let (time, stretch) =
+            if ends_at_its_time { (last, first - last) } else { (first, last - first) };
+        samples.times.iter_mut().for_each(|times| times[row] = time);
+        samples.set_stretch(row, stretch);
+        samples.cpu.iter_mut().for_each(|cpu| cpu.values[row] *= kept[1] - kept[0]);
     }
-    kept > 0.0
+    has_weight || kept[0] < kept[1]
 }
 
-/// Recorders differ in whether a stretch precedes its sample or follows it.
-fn is_near_bound(time: f64, length: Length, window: &Window) -> bool {
-    let (from, to) = (window.elapsed(time - length.ms).max(0.0), window.elapsed(time + length.ms));
+/// Recorders differ in whether the time that a sample stands for precedes it or follows it.
+fn is_near_bound(time: f64, ms: f64, window: &Window) -> bool {
+    let (from, to) = (window.elapsed(time - ms).max(0.0), window.elapsed(time + ms));
     [window.range.start, window.range.end].iter().any(|&bound| from < bound && bound < to)
 }

@@ -11,12 +11,15 @@ use super::super::wire::Document;
 use super::categories::Categories;
 use super::code::origin;
 use super::old_schemas;
+use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::take;
 use crate::formats::firefox::meta::{self, Circumstances};
 use crate::formats::firefox::payload::PayloadReader;
 use crate::formats::firefox::schema;
+use crate::formats::firefox::versions::Versions;
+use crate::formats::firefox::weights::Sampler;
 
-const NEWEST: u32 = 36;
+pub(super) const VERSIONS: Versions = Versions { format: "Gecko", oldest: 0, newest: 36 };
 
 pub(super) struct Header {
     pub version: u32,
@@ -27,6 +30,7 @@ pub(super) struct Header {
     pub start: Option<f64>,
     pub interval: f64,
     pub cpu_unit: Option<Unit>,
+    pub sampler: Sampler,
     pub abi: Option<String>,
     pub symbols: FxHashMap<String, String>,
     pub categories: Categories,
@@ -46,12 +50,9 @@ impl Header {
         let notes: Option<ProfileNotes> = take(&mut fields, notes::KEY)?;
         let implied = if fields.contains_key("categories") { 16 } else { 2 };
         let stated = take(&mut fields, "version")?.unwrap_or(implied);
-        if stated > NEWEST {
-            return Err(Error::new(format!(
-                "version {stated} of the Gecko format is not supported; versions up to {NEWEST} are"
-            )));
-        }
-        let version = if notes.is_some() { NEWEST } else { stated };
+        document.stated_version = Some(stated);
+        let known = VERSIONS.read_as(stated)? as u32;
+        let version = if notes.is_some() { VERSIONS.newest as u32 } else { known };
         let is_presymbolicated = fields.remove("presymbolicated").is_some_and(|flag| is_set(&flag));
         let has_names = is_presymbolicated || (notes.is_none() && !document.symbols.is_empty());
         let categories = Categories::read(take(&mut fields, "categories")?, version, builder);
@@ -62,11 +63,20 @@ impl Header {
         builder.profile.meta = meta::read(fields)?;
         let meta = &mut builder.profile.meta;
         meta.symbolicated = Some(has_names);
-        let abi = meta.extra.get("abi").and_then(Value::as_str);
+        let sampler = Sampler {
+            on_cpu_only: match &notes {
+                Some(notes) => notes.circumstances.on_cpu_only,
+                None => categories.are_those_of_perf() || meta::is_imported_from_perf(meta),
+            },
+            has_interval: meta.interval.is_some()
+                && !notes.as_ref().is_some_and(|notes| notes.interval_is_made_up),
+        };
+        let abi = meta.firefox().get("abi").and_then(Value::as_str);
         Ok(Self {
             version,
-            is_legacy: document.is_wrapped || stated < FIRST_WITH_TABLES,
+            is_legacy: document.is_wrapped || known < FIRST_WITH_TABLES,
             notes,
+            sampler,
             start,
             interval: meta.interval.unwrap_or(1.0),
             cpu_unit: meta::cpu_unit(meta),
@@ -85,12 +95,13 @@ impl Header {
         let Some(notes) = self.notes else {
             Circumstances::implied_by(profile).apply_to(&mut profile.meta);
             if self.categories.are_those_of_perf() {
-                (profile.meta.system, profile.meta.on_cpu_only) = (Some(System::Linux), true);
+                profile.meta.system = Some(System::Linux);
             }
             return;
         };
         notes.circumstances.apply_to(&mut profile.meta);
         profile.meta.interval.take_if(|_| notes.interval_is_made_up);
+        profile.meta.duration = notes.duration;
         let default_thread = notes.default_thread.filter(|&index| index < profile.threads.len());
         profile.meta.default_thread = default_thread.map(ThreadId::from_index);
     }

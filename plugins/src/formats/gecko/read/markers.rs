@@ -1,8 +1,6 @@
 //! A thread's markers, and the allocations that Gecko records as markers.
 
-use profpipe_core::model::{
-    Extra, Marker, Phase, Samples, StackId, StrId, Thread, Unit, WeightType,
-};
+use profpipe_core::model::{Extra, Marker, Phase, Samples, StackId, StrId, Thread, WeightType};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
@@ -14,11 +12,14 @@ use super::pages::Pages;
 use super::payloads::{self, Draft};
 use super::stacks::Stacks;
 use crate::formats::firefox::thread::PHASES;
+use crate::formats::firefox::weights::{js_allocations, native_allocations};
 
-/// The type of payload, the name of its weight, and the further columns.
-const ALLOCATIONS: [(&str, &str, &[&str]); 2] = [
-    ("JS allocation", "js-allocations", &["className", "typeName", "coarseType", "inNursery"]),
-    ("Native allocation", "native-allocations", &["memoryAddress", "threadId"]),
+/// The type of payload, its weight, and the further columns.
+type Allocations = (&'static str, fn() -> WeightType, &'static [&'static str]);
+
+const ALLOCATIONS: [Allocations; 2] = [
+    ("JS allocation", js_allocations, &["className", "typeName", "coarseType", "inNursery"]),
+    ("Native allocation", native_allocations, &["memoryAddress", "threadId"]),
 ];
 
 /// The thread must have its samples, since a marker of version 2 may take its time from one.
@@ -131,7 +132,7 @@ impl<'r> Reader<'r, '_, '_> {
         let allocation = ALLOCATIONS.iter().find(|(kind, ..)| *kind == draft.text("type"));
         let stack = draft.data.as_mut().map_or(Ok(None), |data| self.take_stack(data))?;
         if let Some(((_, weight, columns), data)) = allocation.zip(draft.data.as_ref()) {
-            return self.add_allocation(weight, columns, data, draft.start, stack);
+            return self.add_allocation(*weight, columns, data, draft.start, stack);
         }
         let Stacks { code, builder, pages, .. } = &mut *self.stacks;
         let mut marker =
@@ -190,7 +191,7 @@ impl<'r> Reader<'r, '_, '_> {
 
     fn add_allocation(
         &mut self,
-        weight: &str,
+        weight: fn() -> WeightType,
         columns: &[&str],
         data: &Extra,
         time: Option<f64>,
@@ -199,10 +200,10 @@ impl<'r> Reader<'r, '_, '_> {
         let size = data.get("size").and_then(Value::as_f64);
         let (size, time) =
             size.zip(time).ok_or_else(|| Error::new("an allocation needs a `size` and a start"))?;
-        let tables = &mut self.thread.allocations;
-        let known = tables.iter().position(|table| table.weights[0].kind.name == weight);
+        let (tables, weight) = (&mut self.thread.allocations, weight());
+        let known = tables.iter().position(|table| table.weights[0].kind == weight);
         let table = known.unwrap_or_else(|| {
-            tables.push(Samples::new([WeightType::new(weight, Unit::Bytes)]));
+            tables.push(Samples::new([weight]));
             tables.len() - 1
         });
         tables[table].push(stack, Some(time), &[size]);

@@ -21,9 +21,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::code::Code;
-use self::header::Header;
+use self::header::{Header, VERSIONS};
 use self::pages::Pages;
 use super::wire::{Document, WireProcess};
+use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::{members, take};
 
 #[derive(Deserialize)]
@@ -33,29 +34,39 @@ pub(super) struct GeckoImporter {}
 impl Importer for GeckoImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let named_process = input.path().and_then(process_in_file_name);
-        let mut document = Document::read(input.json())?;
-        if document.processes[0].threads.is_none() && document.processes.len() == 1 {
-            return Err(Error::new("this is no Gecko profile: it has no `threads`"));
-        }
-        let mut builder = Builder::new();
-        let header = Header::read(&mut document, &mut builder).map_err(|error| error.at("meta"))?;
-        let mut reading = Reading { named_process, ..Reading::new(&header) };
-        for (number, wire) in document.processes.into_iter().enumerate() {
-            if number == 0 {
-                reading.add_process(wire, &mut builder, cx)?;
-            } else {
-                let child = reading.child(wire, cx);
-                builder.absorb(child.map_err(|e| e.at(format!("child process {number}")))?);
-            }
-        }
-        let mut profile = builder.finish();
-        profile.extra = reading.logs;
-        if !reading.pages.list.is_empty() {
-            profile.extra.insert("pages".into(), reading.pages.list.into());
-        }
-        header.finish(&mut profile);
-        Ok(profile)
+        let mut document = Document::default();
+        let outcome = document.read(input.json());
+        let outcome = outcome.and_then(|()| into_profile(&mut document, named_process, cx));
+        VERSIONS.judge(document.stated_version, outcome, cx)
     }
+}
+
+fn into_profile(
+    document: &mut Document,
+    named_process: Option<(String, String)>,
+    cx: &mut Context,
+) -> Result<Profile> {
+    if document.processes[0].threads.is_none() && document.processes.len() == 1 {
+        return Err(Error::new("this is no Gecko profile: it has no `threads`"));
+    }
+    let mut builder = Builder::new();
+    let header = Header::read(document, &mut builder).map_err(|error| error.at("meta"))?;
+    let mut reading = Reading { named_process, ..Reading::new(&header) };
+    for (number, wire) in document.processes.drain(..).enumerate() {
+        if number == 0 {
+            reading.add_process(wire, &mut builder, cx)?;
+        } else {
+            let child = reading.child(wire, cx);
+            builder.absorb(child.map_err(|e| e.at(format!("child process {number}")))?);
+        }
+    }
+    let mut profile = builder.finish();
+    *profile.firefox_mut() = reading.logs;
+    if !reading.pages.list.is_empty() {
+        profile.firefox_mut().insert("pages".into(), reading.pages.list.into());
+    }
+    header.finish(&mut profile);
+    Ok(profile)
 }
 
 /// B2G's script saved each process as `profile_<pid>_<name>.sym`.

@@ -1,7 +1,7 @@
 //! One thread and its samples.
 
 use profpipe_core::Result;
-use profpipe_core::model::{Builder, Column, CpuDeltas, Extra, Samples, Thread, Unit, WeightType};
+use profpipe_core::model::{Builder, Column, CpuDeltas, Extra, Samples, Thread};
 use profpipe_core::plugin::Context;
 
 use super::super::notes::{self, ThreadNotes};
@@ -12,6 +12,7 @@ use super::markers;
 use super::pages::Pages;
 use super::stacks::Stacks;
 use crate::formats::firefox;
+use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::take;
 
 /// The further members that mean the same in a processed profile.
@@ -32,22 +33,21 @@ pub(super) fn read(
     }
     upgrade(&mut fields, code.header);
     let mut thread = firefox::thread::read(fields, &mut builder.profile)?;
-    thread.extra.retain(|key, _| CARRIED.contains(&key.as_str()));
+    thread.firefox_mut().retain(|key, _| CARRIED.contains(&key.as_str()));
 
     let mut stacks = Stacks::new(&wire, code, builder);
     thread.samples = samples(&wire, &mut stacks)?;
     markers::read(&wire, &mut stacks, pages, &mut thread, cx)?;
     stacks.pages.remove(&0);
     if !stacks.pages.is_empty() {
-        thread.extra.insert("usedInnerWindowIDs".into(), stacks.pages.into_iter().collect());
+        thread
+            .firefox_mut()
+            .insert("usedInnerWindowIDs".into(), stacks.pages.into_iter().collect());
     }
 
     (thread.original_name, thread.description) = (notes.original_name, notes.description);
-    thread.sampling = notes.sampling;
     thread.samples.times.take_if(|_| notes.has_no_times);
-    if let Some((name, unit)) = notes.weight {
-        thread.samples.weights[0].kind = WeightType::new(&name, Unit::named(&unit));
-    }
+    notes.weight.apply_to(&mut thread, code.header.sampler);
     Ok(thread)
 }
 

@@ -26,6 +26,8 @@ pub(super) struct Document {
     pub symbols: FxHashMap<String, String>,
     /// Whether it has the wrapper of a `.sym` file.
     pub is_wrapped: bool,
+    /// That of the first `meta`, which is known even if reading fails later.
+    pub stated_version: Option<u64>,
 }
 
 #[derive(Default)]
@@ -58,11 +60,9 @@ pub(super) struct WireCounter {
 }
 
 impl Document {
-    pub(super) fn read(mut json: JsonReader) -> Result<Self> {
-        let mut document = Self::default();
-        document.read_process(&mut json, 0)?;
-        json.finish()?;
-        Ok(document)
+    pub(super) fn read(&mut self, mut json: JsonReader) -> Result<()> {
+        self.read_process(&mut json, 0)?;
+        json.finish()
     }
 
     fn read_process(&mut self, json: &mut JsonReader, depth: usize) -> Result<()> {
@@ -93,9 +93,14 @@ impl Document {
             }
             _ => {
                 // The `meta` of a wrapper only stands in for that of its content.
-                let mut meta = None;
+                let mut meta: Option<Extra> = None;
                 json.object(|json, key| match key {
-                    "meta" => json.parse().map(|fields| meta = fields),
+                    "meta" => {
+                        meta = json.parse()?;
+                        let version = || meta.as_ref()?.get("version")?.as_u64();
+                        self.stated_version = self.stated_version.or_else(version);
+                        Ok(())
+                    }
                     _ => self.read_member(json, key, process, depth),
                 })?;
                 let known = &mut self.processes[process].meta;

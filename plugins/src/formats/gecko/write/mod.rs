@@ -7,7 +7,7 @@ use std::io::Write;
 
 use profpipe_core::Result;
 use profpipe_core::json::{JsonWriter, number};
-use profpipe_core::model::{Extra, Func, Profile, Thread, ThreadId, WeightChoice};
+use profpipe_core::model::{Extra, Profile, ThreadId};
 use profpipe_core::plugin::{Context, Exporter};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,9 +17,11 @@ use self::thread::ThreadWriter;
 use super::WRAPPER_FORMAT;
 use super::notes::{self, ProfileNotes};
 use crate::formats::firefox::categories::CategoryList;
+use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::members;
 use crate::formats::firefox::meta::Circumstances;
 use crate::formats::firefox::schema;
+use crate::formats::firefox::weights::Sampler;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,18 +38,22 @@ impl Exporter for SymExporter {
 impl SymExporter {
     fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         let weight = profile.choose_weight(self.weight.as_deref(), cx)?;
-        note_losses(profile, &weight, cx);
         let categories = CategoryList::of(profile);
         let symbols = Symbols::new(profile);
         let libs = serde_json::to_string(&symbols.libs())?;
-        let mut threads =
-            ThreadWriter { profile, categories: &categories, weight: &weight, symbols };
+        let mut threads = ThreadWriter {
+            profile,
+            categories: &categories,
+            weight: &weight,
+            sampler: Sampler::of(profile),
+            symbols,
+        };
         JsonWriter::document(out, |json| {
             json.field("format", WRAPPER_FORMAT)?;
             json.key("profileJSON")?.object(|json| {
                 json.field("meta", meta(profile, &categories))?;
                 json.field("libs", libs)?;
-                if let Some(pages) = profile.extra.get("pages") {
+                if let Some(pages) = profile.firefox().get("pages") {
                     json.field("pages", pages)?;
                 }
                 json.key("threads")?
@@ -63,11 +69,12 @@ impl SymExporter {
 fn meta(profile: &Profile, categories: &CategoryList) -> Extra {
     let meta = &profile.meta;
     let notes = ProfileNotes {
-        circumstances: Circumstances::of(meta),
+        circumstances: Circumstances::of(profile),
         default_thread: meta.default_thread.map(ThreadId::index),
         interval_is_made_up: meta.interval.is_none(),
+        duration: profile.duration().filter(|_| profile.duration() != profile.duration_by_times()),
     };
-    let mut fields = meta.extra.clone();
+    let mut fields = meta.firefox().clone();
     fields.extend(members(json!({
         "version": 2,
         "product": meta.product,
@@ -82,30 +89,4 @@ fn meta(profile: &Profile, categories: &CategoryList) -> Extra {
     })));
     fields.retain(|_, value| !value.is_null());
     fields
-}
-
-fn note_losses(profile: &Profile, weight: &WeightChoice, cx: &mut Context) {
-    let in_some_thread = |has: fn(&Thread) -> bool| profile.threads.iter().any(has);
-    let frames = || profile.frames.iter();
-    let has_file = |func: Func| func.source.is_some() && !func.is_js;
-    let losses = [
-        (
-            "other weights and allocations",
-            profile.weight_types().iter().any(|&k| *k != weight.kind),
-        ),
-        ("counters", !profile.counters.is_empty() || !profile.overhead.is_empty()),
-        ("CPU use", in_some_thread(|thread| thread.samples.cpu.is_some())),
-        ("pauses", in_some_thread(|thread| !thread.pauses.is_empty())),
-        ("which calls were inlined", frames().any(|frame| frame.inline_depth > 0)),
-        ("the source files of native code", profile.funcs.iter().any(has_file)),
-        (
-            "the addresses of resolved code",
-            frames().any(|frame| frame.address.is_some() && !profile.is_unresolved(frame.func)),
-        ),
-    ];
-    let lost: Vec<&str> =
-        losses.iter().filter(|(_, is_lost)| *is_lost).map(|(what, _)| *what).collect();
-    if !lost.is_empty() {
-        cx.note(format!("gecko-sym has no place for: {}", lost.join("; ")));
-    }
 }

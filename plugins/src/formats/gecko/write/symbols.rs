@@ -25,7 +25,9 @@ pub(super) struct Symbols<'p> {
 impl<'p> Symbols<'p> {
     pub(super) fn new(profile: &'p Profile) -> Self {
         let mut highest = vec![0; profile.libs.len()];
-        for frame in profile.frames.iter().filter(|frame| profile.is_unresolved(frame.func)) {
+        for frame in
+            profile.frames.iter().filter(|frame| profile.funcs.get(frame.func).is_unresolved)
+        {
             if let Some((lib, address)) = frame.lib.zip(frame.address) {
                 highest[lib.index()] = address.max(highest[lib.index()]);
             }
@@ -64,7 +66,7 @@ impl<'p> Symbols<'p> {
 
     fn absolute(&self, frame: &Frame, address: u64) -> Option<u64> {
         match frame.lib {
-            _ if !self.profile.is_unresolved(frame.func) => None,
+            _ if !self.profile.funcs.get(frame.func).is_unresolved => None,
             Some(lib) => self.ranges[lib.index()].map(|(start, _)| start + address),
             None => Some(address),
         }

@@ -4,7 +4,7 @@ use profpipe_core::Result;
 use profpipe_core::json::{JsonWriter, Number, number};
 use profpipe_core::model::{
     Extra, FrameId, Marker, PayloadId, Phase, Profile, Samples, StackId, Thread, Tid, Typed,
-    WeightChoice,
+    WeightChoice, WeightType,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -14,6 +14,7 @@ use super::symbols::Symbols;
 use crate::formats::firefox::categories::CategoryList;
 use crate::formats::firefox::fields::members;
 use crate::formats::firefox::thread::PHASES;
+use crate::formats::firefox::weights::{Sampler, WeightNotes};
 
 #[derive(Serialize)]
 struct ListedFrame<'a> {
@@ -30,6 +31,7 @@ pub(super) struct ThreadWriter<'a, 'p> {
     pub profile: &'p Profile,
     pub categories: &'a CategoryList,
     pub weight: &'a WeightChoice,
+    pub sampler: Sampler,
     pub symbols: Symbols<'p>,
 }
 
@@ -53,13 +55,19 @@ impl<'p> ThreadWriter<'_, 'p> {
 
     fn identity(&self, thread: &Thread, samples: Option<&Samples>) -> Extra {
         let process = &self.profile.processes[thread.process];
-        let kind = &self.weight.kind;
+        let own = samples.and_then(|samples| samples.weights_of(&self.weight.kind));
+        let kind = own.map_or(&self.weight.kind, |weights| &weights.kind);
         let notes = ThreadNotes {
             original_name: thread.original_name.clone(),
             description: thread.description.clone(),
-            sampling: thread.sampling,
             has_no_times: samples.is_some_and(|samples| samples.times.is_none()),
-            weight: Some((kind.name.clone(), kind.unit.name().into())),
+            weight: WeightNotes::new(
+                self.profile,
+                thread,
+                kind,
+                &WeightType::samples(),
+                self.sampler,
+            ),
         };
         let mut fields = members(json!({
             "name": thread.name,

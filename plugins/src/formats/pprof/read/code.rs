@@ -2,14 +2,14 @@
 
 use profpipe_core::model::{
     Builder, Frame, FrameId, Func, FuncId, Lib, LibId, NativeSymbol, ResourceId, Source, StackId,
-    SymbolId,
+    SymbolId, is_address,
 };
 use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
 use super::texts::Texts;
 use super::wire;
-use crate::file_offsets;
+use crate::shared::callers::as_caller;
 
 /// Roughly what a stack row takes while it is interned.
 const STACK_ROW_BYTES: usize = 32;
@@ -17,6 +17,8 @@ const STACK_ROW_BYTES: usize = 32;
 pub(super) struct Code {
     /// The frames of each location, outermost first.
     locations: FxHashMap<u64, Vec<FrameId>>,
+    /// For the locations without a name: the frame that they have as callers.
+    nameless_callers: FxHashMap<u64, FrameId>,
     /// Saves walking a location's inlined calls again under the same callers.
     inlined: FxHashMap<(Option<StackId>, u64), Option<StackId>>,
 }
@@ -45,10 +47,14 @@ impl Code {
         let mut tables = Tables { mappings, functions, symbols: FxHashMap::default() };
         let locations =
             by_id("location", &file.location, |row| row.id, |row| tables.frames(row, builder))?;
+        let nameless = file.location.iter().filter(|location| location.line.is_empty());
+        let nameless_callers = nameless
+            .map(|location| (location.id, as_caller(locations[&location.id][0], builder)))
+            .collect();
         let profile = &mut builder.profile;
-        let has_names = profile.funcs.ids().any(|func| !profile.is_unresolved(func));
+        let has_names = profile.funcs.ids().any(|func| !is_address(profile.func_name(func)));
         profile.meta.symbolicated = Some(has_names || profile.funcs.is_empty());
-        Ok(Self { locations, inlined: FxHashMap::default() })
+        Ok(Self { locations, nameless_callers, inlined: FxHashMap::default() })
     }
 
     pub(super) fn stack(
@@ -57,7 +63,10 @@ impl Code {
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<Option<StackId>> {
-        leaf_first.iter().rev().try_fold(None, |callers, &id| {
+        leaf_first.iter().enumerate().rev().try_fold(None, |callers, (position, &id)| {
+            if let Some(&caller) = self.nameless_callers.get(&id).filter(|_| position > 0) {
+                return Ok(Some(builder.stack(callers, caller)));
+            }
             let frames = find("location", &self.locations, id)?;
             if let [frame] = frames[..] {
                 return Ok(Some(builder.stack(callers, frame)));
@@ -113,9 +122,7 @@ impl Mapped {
             let mut lib = Lib::at(path);
             lib.code_id = Some(build_id.clone()).filter(|id| !id.is_empty());
             // Nothing is loaded at 0: such a mapping holds relative addresses, as ours do.
-            if mapping.memory_start != 0 {
-                file_offsets::mark(&mut lib);
-            }
+            lib.has_file_offsets = mapping.memory_start != 0;
             let lib = builder.lib(lib);
             (lib, builder.lib_resource(lib))
         });
@@ -196,7 +203,7 @@ impl Tables {
         let (lib, address, profile) = (frame.lib?, frame.address?, &mut builder.profile);
         let symbol = match self.symbols.get(&frame.func) {
             Some(&symbol) => symbol,
-            None if profile.is_unresolved(frame.func) => return None,
+            None if is_address(profile.func_name(frame.func)) => return None,
             None => {
                 let func = profile.funcs.get(frame.func);
                 let name = func.system_name.unwrap_or(func.name);

@@ -1,103 +1,110 @@
-//! Sorts samples into threads by their labels, and keeps their other labels.
+//! Gives samples their labels, and sorts them into threads by those.
 
 use profpipe_core::Result;
-use profpipe_core::model::{Builder, Column, Samples, StackId, Thread, ThreadId, Tid, WeightType};
+use profpipe_core::model::{
+    Builder, Label, LabelSetId, LabelValue, Samples, StackId, Thread, ThreadId, Tid, WeightType,
+    Weights,
+};
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
 use super::texts::Texts;
-use super::wire::Label;
-use crate::formats::pprof::labels::{COLUMN, KeptLabel, THREAD_KEYS, UNLABELLED_THREAD};
-
-/// A label for each of [`THREAD_KEYS`].
-type Identity = [Option<Label>; 4];
+use super::wire;
+use crate::formats::pprof::thread_labels::Identity;
 
 pub(super) struct Threads<'a> {
     kinds: &'a [WeightType],
-    known: FxHashMap<Identity, ThreadId>,
+    by_identity: FxHashMap<Identity, ThreadId>,
+    by_labels: FxHashMap<&'a [wire::Label], (ThreadId, Option<LabelSetId>)>,
 }
 
 impl<'a> Threads<'a> {
     pub(super) fn new(kinds: &'a [WeightType]) -> Self {
-        Self { kinds, known: FxHashMap::default() }
+        Self { kinds, by_identity: FxHashMap::default(), by_labels: FxHashMap::default() }
     }
 
     pub(super) fn add(
         &mut self,
         stack: Option<StackId>,
         weights: &[f64],
-        labels: &[Label],
+        labels: &'a [wire::Label],
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<()> {
-        let mut identity = Identity::default();
-        let mut others = Vec::new();
-        for label in labels {
-            let key = texts.get(label.key)?;
-            match THREAD_KEYS.iter().position(|keys| keys.contains(&key)) {
-                Some(part) if identity[part].is_none() => identity[part] = Some(*label),
-                _ => others.push(serde_json::to_value(kept(label, texts)?)?),
+        let (thread, set) = match self.by_labels.get(labels) {
+            Some(&known) => known,
+            None => {
+                let read =
+                    labels.iter().filter_map(|label| read_label(label, builder, texts).transpose());
+                let read: Vec<Label> = read.collect::<Result<_>>()?;
+                let thread =
+                    self.thread(Identity::of(&read, &builder.profile.strings), builder, texts)?;
+                *self.by_labels.entry(labels).or_insert((thread, builder.labels(read)))
             }
-        }
-        let thread = match self.known.get(&identity) {
-            Some(&thread) => thread,
-            None => self.create(identity, builder, texts)?,
         };
         let samples = &mut builder.profile.threads[thread].samples;
-        if !others.is_empty() && samples.columns.is_empty() {
-            samples.columns.insert(COLUMN.into(), Column::Values(vec![Value::Null; samples.len()]));
-        }
-        if let Some(column) = samples.columns.get_mut(COLUMN) {
-            column.push(if others.is_empty() { Value::Null } else { others.into() });
-        }
         samples.push(stack, None, weights);
+        samples.set_labels(samples.len() - 1, set);
         Ok(())
     }
 
-    fn create(
+    /// A file without samples still says what it would have measured.
+    pub(super) fn finish(mut self, builder: &mut Builder) {
+        if self.by_identity.is_empty() {
+            self.create(Identity::default(), builder);
+        }
+    }
+
+    fn thread(
         &mut self,
         identity: Identity,
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<ThreadId> {
-        let [name, tid, process_name, pid] = identity.map(|label| {
-            let value = label.map(|label| match label.text {
-                0 if label.number == 0 => Ok(String::new()),
-                0 => Ok(label.number.to_string()),
-                text => texts.copy(text),
-            });
-            value.transpose()
-        });
-        let (name, tid, process_name, pid) = (name?, tid?, process_name?, pid?);
-        let (tid, pid) = (tid.filter(|id| !id.is_empty()), pid.filter(|id| !id.is_empty()));
-        let name = name
-            .or_else(|| tid.as_ref().map(|tid| format!("Thread {tid}")))
-            .or_else(|| process_name.clone())
-            .unwrap_or_else(|| UNLABELLED_THREAD.into());
-        let is_main = tid.is_some() && tid == pid;
-        let tid = match tid {
-            Some(tid) => tid.parse().map_or(Tid::Text(tid), Tid::Number),
-            None => Tid::Number(self.known.len() as i64),
-        };
+        if let Some(&thread) = self.by_identity.get(&identity) {
+            return Ok(thread);
+        }
+        let size =
+            |kind: &WeightType| size_of::<Weights>() + kind.name.len() + kind.unit.name().len();
+        texts.spend(self.kinds.iter().map(size).sum())?;
+        Ok(self.create(identity, builder))
+    }
+
+    fn create(&mut self, identity: Identity, builder: &mut Builder) -> ThreadId {
+        let [name, tid, process_name, pid] = &identity.0;
         let process = builder.process(pid.as_deref().or(process_name.as_deref()).unwrap_or("0"));
         let known_name = &mut builder.profile.processes[process].name;
-        *known_name = known_name.take().or(process_name);
-
-        texts
-            .spend(self.kinds.iter().map(|kind| kind.name.len() + kind.unit.name().len()).sum())?;
-        let mut thread = Thread::new(process, tid, &name);
-        thread.is_main = is_main;
+        *known_name = known_name.take().or_else(|| process_name.clone());
+        // Without an id its name stands in, which is the same in the program's next profile.
+        let id = tid.as_deref().or(name.as_deref()).unwrap_or("0");
+        let mut thread = Thread::new(
+            process,
+            id.parse().map_or_else(|_| id.into(), Tid::Number),
+            &identity.thread_name(),
+        );
+        thread.is_main = tid.is_some() && tid == pid;
         thread.samples = Samples::new(self.kinds.iter().cloned());
-        let thread = builder.profile.threads.push(thread);
-        self.known.insert(identity, thread);
-        Ok(thread)
+        *self.by_identity.entry(identity).or_insert(builder.profile.threads.push(thread))
     }
 }
 
-fn kept(label: &Label, texts: &mut Texts) -> Result<KeptLabel> {
-    let key = texts.copy(label.key)?;
-    Ok(match label.text {
-        0 => KeptLabel::Number(key, label.number, texts.copy(label.unit)?),
-        text => KeptLabel::Text(key, texts.copy(text)?),
-    })
+/// As pprof does, takes a label with neither a text, a number nor a unit for none.
+fn read_label(
+    label: &wire::Label,
+    builder: &mut Builder,
+    texts: &mut Texts,
+) -> Result<Option<Label>> {
+    // Other formats spell out the texts of each set of labels.
+    texts.spend(
+        texts.get(label.key)?.len() + texts.get(label.text)?.len() + texts.get(label.unit)?.len(),
+    )?;
+    let key = texts.intern(label.key, builder)?.unwrap_or_else(|| builder.string(""));
+    let value = match (texts.intern(label.text, builder)?, texts.intern(label.unit, builder)?) {
+        (Some(text), _) => LabelValue::Text(text),
+        (None, None) if label.number == 0 => return Ok(None),
+        // Where a number has no unit, pprof takes its key for that.
+        (None, unit) => {
+            LabelValue::Number(label.number, unit.filter(|&unit| unit != key || label.number != 0))
+        }
+    };
+    Ok(Some(Label::new(key, value)))
 }

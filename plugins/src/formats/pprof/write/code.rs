@@ -5,7 +5,14 @@ use profpipe_core::model::{Frame, FrameId, FuncId, LibId, Profile, StackId, StrI
 use rustc_hash::FxBuildHasher;
 
 use super::{Strings, wire};
-use crate::file_offsets;
+
+/// pprof looks up every address of a mapping without functions, and replaces what it had. So a
+/// library's unresolved code is a mapping apart from the code that has our names.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Mapping {
+    lib: LibId,
+    has_functions: bool,
+}
 
 pub(super) struct Code<'a> {
     profile: &'a Profile,
@@ -34,8 +41,8 @@ impl<'a> Code<'a> {
         frames.chunk_by(is_inlined).map(id).collect()
     }
 
-    pub(super) fn tables(&self, strings: &mut Strings) -> wire::Profile {
-        let libs = self.highest_addresses();
+    pub(super) fn tables(&self, repeats_names: bool, strings: &mut Strings) -> wire::Profile {
+        let mappings = self.mappings();
         let mut funcs: IndexSet<FuncId, FxBuildHasher> = IndexSet::default();
         let mut tables = wire::Profile::default();
         for (id, frames) in (1..).zip(&self.locations) {
@@ -47,50 +54,74 @@ impl<'a> Code<'a> {
                     column: frame.column.map_or(0, i64::from),
                 }
             };
-            let (lib, address) = self.place(frames);
-            let mapping = lib.and_then(|lib| libs.get_index_of(&lib));
+            let (mapping, address) = self.place(frames);
+            let mapping = mapping.and_then(|mapping| mappings.get_index_of(&mapping));
             tables.location.push(wire::Location {
                 id,
                 mapping_id: mapping.map_or(0, |index| index as u64 + 1),
                 address,
-                line: frames.iter().map(line).collect(),
+                line: frames
+                    .iter()
+                    .filter(|&&frame| self.bare_address(frame).is_none())
+                    .map(line)
+                    .collect(),
             });
         }
-        tables.function = (1..).zip(funcs).map(|(id, f)| self.function(id, f, strings)).collect();
-        let mapping = |(id, (lib, highest)): (u64, (LibId, u64))| {
+        tables.function =
+            (1..).zip(funcs).map(|(id, f)| self.function(id, f, repeats_names, strings)).collect();
+        let mapping = |(id, (Mapping { lib, has_functions }, highest)): (u64, (Mapping, u64))| {
             let (memory_start, lib) = (self.start_of(lib), &self.profile.libs[lib]);
             wire::Mapping {
                 id,
                 memory_start,
-                memory_limit: highest.max(memory_start).saturating_add(1),
+                // All of memory tells pprof that the addresses are the binary's own.
+                memory_limit: if memory_start == 0 {
+                    u64::MAX
+                } else {
+                    highest.max(memory_start).saturating_add(1)
+                },
                 filename: strings.index(if lib.path.is_empty() { &lib.name } else { &lib.path }),
                 build_id: strings.index(lib.code_id.as_deref().unwrap_or_default()),
-                // Or pprof would replace our names with those of whichever binary it finds.
-                has_functions: true,
+                has_functions,
                 ..wire::Mapping::default()
             }
         };
-        tables.mapping = (1..).zip(libs).map(mapping).collect();
+        tables.mapping = (1..).zip(mappings).map(mapping).collect();
         tables
     }
 
-    /// The library and address of a location.
-    fn place(&self, frames: &[FrameId]) -> (Option<LibId>, u64) {
+    /// The recorded address of a frame whose name says no more than that, so that it needs no
+    /// function. A caller's own address may have been moved back by one.
+    fn bare_address(&self, id: FrameId) -> Option<u64> {
+        let address =
+            self.profile.frames.get(id).address.filter(|_| self.profile.lacks_name(id))?;
+        let mut candidates = [address, address.saturating_add(1)].into_iter();
+        candidates.find(|&at| at != 0 && self.profile.frame_name(id) == format!("{at:#x}"))
+    }
+
+    /// The mapping and address of a location.
+    fn place(&self, frames: &[FrameId]) -> (Option<Mapping>, u64) {
         let profile = self.profile;
         let Frame { func, lib, address, .. } = profile.frames.get(frames[frames.len() - 1]);
+        let address = self.bare_address(frames[frames.len() - 1]).or(address);
         let resource = profile.funcs.get(func).resource.filter(|_| address.is_none());
         let start = lib.map_or(0, |lib| self.start_of(lib));
         let address = address.map_or(0, |address| address.saturating_add(start));
-        (lib.or_else(|| profile.resources[resource?].lib), address)
+        let has_functions = !profile.funcs.get(func).is_unresolved;
+        (
+            lib.or_else(|| profile.resources[resource?].lib)
+                .map(|lib| Mapping { lib, has_functions }),
+            address,
+        )
     }
 
     /// Where a library was loaded is unknown. A start of 0 tells that addresses are relative to it.
     fn start_of(&self, lib: LibId) -> u64 {
-        if file_offsets::is_marked(&self.profile.libs[lib]) { 0x40_0000 } else { 0 }
+        if self.profile.libs[lib].has_file_offsets { 0x40_0000 } else { 0 }
     }
 
-    /// For each library in use. The program comes first, where pprof expects it.
-    fn highest_addresses(&self) -> IndexMap<LibId, u64> {
+    /// Each with its highest address. The program comes first, where pprof expects it.
+    fn mappings(&self) -> IndexMap<Mapping, u64> {
         let mut libs = IndexMap::new();
         for (lib, address) in self.locations.iter().map(|frames| self.place(frames)) {
             if let Some(lib) = lib {
@@ -99,11 +130,17 @@ impl<'a> Code<'a> {
             }
         }
         let program = self.profile.meta.main_executable.as_ref();
-        libs.sort_by_key(|&lib, _| Some(&self.profile.libs[lib].name) != program);
+        libs.sort_by_key(|mapping, _| Some(&self.profile.libs[mapping.lib].name) != program);
         libs
     }
 
-    fn function(&self, id: u64, func: FuncId, strings: &mut Strings) -> wire::Function {
+    fn function(
+        &self,
+        id: u64,
+        func: FuncId,
+        repeats_names: bool,
+        strings: &mut Strings,
+    ) -> wire::Function {
         let (profile, func) = (self.profile, self.profile.funcs.get(func));
         let mut text =
             |text: Option<StrId>| text.map_or(0, |id| strings.index(&profile.strings[id]));
@@ -111,7 +148,10 @@ impl<'a> Code<'a> {
             id,
             name: text(Some(func.name)),
             // Where both names are the same, pprof cuts out all that stands in brackets.
-            system_name: text(func.system_name.filter(|&name| name != func.name)),
+            system_name: text(
+                Some(func.system_name.unwrap_or(func.name))
+                    .filter(|&name| repeats_names || name != func.name),
+            ),
             filename: text(func.source.map(|source| profile.sources[source].file)),
             start_line: func.line.map_or(0, i64::from),
         }

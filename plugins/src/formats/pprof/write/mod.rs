@@ -2,58 +2,73 @@
 //! so the tables can come last, when it is known what the samples use.
 
 mod code;
+mod header;
 mod values;
 
 use std::io::Write;
 
 use indexmap::{IndexMap, IndexSet};
 use profpipe_core::Result;
-use profpipe_core::model::{Meta, Profile, Samples, StackId, Start, Thread};
+use profpipe_core::model::{LabelSetId, LabelValue, Profile, Samples, StackId, Thread};
 use profpipe_core::plugin::{Context, Exporter};
 use prost::Message;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 
 use self::code::Code;
 use self::values::SampleTypes;
-use super::labels::{COLUMN, KeptLabel, THREAD_KEYS, UNLABELLED_THREAD};
+use super::original::Original;
+use super::thread_labels::{Identity, THREAD_KEYS};
 use super::wire::{self, Label};
-use crate::losses::{Keeps, note_losses};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct PprofExporter {}
+pub(super) struct PprofExporter {
+    weight: Option<String>,
+}
 
 impl Exporter for PprofExporter {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        profiles.iter().try_for_each(|profile| write(profile, out, cx))
+        profiles.iter().try_for_each(|profile| self.write(profile, out, cx))
     }
 }
 
-fn write(profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-    note_losses("pprof", Keeps::AllWeights, profile, cx);
-    let mut strings = Strings::new();
-    let mut types = SampleTypes::of(profile);
-    let mut code = Code::new(profile);
-    out.write_all(&header(&profile.meta, &types, &mut strings).encode_to_vec())?;
-    for thread in &profile.threads {
-        let thread_labels = thread_labels(profile, thread, &mut strings);
-        for samples in thread.sample_tables().filter(|samples| !samples.is_empty()) {
-            for ((stack, labels), sums) in summed(samples, &mut strings) {
-                let sample = wire::Sample {
-                    location_id: code.locations(stack),
-                    value: types.values(&samples.weights, &sums)?,
-                    label: [&thread_labels[..], &labels].concat(),
-                };
-                let part = wire::Profile { sample: vec![sample], ..Default::default() };
-                out.write_all(&part.encode_to_vec())?;
+impl PprofExporter {
+    fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
+        let default = profile.find_weight(self.weight.as_deref())?.kind;
+        let original = Original::of(&profile.meta);
+        let kept_types =
+            original.as_ref().and_then(|original| SampleTypes::as_in(original, profile));
+        let fitting = original.as_ref().filter(|_| kept_types.is_some());
+        let mut types = kept_types.unwrap_or_else(|| SampleTypes::of(profile, &default));
+        let mut strings = Strings::new();
+        let header = header::of(profile, &types, &default, fitting, &mut strings);
+        out.write_all(&header.encode_to_vec())?;
+
+        let mut code = Code::new(profile);
+        for thread in &profile.threads {
+            let mut known_labels = FxHashMap::default();
+            for samples in thread.sample_tables().filter(|samples| !samples.is_empty()) {
+                for ((stack, set), sums) in summed(samples) {
+                    let labels = known_labels
+                        .entry(set)
+                        .or_insert_with(|| labels(profile, thread, set, &mut strings));
+                    let sample = wire::Sample {
+                        location_id: code.locations(stack),
+                        value: types.values(&samples.weights, &sums)?,
+                        label: labels.clone(),
+                    };
+                    let part = wire::Profile { sample: vec![sample], ..Default::default() };
+                    out.write_all(&part.encode_to_vec())?;
+                }
             }
         }
+        types.warn_of_rounding(cx);
+        let mut tables = code
+            .tables(original.as_ref().is_some_and(|original| original.repeats_names), &mut strings);
+        tables.string_table = strings.0.into_iter().map(String::into_bytes).collect();
+        Ok(out.write_all(&tables.encode_to_vec())?)
     }
-    types.warn_of_rounding(cx);
-    let mut tables = code.tables(&mut strings);
-    tables.string_table = strings.0.into_iter().map(String::into_bytes).collect();
-    Ok(out.write_all(&tables.encode_to_vec())?)
 }
 
 struct Strings(IndexSet<String, FxBuildHasher>);
@@ -76,53 +91,53 @@ impl Strings {
     }
 }
 
-fn header(meta: &Meta, types: &SampleTypes, strings: &mut Strings) -> wire::Profile {
-    let nanoseconds = |ms: f64| (ms * 1e6).round() as i64;
-    let mut header = wire::Profile::default();
-    header.sample_type = types.names().map(|(name, unit)| strings.value_type(name, unit)).collect();
-    header.default_sample_type = header.sample_type.last().map_or(0, |kind| kind.name);
-    let began = meta.recording_start.unwrap_or(0.0);
-    if let Start::Date(ms) = meta.start {
-        header.time_nanos = nanoseconds(ms + began);
+/// A sample's own labels, and before them those of its thread, unless its own already tell that.
+fn labels(
+    profile: &Profile,
+    thread: &Thread,
+    set: Option<LabelSetId>,
+    strings: &mut Strings,
+) -> Vec<Label> {
+    let own = profile.labels(set);
+    let mut labels = Vec::new();
+    if Identity::of(own, &profile.strings).thread_name() != thread.name {
+        let (process, tid) = (&profile.processes[thread.process], thread.tid.to_string());
+        let values = [Some(&thread.name), Some(&tid), process.name.as_ref(), Some(&process.pid)];
+        labels.extend(
+            THREAD_KEYS
+                .iter()
+                .zip(values)
+                .filter_map(|(keys, value)| Some(strings.label(keys[0], value?))),
+        );
     }
-    header.duration_nanos = meta.recording_end.map_or(0, |end| nanoseconds(end - began).max(0));
-    if let Some(interval) = meta.interval {
-        let clock = if meta.on_cpu_only { "cpu" } else { "wall" };
-        header.period_type = Some(strings.value_type(clock, "nanoseconds"));
-        header.period = nanoseconds(interval);
-    } else if meta.on_cpu_only {
-        header.comment.push(strings.index(wire::ON_CPU_ONLY));
+    let of_thread = labels.len();
+    for label in own {
+        let key = &profile.strings[label.key];
+        let label = match label.value {
+            LabelValue::Number(number, unit) => {
+                // pprof drops a 0 that has no unit, and takes the key where there is none.
+                let unit =
+                    unit.map_or(if number == 0 { key } else { "" }, |unit| &profile.strings[unit]);
+                Label { number, unit: strings.index(unit), ..strings.label(key, "") }
+            }
+            value => strings.label(key, &value.text(&profile.strings)),
+        };
+        if labels[..of_thread].iter().all(|other| other.key != label.key) {
+            labels.push(label);
+        }
     }
-    header
+    labels
 }
 
-/// Ids are written as text, because pprof drops a number that is 0.
-fn thread_labels(profile: &Profile, thread: &Thread, strings: &mut Strings) -> Vec<Label> {
-    if thread.name == UNLABELLED_THREAD && profile.threads.len() == 1 {
-        return Vec::new();
-    }
-    let (process, tid) = (&profile.processes[thread.process], thread.tid.to_string());
-    let values = [Some(&thread.name), Some(&tid), process.name.as_ref(), Some(&process.pid)];
-    let pairs = THREAD_KEYS.iter().zip(values);
-    pairs.filter_map(|(keys, value)| Some(strings.label(keys[0], value?))).collect()
-}
-
-type Sums = IndexMap<(Option<StackId>, Vec<Label>), Vec<f64>, FxBuildHasher>;
+type Sums = IndexMap<(Option<StackId>, Option<LabelSetId>), Vec<f64>, FxBuildHasher>;
 
 /// The sum of each column of weights, for each stack and set of labels.
-fn summed(samples: &Samples, strings: &mut Strings) -> Sums {
+fn summed(samples: &Samples) -> Sums {
     let mut sums = Sums::default();
-    let column = samples.columns.get(COLUMN);
     for (row, &stack) in samples.stacks.iter().enumerate() {
-        let kept = column.and_then(|column| serde_json::from_value(column.get(row)).ok());
-        let labels = Vec::into_iter(kept.unwrap_or_default()).map(|label| match label {
-            KeptLabel::Text(key, text) => strings.label(&key, &text),
-            KeptLabel::Number(key, number, unit) => {
-                Label { number, unit: strings.index(&unit), ..strings.label(&key, "") }
-            }
-        });
-        let entry = sums.entry((stack, labels.collect()));
-        let sums = entry.or_insert_with(|| vec![0.0; samples.weights.len()]);
+        let sums = sums
+            .entry((stack, samples.labels(row)))
+            .or_insert_with(|| vec![0.0; samples.weights.len()]);
         sums.iter_mut().zip(&samples.weights).for_each(|(sum, column)| *sum += column.values[row]);
     }
     sums

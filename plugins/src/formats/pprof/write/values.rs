@@ -1,14 +1,16 @@
 //! Fits weights to a format in which every sample has every type, and values are integers.
 
 use indexmap::{IndexMap, IndexSet};
-use profpipe_core::model::{Profile, Thread, Unit, WeightType, Weights};
+use profpipe_core::model::{Profile, Unit, WeightType, Weights};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
+use crate::formats::pprof::original::{Original, weight_type};
+
 pub(super) struct SampleTypes<'a> {
-    /// Each name and unit as it is written. The default comes last, where every reader looks.
+    /// Each name and unit as it is written.
     written: IndexSet<(&'a str, &'a str)>,
     /// For each type of weight, its place among those, and the factor to that unit.
     places: FxHashMap<&'a WeightType, (usize, f64)>,
@@ -17,20 +19,31 @@ pub(super) struct SampleTypes<'a> {
 }
 
 impl<'a> SampleTypes<'a> {
-    pub(super) fn of(profile: &'a Profile) -> Self {
+    /// The types of the file that it was read from, in their order, if its weights still fit them.
+    pub(super) fn as_in(original: &'a Original, profile: &'a Profile) -> Option<Self> {
+        let written: IndexSet<_> =
+            original.sample_types.iter().map(|(name, unit)| (&**name, &**unit)).collect();
+        let kinds: IndexSet<WeightType> = original.sample_types.iter().map(weight_type).collect();
+        let place = |kind: &'a WeightType| Some((kind, (kinds.get_index_of(kind)?, 1.0)));
+        let places = profile.weight_types().into_iter().map(place).collect::<Option<_>>()?;
+        let mut columns = profile.sample_tables().flat_map(|samples| &samples.weights);
+        let fits = kinds.len() == original.sample_types.len()
+            && !columns.any(|column| is_time(&column.kind) && has_fractions(column));
+        fits.then(|| Self { written, places, rounded: IndexMap::new() })
+    }
+
+    /// The default comes last, where every reader looks.
+    pub(super) fn of(profile: &'a Profile, default: &'a WeightType) -> Self {
         let mut kinds = profile.weight_types();
-        let sampled = profile.threads.iter().find(|thread| !thread.samples.is_empty());
-        let default = sampled.map(|thread| &thread.samples.weights[0].kind);
-        let default = default.or(kinds.first().copied());
-        kinds.sort_by_key(|&kind| Some(kind) == default);
+        kinds.retain(|&kind| kind != default);
+        kinds.push(default);
 
         // A time keeps its unit if all of that name are whole numbers of the same unit.
         let mut time_units: FxHashMap<&str, &Unit> = FxHashMap::default();
-        let columns =
-            profile.threads.iter().flat_map(Thread::sample_tables).flat_map(|s| &s.weights);
-        for Weights { kind, values, .. } in columns.filter(|column| is_time(&column.kind)) {
+        let columns = profile.sample_tables().flat_map(|samples| &samples.weights);
+        for column @ Weights { kind, .. } in columns.filter(|column| is_time(&column.kind)) {
             let unit = time_units.entry(&kind.name).or_insert(&kind.unit);
-            if **unit != kind.unit || values.iter().any(|value| value.fract() != 0.0) {
+            if **unit != kind.unit || has_fractions(column) {
                 *unit = &Unit::Nanoseconds;
             }
         }
@@ -45,9 +58,6 @@ impl<'a> SampleTypes<'a> {
             (kind, (written.insert_full((&*kind.name, unit)).0, factor))
         };
         let places = kinds.into_iter().map(&mut place).collect();
-        if written.is_empty() {
-            written.insert(("samples", "count"));
-        }
         Self { written, places, rounded: IndexMap::new() }
     }
 
@@ -90,4 +100,8 @@ impl<'a> SampleTypes<'a> {
 
 fn is_time(kind: &WeightType) -> bool {
     kind.unit.in_nanoseconds().is_some()
+}
+
+fn has_fractions(column: &Weights) -> bool {
+    column.values.iter().any(|value| value.fract() != 0.0)
 }

@@ -1,21 +1,24 @@
 //! `meta` and `libs`: what is needed to understand the rest of a file.
 
-use std::ops::RangeInclusive;
-
-use profpipe_core::model::{Builder, Extra, LibId, MarkerSchema, Profile, ThreadId, Unit};
+use profpipe_core::model::{
+    Builder, Extra, LabelSetId, LibId, MarkerSchema, Profile, ThreadId, Unit,
+};
 use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 use serde_json::{Value, json};
 
 use super::super::VERSION_KEY;
+use super::super::labels;
 use super::super::notes::{self, ProfileNotes};
 use crate::formats::firefox::categories::CategoryIds;
 use crate::formats::firefox::fields::{members, take};
 use crate::formats::firefox::meta::{self, Circumstances};
 use crate::formats::firefox::payload::PayloadReader;
+use crate::formats::firefox::versions::Versions;
+use crate::formats::firefox::weights::Sampler;
 use crate::formats::firefox::{libs, schema};
 
-const VERSIONS: RangeInclusive<u64> = 41..=75;
+pub(super) const VERSIONS: Versions = Versions { format: "processed", oldest: 41, newest: 75 };
 
 /// The viewer's own name for the cycle collector's markers in files from before version 52.
 const OLD_CC_TYPE: &str = "tracingCCFrom52Upgrader";
@@ -26,6 +29,8 @@ pub(super) struct Header {
     pub libs: Vec<LibId>,
     pub payloads: PayloadReader,
     pub cpu_unit: Option<Unit>,
+    pub sampler: Sampler,
+    pub label_sets: Vec<Option<LabelSetId>>,
     schemas: Vec<MarkerSchema>,
     notes: ProfileNotes,
     visible_threads: Vec<usize>,
@@ -36,12 +41,7 @@ impl Header {
     pub(super) fn read(mut fields: Extra, builder: &mut Builder) -> Result<Self> {
         let version: Option<u64> = take(&mut fields, VERSION_KEY)?;
         let version = version.ok_or_else(|| Error::new(format!("has no `{VERSION_KEY}`")))?;
-        if !VERSIONS.contains(&version) {
-            let (oldest, newest) = VERSIONS.into_inner();
-            return Err(Error::new(format!(
-                "version {version} of the processed format is not supported; versions {oldest} to {newest} are"
-            )));
-        }
+        let version = VERSIONS.read_as(version)?;
         let categories = CategoryIds::intern(take(&mut fields, "categories")?, builder);
         let schemas = take::<Vec<Extra>>(&mut fields, "markerSchema")?.unwrap_or_default();
         let mut schemas = schemas
@@ -50,7 +50,7 @@ impl Header {
             .collect::<Result<Vec<_>>>()
             .map_err(|e| e.at("markerSchema"))?;
         upgrade_schemas(&mut schemas, version);
-        let notes = take(&mut fields, notes::KEY)?.unwrap_or_default();
+        let mut notes: ProfileNotes = take(&mut fields, notes::KEY)?.unwrap_or_default();
         let visible_threads = take(&mut fields, "initialVisibleThreads")?.unwrap_or_default();
         let selected_threads = take(&mut fields, "initialSelectedThreads")?.unwrap_or_default();
         let symbolicated = take(&mut fields, "symbolicated")?;
@@ -58,7 +58,19 @@ impl Header {
         remove_made_up_times_section(&mut fields);
         builder.profile.meta = meta::read(fields)?;
         builder.profile.meta.symbolicated = symbolicated;
+        builder.profile.meta.duration = notes.duration;
+        builder.profile.meta.interval.take_if(|_| notes.interval_is_made_up);
+        let meta = &builder.profile.meta;
+        let on_cpu_only = notes.circumstances.as_ref().map(|known| known.on_cpu_only);
+        let sampler = Sampler {
+            on_cpu_only: on_cpu_only.unwrap_or_else(|| meta::is_imported_from_perf(meta)),
+            has_interval: meta.interval.is_some(),
+        };
+        let label_sets =
+            notes.label_sets.drain(..).map(|set| labels::intern(&set, builder)).collect();
         Ok(Self {
+            sampler,
+            label_sets,
             version,
             categories,
             libs: Vec::new(),
@@ -126,7 +138,6 @@ impl Header {
         profile.meta.selected_threads =
             self.selected_threads.into_iter().filter_map(&mut id).collect();
         profile.meta.default_thread = self.notes.default_thread.and_then(id);
-        profile.meta.interval.take_if(|_| self.notes.interval_is_made_up);
         profile.marker_schemas = self.schemas;
         let circumstances =
             self.notes.circumstances.unwrap_or_else(|| Circumstances::implied_by(profile));

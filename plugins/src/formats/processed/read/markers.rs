@@ -7,6 +7,7 @@ use profpipe_core::{Error, Result};
 use serde_json::Value;
 
 use super::header::Header;
+use super::table::Cells;
 use super::thread::Indexes;
 use super::wire::WireMarkers;
 use crate::formats::firefox::thread::PHASES;
@@ -19,7 +20,7 @@ pub(super) fn read(
     pages: &mut BTreeSet<u64>,
     builder: &mut Builder,
 ) -> Result<Markers> {
-    let WireMarkers { mut table, data, payloads } = wire;
+    let WireMarkers { mut table, data, payloads, are_times_typed } = wire;
     let rows = table.rows("name")?;
     if !data.is_empty() {
         table.check_length("data", data.len())?;
@@ -47,9 +48,10 @@ pub(super) fn read(
     let (start, end) = (table.cells("startTime")?, table.cells("endTime")?);
     let mut markers = Markers::with_capacity(rows);
     for row in 0..rows {
-        let (start, end) = (start.number(row)?, end.number(row)?);
-        let implied = if end.is_some() { Phase::Interval } else { Phase::Instant };
+        let implied = if end.number(row)?.is_some() { Phase::Interval } else { Phase::Instant };
         let phase = phase.optional(row, &PHASES)?.unwrap_or(implied);
+        let start = time(&start, row, are_times_typed[0] && phase.has_start())?;
+        let end = time(&end, row, are_times_typed[1] && phase.has_end())?;
         let mut marker = Marker::new(name.required(row, indexes.strings)?, phase, start, end);
         marker.category = header
             .categories
@@ -61,4 +63,13 @@ pub(super) fn read(
     }
     markers.columns = table.into_rest(&["name", "phase", "category", "startTime", "endTime"])?;
     Ok(markers)
+}
+
+/// JSON may have null for any time, but a slab must have a number wherever the phase needs one.
+#[inline]
+fn time(times: &Cells, row: usize, is_required: bool) -> Result<Option<f64>> {
+    match times.number(row)?.filter(|time| time.is_finite()) {
+        None if is_required => Err(times.at(row, Error::new("is not a finite number"))),
+        time => Ok(time),
+    }
 }

@@ -19,10 +19,13 @@ use profpipe_core::model::{Builder, Extra, Profile};
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::{Error, Result};
 use serde::Deserialize;
+use serde_json::Value;
 
 use self::code::Code;
-use self::header::Header;
+use self::header::{Header, VERSIONS};
 use self::wire::{WireCode, WireCounter, WireThread};
+use super::VERSION_KEY;
+use crate::formats::firefox::extra::FirefoxExtra;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,17 +33,16 @@ pub(super) struct ProcessedImporter {}
 
 impl Importer for ProcessedImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
-        let mut json = input.json();
         let mut reading = Reading::default();
-        json.object(|json, key| reading.member(json, key, cx))?;
-        json.finish()?;
-        reading.finish(cx)
+        let outcome = reading.members(input.json_or_slabs()?, cx);
+        VERSIONS.judge(reading.stated_version, outcome.and_then(|()| reading.finish(cx)), cx)
     }
 }
 
 #[derive(Default)]
 struct Reading {
     builder: Builder,
+    stated_version: Option<u64>,
     header: Option<Header>,
     libs: Option<Vec<Extra>>,
     wire_shared: Option<WireCode>,
@@ -53,6 +55,11 @@ struct Reading {
 }
 
 impl Reading {
+    fn members(&mut self, mut json: JsonReader, cx: &mut Context) -> Result<()> {
+        json.object(|json, key| self.member(json, key, cx))?;
+        json.finish()
+    }
+
     fn member(&mut self, json: &mut JsonReader, key: &str, cx: &mut Context) -> Result<()> {
         let is_repeated = match key {
             "meta" => self.header.is_some(),
@@ -65,8 +72,9 @@ impl Reading {
         }
         match key {
             "meta" => {
-                self.header =
-                    Some(Header::read(json.parse()?, &mut self.builder).map_err(|e| e.at("meta"))?)
+                let meta: Extra = json.parse()?;
+                self.stated_version = meta.get(VERSION_KEY).and_then(Value::as_u64);
+                self.header = Some(Header::read(meta, &mut self.builder).map_err(|e| e.at("meta"))?)
             }
             "libs" => self.libs = Some(json.list(JsonReader::parse)?),
             "shared" => {
@@ -78,7 +86,7 @@ impl Reading {
                 self.waiting.push_back(WireThread::read(json, &mut self.builder)?);
                 self.add_waiting_threads(false)
             })?,
-            _ => drop(self.builder.profile.extra.insert(key.into(), json.parse()?)),
+            _ => drop(self.builder.profile.firefox_mut().insert(key.into(), json.parse()?)),
         }
         Ok(())
     }

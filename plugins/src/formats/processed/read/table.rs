@@ -30,13 +30,17 @@ impl Table {
     pub(super) fn read_member(&mut self, json: &mut JsonReader, key: &str) -> Result<()> {
         match (key, json.peek()?) {
             ("length", _) => self.length = json.parse()?,
-            // Some writers leave a column empty rather than out.
-            (_, Some(b'[')) => self
-                .columns
-                .extend(Some(json.column()?).filter(|c| !c.is_empty()).map(|c| (key.into(), c))),
+            (_, Some(b'[')) => self.insert(key, json.column()?),
             _ => drop(self.scalars.insert(key.into(), json.parse()?)),
         }
         Ok(())
+    }
+
+    pub(super) fn insert(&mut self, name: &str, column: Column) {
+        // Some writers leave a column empty rather than out.
+        if !column.is_empty() {
+            self.columns.insert(name.into(), column);
+        }
     }
 
     pub(super) fn has(&self, column: &str) -> bool {

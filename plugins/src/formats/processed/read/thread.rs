@@ -1,12 +1,11 @@
 //! One thread, with its samples and allocations.
 
-use profpipe_core::model::{
-    Builder, CpuDeltas, Profile, Samples, StrId, Thread, Tid, Unit, WeightType,
-};
+use profpipe_core::model::{Builder, CpuDeltas, Profile, Samples, StrId, Thread, Tid};
 use profpipe_core::{Error, Result};
 use serde_json::Value;
 
 use super::super::notes::{self, ALLOCATIONS, ThreadNotes};
+use super::super::{labels, stretches};
 use super::code::Code;
 use super::header::Header;
 use super::markers;
@@ -14,6 +13,7 @@ use super::stacks::StackRange;
 use super::table::Table;
 use super::wire::WireThread;
 use crate::formats::firefox;
+use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::take;
 
 /// The tables that a thread's indexes refer to, be they its own or shared.
@@ -43,27 +43,40 @@ pub(super) fn read(
         thread.is_main = thread.name == "GeckoMain" || pid_is_text || has_pid_as_tid;
     }
 
-    thread.samples = samples(wire.samples.unwrap_or_default(), "samples", indexes.stacks, header)?;
-    for (table, (_, name)) in wire.allocations.into_iter().zip(ALLOCATIONS) {
+    let mut table = wire.samples.unwrap_or_default();
+    table.rows("stack")?;
+    let stated_stretches = table.take_numbers(stretches::COLUMN)?;
+    thread.samples = samples(table, "samples", indexes.stacks, header)?;
+    thread.samples.times.take_if(|_| notes.times_are_made_up);
+    notes.weight.apply_to(&mut thread, header.sampler);
+    set_stretches(&mut thread.samples, stated_stretches, profile.meta.interval);
+    labels::take_old_column(&mut thread.samples, builder)?;
+    for (table, (_, kind)) in wire.allocations.into_iter().zip(ALLOCATIONS) {
         if let Some(table) = table {
             let mut allocations = samples(table, "bytes", indexes.stacks, header)?;
-            allocations.weights[0].kind.name = name.into();
+            allocations.weights[0].kind = kind();
             thread.allocations.push(allocations);
         }
     }
     thread.markers = markers::read(wire.markers, &indexes, header, &mut own.pages, builder)?;
     if header.version < 59 && !own.pages.is_empty() {
-        thread.extra.insert("usedInnerWindowIDs".into(), own.pages.iter().copied().collect());
+        thread
+            .firefox_mut()
+            .insert("usedInnerWindowIDs".into(), own.pages.iter().copied().collect());
     }
     spell_out_tracer_events(&mut thread, indexes.strings, &builder.profile)?;
 
     (thread.original_name, thread.description) = (notes.original_name, notes.description);
-    thread.sampling = notes.sampling;
-    thread.samples.times.take_if(|_| notes.times_are_made_up);
-    if let Some((name, unit)) = notes.weight {
-        thread.samples.weights[0].kind = WeightType::new(&name, Unit::named(&unit));
-    }
     Ok(thread)
+}
+
+fn set_stretches(samples: &mut Samples, stated: Option<Vec<f64>>, interval: Option<f64>) {
+    let weights = &samples.weights[0];
+    let implied =
+        || stretches::implied(samples, (&weights.values, &weights.kind.unit), interval).collect();
+    for (row, ms) in stated.unwrap_or_else(implied).into_iter().enumerate() {
+        samples.set_stretch(row, ms);
+    }
 }
 
 fn samples(
@@ -88,7 +101,13 @@ fn samples(
             .take_numbers("threadCPUDelta")?
             .map(|values| CpuDeltas::new(unit.clone(), values));
     }
-    samples.columns = table.into_rest(&["stack"])?;
+    if table.has(labels::COLUMN) {
+        let sets = table.cells(labels::COLUMN)?;
+        for row in 0..rows {
+            samples.set_labels(row, sets.optional(row, &header.label_sets)?.flatten());
+        }
+    }
+    samples.columns = table.into_rest(&["stack", labels::COLUMN])?;
     Ok(samples)
 }
 
@@ -99,7 +118,7 @@ fn spell_out_tracer_events(
     profile: &Profile,
 ) -> Result<()> {
     let events = thread
-        .extra
+        .firefox_mut()
         .get_mut("jsTracer")
         .and_then(|tracer| tracer.get_mut("events")?.as_array_mut());
     for event in events.into_iter().flatten() {

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use profpipe_core::Result;
 use profpipe_core::json::{JsonReader, NO_INDEX};
-use profpipe_core::model::{Builder, Category, Extra, StrId};
+use profpipe_core::model::{Builder, Category, Column, Extra, StrId};
 use profpipe_core::plugin::Context;
 use rustc_hash::FxBuildHasher;
 use serde_json::Value;
@@ -122,6 +122,8 @@ pub(super) struct WireMarkers {
     pub data: Vec<u32>,
     /// Each distinct payload once, as text: they recur, and their meaning needs the schemas.
     pub payloads: IndexSet<Box<[u8]>, FxBuildHasher>,
+    /// Whether the start times came as a slab of numbers, and whether the end times did.
+    pub are_times_typed: [bool; 2],
 }
 
 impl WireMarkers {
@@ -129,9 +131,18 @@ impl WireMarkers {
         let mut markers = Self { table: Table::named("markers"), ..Self::default() };
         json.object(|json, key| match key {
             "data" => json.list(|json| markers.read_payload(json)).map(|data| markers.data = data),
+            "startTime" | "endTime" => markers.read_times(json, key),
             _ => markers.table.read_member(json, key),
         })?;
         Ok(markers)
+    }
+
+    /// A slab has no null, so a time that the phase does not use may be anything, even NaN.
+    fn read_times(&mut self, json: &mut JsonReader, key: &str) -> Result<()> {
+        let Some(times) = json.typed_numbers()? else { return self.table.read_member(json, key) };
+        self.are_times_typed[usize::from(key == "endTime")] = true;
+        self.table.insert(key, Column::Numbers(times));
+        Ok(())
     }
 
     fn read_payload(&mut self, json: &mut JsonReader) -> Result<u32> {

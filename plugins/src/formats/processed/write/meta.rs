@@ -5,9 +5,11 @@ use profpipe_core::model::{Extra, Profile, ThreadId};
 use serde_json::{Value, json};
 
 use super::super::VERSION_KEY;
+use super::super::labels;
 use super::super::notes::{self, ProfileNotes, is_default};
 use super::samples::{SampleFormat, lacks_times};
 use crate::formats::firefox::categories::CategoryList;
+use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::members;
 use crate::formats::firefox::meta::Circumstances;
 use crate::formats::firefox::schema;
@@ -20,11 +22,11 @@ pub(super) fn fields(profile: &Profile, categories: &CategoryList, format: &Samp
     let meta = &profile.meta;
     let schemas = profile.marker_schemas.iter().map(schema::write);
     let mut fields = members(json!({"version": GECKO_VERSION, "processType": 0}));
-    fields.extend(meta.extra.clone());
+    fields.extend(meta.firefox().clone());
     fields.extend(members(json!({
         VERSION_KEY: VERSION,
         "product": meta.product,
-        "interval": number(format.interval),
+        "interval": number(format.interval()),
         "startTime": number(meta.start.ms()),
         "categories": categories.list,
         "markerSchema": schemas.collect::<Vec<_>>(),
@@ -33,11 +35,17 @@ pub(super) fn fields(profile: &Profile, categories: &CategoryList, format: &Samp
     let indexes = |threads: &[ThreadId]| {
         (!threads.is_empty()).then(|| threads.iter().map(|id| id.index()).collect())
     };
-    let notes = profile_notes(profile);
+    let mut tables = profile.threads.iter().filter_map(|thread| format.table(thread));
+    let has_made_up_times = tables.any(lacks_times);
+    // The viewer would hide the samples whose made-up times lie beyond it.
+    let end = meta.recording_end.filter(|_| !has_made_up_times);
+    let is_duration_plain =
+        end == meta.recording_end && profile.duration() == profile.duration_by_times();
+    let notes = profile_notes(profile, profile.duration().filter(|_| !is_duration_plain));
     let optional: [(&str, Option<Value>); 7] = [
         ("symbolicated", meta.symbolicated.map(Value::from)),
         ("profilingStartTime", meta.recording_start.map(number)),
-        ("profilingEndTime", meta.recording_end.map(number)),
+        ("profilingEndTime", end.map(number)),
         ("initialVisibleThreads", indexes(&meta.visible_threads)),
         ("initialSelectedThreads", indexes(&meta.selected_threads)),
         ("sampleUnits", format.cpu_unit_name().map(|cpu| sample_units(&fields, cpu))),
@@ -45,8 +53,7 @@ pub(super) fn fields(profile: &Profile, categories: &CategoryList, format: &Samp
     ];
     fields.extend(optional.into_iter().filter_map(|(key, value)| Some((key.into(), value?))));
 
-    if profile.threads.iter().any(|thread| lacks_times(&thread.samples))
-        && let Value::Array(sections) = fields.entry("extra").or_insert(json!([]))
+    if has_made_up_times && let Value::Array(sections) = fields.entry("extra").or_insert(json!([]))
     {
         sections.push(notes::made_up_times_section());
     }
@@ -61,11 +68,13 @@ fn sample_units(meta: &Extra, cpu: &str) -> Value {
     units.into()
 }
 
-fn profile_notes(profile: &Profile) -> ProfileNotes {
+fn profile_notes(profile: &Profile, duration: Option<f64>) -> ProfileNotes {
     ProfileNotes {
-        circumstances: Some(Circumstances::of(&profile.meta))
+        circumstances: Some(Circumstances::of(profile))
             .filter(|known| *known != Circumstances::implied_by(profile)),
         default_thread: profile.meta.default_thread.map(ThreadId::index),
         interval_is_made_up: profile.meta.interval.is_none(),
+        duration,
+        label_sets: labels::stored_sets(profile),
     }
 }

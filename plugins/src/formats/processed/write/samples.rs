@@ -1,15 +1,26 @@
 //! Fits samples to a format that has one weight, three units for it, and a time for every row.
 
-use profpipe_core::json::{JsonWriter, Number};
-use profpipe_core::model::{Profile, Samples, StackId, Unit, WeightType, Weights};
+use std::borrow::Cow;
+
+use indexmap::IndexSet;
+use profpipe_core::Result;
+use profpipe_core::json::{Element, JsonWriter, Number};
+use profpipe_core::model::{
+    LabelSetId, Profile, Samples, StackId, Thread, Unit, WeightType, Weights,
+};
 use profpipe_core::plugin::Context;
-use profpipe_core::wording::unknown;
-use profpipe_core::{Error, Result};
+use profpipe_core::wording::listed;
+
+use super::super::{labels, stretches};
+use crate::formats::firefox::weights::Sampler;
 
 /// The choices that hold for all threads.
-pub(super) struct SampleFormat<'a> {
-    weight: Option<&'a str>,
-    pub interval: f64,
+pub(super) struct SampleFormat {
+    weight: WeightType,
+    /// Whether that is the weight of one of several events, whose samples must not be mixed.
+    is_one_of_several: bool,
+    pub sampler: Sampler,
+    known_interval: Option<f64>,
     cpu_unit: Option<Unit>,
 }
 
@@ -17,51 +28,63 @@ pub(super) fn lacks_times(samples: &Samples) -> bool {
     samples.times.is_none() && !samples.is_empty()
 }
 
-impl<'a> SampleFormat<'a> {
-    pub(super) fn choose(
-        profile: &Profile,
-        weight: Option<&'a str>,
-        cx: &mut Context,
-    ) -> Result<Self> {
-        let tables = || {
-            profile
-                .threads
-                .iter()
-                .map(|thread| &thread.samples)
-                .filter(|samples| !samples.is_empty())
-        };
-        let names =
-            || tables().flat_map(|samples| &samples.weights).map(|weights| &*weights.kind.name);
-        if let Some(name) =
-            weight.filter(|name| names().next().is_some() && !names().any(|known| known == *name))
-        {
-            return Err(Error::new(unknown("weight", name, names())));
-        }
+impl SampleFormat {
+    pub(super) fn choose(profile: &Profile, name: Option<&str>, cx: &mut Context) -> Result<Self> {
+        let weight = profile.find_weight(name)?.kind;
+        let mut others = profile.threads.iter().flat_map(|thread| &thread.other_samples);
+        let is_one_of_several = others.any(|table| table.weights_of(&weight).is_some());
+        let (sampler, known_interval) = (Sampler::of(profile), profile.meta.interval);
+        let mut format =
+            Self { weight, is_one_of_several, sampler, known_interval, cpu_unit: None };
+
+        let tables = profile.threads.iter().filter_map(|thread| format.table(thread));
+        let tables: Vec<&Samples> = tables.filter(|samples| !samples.is_empty()).collect();
         let mut cpu_units =
-            tables().filter_map(|samples| samples.cpu.as_ref()).map(|cpu| &cpu.unit);
-        let cpu_unit = cpu_units.next().map(|unit| match unit {
+            tables.iter().filter_map(|samples| samples.cpu.as_ref()).map(|cpu| &cpu.unit);
+        format.cpu_unit = cpu_units.next().map(|unit| match unit {
             Unit::Milliseconds | Unit::Seconds => Unit::Microseconds,
             unit => unit.clone(),
         });
-        let format = Self { weight, interval: profile.meta.interval.unwrap_or(1.0), cpu_unit };
-
-        if tables()
-            .any(|samples| weight.is_some_and(|name| format.weights(samples).kind.name != name))
-        {
-            cx.warn("some threads lack the chosen weight, and keep their own");
-        }
-        if tables().any(|samples| {
-            samples.cpu.as_ref().is_some_and(|cpu| format.cpu_scale(&cpu.unit).is_none())
-        }) {
+        if cpu_units.any(|unit| format.cpu_scale(unit).is_none()) {
             cx.warn("left out the CPU use of some threads: it is in cycles for some and in time for others");
         }
-        if tables().any(|samples| samples.weights.len() > 1) {
-            cx.note("processed holds one weight for each sample; choose it with processed.weight");
-        }
-        if tables().any(lacks_times) {
+        if tables.iter().any(|samples| lacks_times(samples)) {
             cx.note("processed needs a time for each sample, so times were made up");
         }
+
+        let mut kept: IndexSet<&WeightType> =
+            tables.iter().map(|table| &format.weights(table).kind).collect();
+        if kept.len() > 1 {
+            cx.warn(format!(
+                "some threads lack the weight `{}`, and keep their own ({}); do not select them \
+                 together in the viewer, which would add them up",
+                format.weight.name,
+                listed(kept.iter().filter(|&&kind| *kind != format.weight).map(|kind| &*kind.name))
+            ));
+        }
+        kept.insert(&format.weight);
+        let allocations = profile.threads.iter().flat_map(|thread| &thread.allocations);
+        kept.extend(
+            allocations.filter(|table| !table.is_empty()).map(|table| &table.weights[0].kind),
+        );
+        profile.tell_kept_weights(&Vec::from_iter(kept), name.is_some(), cx);
         Ok(format)
+    }
+
+    /// The table that becomes a thread's `samples`. A thread without the chosen weight keeps its own.
+    pub(super) fn table<'t>(&self, thread: &'t Thread) -> Option<&'t Samples> {
+        let mut tables = std::iter::once(&thread.samples).chain(&thread.other_samples);
+        let chosen = tables.find(|table| table.weights_of(&self.weight).is_some());
+        chosen.or((!self.is_one_of_several).then_some(&thread.samples))
+    }
+
+    /// For a thread that has no such table.
+    pub(super) fn empty_table(&self) -> Samples {
+        Samples::new([self.weight.clone()])
+    }
+
+    pub(super) fn interval(&self) -> f64 {
+        self.known_interval.unwrap_or(1.0)
     }
 
     pub(super) fn cpu_unit_name(&self) -> Option<&str> {
@@ -73,29 +96,23 @@ impl<'a> SampleFormat<'a> {
     }
 
     fn cpu_scale(&self, unit: &Unit) -> Option<f64> {
-        let wanted = self.cpu_unit.as_ref()?;
-        if wanted == unit {
-            Some(1.0)
-        } else {
-            Some(unit.in_nanoseconds()? / wanted.in_nanoseconds()?)
-        }
+        unit.factor_to(self.cpu_unit.as_ref()?)
     }
 
     fn weights<'s>(&self, samples: &'s Samples) -> &'s Weights {
-        let chosen =
-            samples.weights.iter().find(|weights| Some(&*weights.kind.name) == self.weight);
-        chosen.unwrap_or(&samples.weights[0])
+        samples.weights_of(&self.weight).unwrap_or(&samples.weights[0])
     }
 
     /// The `weightType` to write, and the weight as it then stands in the file.
     pub(super) fn weight_type(&self, samples: &Samples) -> (&'static str, WeightType) {
-        let kind = &self.weights(samples).kind;
+        let mut kind = self.weights(samples).kind.clone();
         match &kind.unit {
-            Unit::Bytes => ("bytes", kind.clone()),
+            Unit::Bytes => ("bytes", kind),
             unit if unit.in_nanoseconds().is_some() => {
-                ("tracing-ms", WeightType::new(&kind.name, Unit::Milliseconds))
+                kind.unit = Unit::Milliseconds;
+                ("tracing-ms", kind)
             }
-            _ => ("samples", kind.clone()),
+            _ => ("samples", kind),
         }
     }
 
@@ -103,15 +120,18 @@ impl<'a> SampleFormat<'a> {
     pub(super) fn write(&self, json: &mut JsonWriter, samples: &Samples, start: f64) -> Result<()> {
         let Weights { kind, values, .. } = self.weights(samples);
         let unit_ns = kind.unit.in_nanoseconds().filter(|_| kind.unit != Unit::Milliseconds);
-        let weights = values.iter().map(|&weight| unit_ns.map_or(weight, |ns| weight * ns / 1e6));
-        let weight_type = self.weight_type(samples).0;
+        let values: Cow<[f64]> = unit_ns
+            .map_or(values.into(), |ns| values.iter().map(|weight| weight * ns / 1e6).collect());
+        let weights = values.iter().copied();
+        let (weight_type, WeightType { unit, .. }) = self.weight_type(samples);
         json.object(|json| {
             json.field("length", samples.len())?;
             json.column("stack", samples.stacks.iter().map(|stack| stack.map(StackId::index)))?;
             match &samples.times {
-                Some(times) => json.numbers("time", times)?,
+                Some(times) => json.typed("time", Element::F64, times.iter().copied())?,
                 None => {
-                    json.column("time", self.made_up_times(start, &kind.unit, weights.clone()))?
+                    let times = self.made_up_times(start, &kind.unit, weights.clone());
+                    json.typed("time", Element::F64, times)?
                 }
             }
             json.field("weightType", weight_type)?;
@@ -128,6 +148,20 @@ impl<'a> SampleFormat<'a> {
                     cpu.values.iter().map(|delta| Number(delta * scale)),
                 )?;
             }
+            let rows = 0..samples.len();
+            if samples.has_labels() {
+                json.column(
+                    labels::COLUMN,
+                    rows.clone().map(|row| samples.labels(row).map(LabelSetId::index)),
+                )?;
+            }
+            let implied = stretches::implied(samples, (&values, &unit), self.known_interval);
+            if implied
+                .enumerate()
+                .any(|(row, ms)| (ms - samples.stretch(row)).abs() > stretches::ROUNDING_MS)
+            {
+                json.column(stretches::COLUMN, rows.map(|row| Number(samples.stretch(row))))?;
+            }
             samples.columns.iter().try_for_each(|(name, column)| json.model_column(name, column))
         })
     }
@@ -138,14 +172,14 @@ impl<'a> SampleFormat<'a> {
         start: f64,
         unit: &Unit,
         weights: impl Iterator<Item = f64>,
-    ) -> impl Iterator<Item = Number> {
+    ) -> impl Iterator<Item = f64> {
         weights.scan(start, move |now: &mut f64, weight| {
             let duration = match unit {
-                Unit::Samples => weight.abs() * self.interval,
+                Unit::Samples => weight.abs() * self.interval(),
                 unit if unit.in_nanoseconds().is_some() => weight.abs(),
-                _ => self.interval,
+                _ => self.interval(),
             };
-            Some(Number(std::mem::replace(now, *now + duration)))
+            Some(std::mem::replace(now, *now + duration))
         })
     }
 }

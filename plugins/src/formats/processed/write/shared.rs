@@ -1,21 +1,25 @@
 //! The tables under `shared`.
 
 use profpipe_core::Result;
-use profpipe_core::json::JsonWriter;
+use profpipe_core::json::{Element, JsonWriter};
 use profpipe_core::model::{Id, Profile};
 
 use super::super::RESOURCE_KINDS;
 use super::strings::StringIndexes;
 use crate::formats::firefox::categories::CategoryList;
 
-/// Writes a table, given each column as an expression of one row.
+/// Writes a table, given each column as an expression of one row, and its type if it may be a slab.
 macro_rules! table {
-    ($json:ident, $name:literal, $row:ident in $rows:expr, { $($column:literal: $value:expr,)* }) => {
+    ($json:ident, $name:literal, $row:ident in $rows:expr, { $($column:literal $(as $element:ident)?: $value:expr,)* }) => {
         $json.key($name)?.object(|json| {
             json.field("length", $rows.len())?;
-            $( json.column($column, $rows.iter().map(|$row| $value))?; )*
+            $( table!(@column json, $column $(as $element)?, $rows.iter().map(|$row| $value)); )*
             Ok(())
         })?
+    };
+    (@column $json:ident, $column:literal, $values:expr) => { $json.column($column, $values)? };
+    (@column $json:ident, $column:literal as $element:ident, $values:expr) => {
+        $json.typed($column, Element::$element, $values.map(|value| value as f64))?
     };
 }
 
@@ -32,9 +36,9 @@ fn exact_address(address: Option<u64>) -> i64 {
     address.filter(|&address| address < 1 << f64::MANTISSA_DIGITS).map_or(-1, u64::cast_signed)
 }
 
-pub(super) fn write(
-    json: &mut JsonWriter,
-    profile: &Profile,
+pub(super) fn write<'p>(
+    json: &mut JsonWriter<'p>,
+    profile: &'p Profile,
     categories: &CategoryList,
     strings: &mut StringIndexes,
 ) -> Result<()> {
@@ -48,11 +52,11 @@ pub(super) fn write(
         json.indexes("prefixOffset", offsets.map(|offset| offset as u32))
     })?;
     table!(json, "frameTable", frame in profile.frames, {
-        "func": frame.func.index(),
-        "lib": or_minus_one(frame.lib),
-        "address": exact_address(frame.address),
+        "func" as I32: frame.func.index(),
+        "lib" as I32: or_minus_one(frame.lib),
+        "address" as I32: exact_address(frame.address),
         "nativeSymbol": or_null(frame.symbol),
-        "inlineDepth": frame.inline_depth,
+        "inlineDepth" as U8: frame.inline_depth,
         "line": frame.line,
         "column": frame.column,
         "originalLocation": or_null(frame.original_location),

@@ -3,6 +3,8 @@
 use indexmap::IndexSet;
 use profpipe_core::model::{Profile, StrId, Typed};
 
+use crate::formats::firefox::extra::FirefoxExtra;
+
 pub(super) struct StringIndexes<'a> {
     profile: &'a Profile,
     /// By id.
@@ -26,7 +28,7 @@ impl<'a> StringIndexes<'a> {
                 }
             }
             let events =
-                thread.extra.get("jsTracer").and_then(|tracer| tracer["events"].as_array());
+                thread.firefox().get("jsTracer").and_then(|tracer| tracer["events"].as_array());
             strings.used.extend(events.into_iter().flatten().filter_map(|event| event.as_str()));
         }
         strings

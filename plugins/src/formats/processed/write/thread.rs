@@ -1,15 +1,17 @@
 //! One entry of `threads`.
 
 use profpipe_core::Result;
-use profpipe_core::json::{JsonWriter, Number, number};
-use profpipe_core::model::{Markers, PayloadId, Profile, StackId, Thread, Tid, Typed};
+use profpipe_core::json::{Element, JsonWriter, Number, number};
+use profpipe_core::model::{Markers, PayloadId, Profile, Samples, StackId, Thread, Tid, Typed};
 use serde_json::{Value, json};
 
 use super::super::notes::{self, ALLOCATIONS, ThreadNotes, is_default};
 use super::samples::{SampleFormat, lacks_times};
 use super::strings::StringIndexes;
 use crate::formats::firefox::categories::CategoryList;
+use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::thread::PHASES;
+use crate::formats::firefox::weights::WeightNotes;
 
 /// A payload's text is kept once a second marker has needed it.
 #[derive(Clone)]
@@ -22,7 +24,7 @@ enum Rendered {
 pub(super) struct ThreadWriter<'a, 'p> {
     profile: &'p Profile,
     categories: &'a CategoryList,
-    format: &'a SampleFormat<'a>,
+    format: &'a SampleFormat,
     strings: &'a mut StringIndexes<'p>,
     payloads: Vec<Rendered>,
 }
@@ -44,20 +46,23 @@ impl<'a, 'p> ThreadWriter<'a, 'p> {
     }
 
     pub(super) fn write(&mut self, json: &mut JsonWriter, thread: &'p Thread) -> Result<()> {
+        let no_samples = self.format.empty_table();
+        let samples = self.format.table(thread).unwrap_or(&no_samples);
         json.object(|json| {
-            self.write_identity(json, thread)?;
-            for (key, value) in &thread.extra {
+            self.write_identity(json, thread, samples)?;
+            for (key, value) in thread.firefox() {
                 match &**key {
                     "jsTracer" => json.field(key, self.tracer(value))?,
                     _ => json.field(key, value)?,
                 }
             }
             let start = thread.start.unwrap_or(0.0);
-            self.format.write(json.key("samples")?, &thread.samples, start)?;
+            self.format.write(json.key("samples")?, samples, start)?;
             // An empty table may have lost columns that the viewer insists on.
             let tables = thread.allocations.iter().filter(|table| !table.is_empty());
-            for (key, name) in ALLOCATIONS {
-                if let Some(table) = tables.clone().find(|table| table.weights[0].kind.name == name)
+            for (key, kind) in ALLOCATIONS {
+                if let Some(table) =
+                    tables.clone().find(|table| table.weights[0].kind.name == kind().name)
                 {
                     self.format.write(json.key(key)?, table, start)?;
                 }
@@ -66,7 +71,12 @@ impl<'a, 'p> ThreadWriter<'a, 'p> {
         })
     }
 
-    fn write_identity(&self, json: &mut JsonWriter, thread: &Thread) -> Result<()> {
+    fn write_identity(
+        &self,
+        json: &mut JsonWriter,
+        thread: &Thread,
+        samples: &Samples,
+    ) -> Result<()> {
         let process = &self.profile.processes[thread.process];
         json.field("name", &thread.name)?;
         match &thread.tid {
@@ -88,14 +98,18 @@ impl<'a, 'p> ThreadWriter<'a, 'p> {
         });
         json.column("pausedRanges", pauses)?;
 
-        let (weight_type, weight) = self.format.weight_type(&thread.samples);
+        let (weight_type, weight) = self.format.weight_type(samples);
         let notes = ThreadNotes {
             original_name: thread.original_name.clone(),
             description: thread.description.clone(),
-            sampling: thread.sampling,
-            times_are_made_up: lacks_times(&thread.samples),
-            weight: (weight != notes::weight_type(weight_type))
-                .then(|| (weight.name, weight.unit.name().into())),
+            times_are_made_up: lacks_times(samples),
+            weight: WeightNotes::new(
+                self.profile,
+                thread,
+                &weight,
+                &notes::weight_type(weight_type),
+                self.format.sampler,
+            ),
         };
         if is_default(&notes) { Ok(()) } else { json.field(notes::KEY, notes) }
     }
@@ -108,8 +122,14 @@ impl<'a, 'p> ThreadWriter<'a, 'p> {
             "phase",
             markers.iter().map(|marker| PHASES.iter().position(|&phase| phase == marker.phase)),
         )?;
-        json.column("startTime", markers.iter().map(|marker| Number(marker.given_times().0)))?;
-        json.column("endTime", markers.iter().map(|marker| Number(marker.given_times().1)))?;
+        // A slab has no null. Like the viewer, we put 0 for a time that the phase does not use.
+        let unused = if json.has_slabs() { 0.0 } else { f64::NAN };
+        let time =
+            |given: f64, is_used: bool| if is_used || !given.is_nan() { given } else { unused };
+        let starts = markers.iter().map(|m| time(m.given_times().0, m.phase.has_start()));
+        json.typed("startTime", Element::F64, starts)?;
+        let ends = markers.iter().map(|m| time(m.given_times().1, m.phase.has_end()));
+        json.typed("endTime", Element::F64, ends)?;
         json.column(
             "category",
             markers.iter().map(|marker| {

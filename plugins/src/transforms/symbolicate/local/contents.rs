@@ -1,17 +1,76 @@
 //! The bytes of a binary, read as they are needed: most of a large one is never looked at.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use samply_symbols::{
     FileAndPathHelperResult, FileByteSource, FileContents, FileContentsWithChunkedCaching,
+    FileContentsWrapper,
 };
 
 /// The cache itself gives up on a symbol of more than 4 KiB, which templates often exceed.
 const LONGEST_STRING: u64 = 1 << 20;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Location {
+    File(PathBuf),
+    /// The library that Linux maps into every process. It is in no file.
+    Vdso,
+}
+
+/// What `object` parses.
+pub type Bytes = FileContentsWrapper<Contents>;
+
+impl Location {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Vdso => None,
+        }
+    }
+
+    /// The folder of the file, once links are followed.
+    pub fn folder(&self) -> Option<PathBuf> {
+        Some(self.path()?.canonicalize().ok()?.parent()?.to_owned())
+    }
+
+    /// The path as recorded if a file is there; otherwise that file name in this file's folder,
+    /// where it is if the two were moved together.
+    pub fn recorded_or_beside(&self, recorded: &Path) -> Option<Self> {
+        let folder = self.folder()?;
+        let path = folder.join(recorded);
+        let name = recorded.to_str()?.rsplit(['/', '\\']).next()?;
+        Some(Self::File(if path.is_file() { path } else { folder.join(name) }))
+    }
+
+    pub fn contents(&self) -> io::Result<Contents> {
+        match self {
+            Self::File(path) => Contents::of_file(path),
+            Self::Vdso => Contents::of_vdso(),
+        }
+    }
+
+    pub fn open(&self) -> Result<Bytes, String> {
+        self.contents().map(Bytes::new).map_err(|cause| format!("cannot open {self}: {cause}"))
+    }
+
+    pub fn unreadable(&self, cause: impl fmt::Display) -> String {
+        format!("cannot read {self}: {cause}")
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(formatter),
+            Self::Vdso => formatter.write_str("the running kernel's vDSO"),
+        }
+    }
+}
 
 pub struct Contents(FileContentsWithChunkedCaching<Window>);
 
@@ -22,7 +81,7 @@ struct Window {
 }
 
 impl Contents {
-    pub fn of_file(path: &Path) -> io::Result<Self> {
+    fn of_file(path: &Path) -> io::Result<Self> {
         // A profile can name any path. Opening a FIFO would block, and a device may never end.
         let metadata = fs::metadata(path)?;
         if !metadata.is_file() {
@@ -32,7 +91,7 @@ impl Contents {
     }
 
     /// This process's vDSO, which is the recorded one if the kernel is the same.
-    pub fn of_vdso() -> io::Result<Self> {
+    fn of_vdso() -> io::Result<Self> {
         let maps = fs::read_to_string("/proc/self/maps")?;
         let range = maps.lines().find(|line| line.ends_with("[vdso]")).and_then(|line| {
             let mut bounds = line.split(['-', ' ']).map(|hex| u64::from_str_radix(hex, 16).ok());

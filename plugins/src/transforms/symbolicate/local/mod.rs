@@ -1,122 +1,100 @@
-//! Binaries and debug files on this machine, read with the library that samply's server uses.
+//! Binaries and debug files on this machine.
+//!
+//! `search` finds the files of a library's build. `elf` reads those that are ELF, all together,
+//! and `others` the rest, one after another.
 
-mod candidates;
 mod contents;
-mod files;
+mod elf;
+mod folders;
+mod identity;
+mod others;
+mod places;
+mod search;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use pollster::block_on;
-use samply_symbols::{
-    Error, FrameDebugInfo, FramesLookupResult, LibraryInfo, LookupAddress, SourceFilePath,
-    SymbolInfo, SymbolManager, SymbolMap,
-};
+use profpipe_core::Result;
+use rayon::prelude::*;
 
-use self::candidates::Candidate;
-use self::files::Files;
-use super::source::{Answer, Call, Lookup};
+use self::contents::Location;
+use self::identity::{File, Format};
+use self::search::Search;
+use super::source::{Answer, Downloads, Library, Lookup};
 
-/// Tries each library's files in turn, until its addresses all have real names.
-pub fn resolve(dirs: &[PathBuf], lookups: &mut [Lookup]) {
-    for lookup in lookups.iter_mut().filter(|lookup| !lookup.is_done()) {
-        let candidates = candidates::for_library(&lookup.library, dirs);
-        if candidates.is_empty() {
-            lookup.note(match lookup.library.places.last() {
-                Some(path) => format!("there is no file {}", path.display()),
-                None => "no file of that name was found".to_owned(),
-            });
-        }
-        for candidate in candidates {
-            if let Err(obstacle) = resolve_from(candidate, dirs, lookup) {
-                lookup.note(obstacle);
-            }
-            if lookup.is_done() {
-                break;
-            }
-        }
+/// An open slot of a lookup, and its address relative to the library.
+type Wanted = (usize, u32);
+
+/// `download` is given the libraries that have no debug information here, and answers for each.
+pub fn resolve(
+    dirs: &[PathBuf],
+    lookups: &mut [Lookup],
+    download: impl FnOnce(&[&Library]) -> Result<Vec<Downloads>>,
+) -> Result<()> {
+    let mut search = Search::new(dirs);
+    let open = lookups.iter_mut().filter(|lookup| !lookup.is_done());
+    let mut found: Vec<(Vec<File>, &mut Lookup)> =
+        open.map(|lookup| (search.files_of(lookup), lookup)).collect();
+
+    let mut lacking: Vec<_> = found
+        .iter_mut()
+        .filter(|(files, _)| !files.iter().any(|file| file.has_debug_info))
+        .collect();
+    let downloads =
+        download(&lacking.iter().map(|(_, lookup)| &lookup.library).collect::<Vec<_>>())?;
+    for ((files, lookup), downloads) in lacking.iter_mut().zip(downloads) {
+        downloads.obstacles.into_iter().for_each(|obstacle| lookup.note(obstacle));
+        search.add_downloaded(downloads.files, files, lookup);
     }
+
+    found.into_par_iter().for_each(|(files, lookup)| read(files, dirs, lookup));
+    Ok(())
 }
 
-fn resolve_from(candidate: Candidate, dirs: &[PathBuf], lookup: &mut Lookup) -> Result<(), String> {
-    let place = candidate.location.to_string();
-    let manager = SymbolManager::with_helper(Files { candidate, dirs: dirs.to_vec() });
-    let wanted = LibraryInfo { debug_id: Some(lookup.library.debug_id), ..LibraryInfo::default() };
-    // Loading fails unless the debug id matches.
-    let read =
-        || block_on(manager.load_symbol_map(&wanted)).map(|symbols| look_up(&symbols, lookup));
-
-    // The parsers trust parts of their input, and one damaged file should not end the run.
-    match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(Ok(answers)) => {
-            answers.into_iter().for_each(|(slot, answer)| lookup.offer(slot, answer));
-            Ok(())
-        }
-        Ok(Err(Error::UnmatchedDebugId(found, _))) => Err(lookup.library.mismatch(&place, found)),
-        Ok(Err(Error::HelperErrorDuringOpenFile(_, cause))) => {
-            Err(format!("cannot open {place}: {cause}"))
-        }
-        Ok(Err(Error::InvalidInputError(_))) => {
-            Err(format!("{place} is not a usable binary or debug file"))
-        }
-        Ok(Err(cause)) => Err(format!("cannot read {place}: {cause}")),
-        Err(_) => Err(format!("{place} is damaged")),
-    }
+/// Whether the file is a binary or a debug file of the recorded build; if not, why.
+pub fn check_id(path: &Path, library: &Library) -> Result<(), String> {
+    identity::identify(&Location::File(path.into()))?.of_build(library).map(drop)
 }
 
-fn look_up(symbols: &SymbolMap<Files>, lookup: &Lookup) -> Vec<(usize, Answer)> {
-    let mut answers = Vec::new();
-    let mut elsewhere = Vec::new();
-    for (slot, address) in lookup.open() {
-        let address = if lookup.library.has_file_offsets {
-            LookupAddress::FileOffset(address.into())
-        } else {
-            LookupAddress::Relative(address)
+/// Files with debug information come first, since the first real name of an address stays.
+fn read(mut files: Vec<File>, dirs: &[PathBuf], lookup: &mut Lookup) {
+    files.sort_by_key(|file| (!file.has_debug_info, file.format != Format::Elf));
+    let elf_files: Vec<&File> = files.iter().filter(|file| file.format == Format::Elf).collect();
+    let first_elf = files.iter().position(|file| file.format == Format::Elf);
+    for (position, file) in files.iter().enumerate() {
+        if lookup.is_done() || (file.format == Format::Elf && Some(position) != first_elf) {
+            continue;
+        }
+        let answers = || -> Result<Vec<(usize, Answer)>, String> {
+            let wanted = relative_addresses(lookup, file, &elf_files)?;
+            match file.format {
+                Format::Elf => elf::look_up(&elf_files, dirs, &wanted),
+                _ => others::look_up(file, &wanted),
+            }
         };
-        let Some(found) = symbols.lookup_sync(address) else { continue };
-        match found.frames {
-            Some(FramesLookupResult::External(reference)) => {
-                elsewhere.push((reference, slot, found.symbol))
+        // The parsers trust parts of their input, and one damaged file should not end the run.
+        match catch_unwind(AssertUnwindSafe(answers)) {
+            Ok(Ok(answers)) => {
+                answers.into_iter().for_each(|(slot, answer)| lookup.offer(slot, answer))
             }
-            Some(FramesLookupResult::Available(frames)) => {
-                answers.push((slot, answer(found.symbol, frames)))
-            }
-            None => answers.push((slot, answer(found.symbol, Vec::new()))),
+            Ok(Err(obstacle)) => lookup.note(obstacle),
+            Err(_) => lookup.note(format!("{} is damaged", file.location)),
         }
-    }
-    // Only the object or dwo file used last stays open, so take them one by one.
-    elsewhere.sort_by(|a, b| a.0.cmp(&b.0));
-    for (reference, slot, symbol) in elsewhere {
-        let frames = block_on(symbols.lookup_external(&reference));
-        answers.push((slot, answer(symbol, frames.unwrap_or_default())));
-    }
-    answers
-}
-
-/// `frames` is innermost first, and ends with the outer function. Its name there is preferred to
-/// the symbol's, as samply's server prefers it: `f.cold` and `f.part.0` then count as `f`.
-fn answer(symbol: SymbolInfo, mut frames: Vec<FrameDebugInfo>) -> Answer {
-    let call = |frame: FrameDebugInfo| {
-        Call::new(frame.function, frame.file_path.map(source_path), frame.line_number)
-    };
-    let outer = match frames.pop() {
-        Some(frame) => {
-            call(FrameDebugInfo { function: frame.function.or(Some(symbol.name)), ..frame })
-        }
-        None => Call::new(Some(symbol.name), None, None),
-    };
-    Answer {
-        start: symbol.address,
-        size: symbol.size,
-        outer,
-        inlines: frames.into_iter().rev().map(call).collect(),
     }
 }
 
-/// Files of Rust's library and of crates get the `git:` and `cargo:` forms that the viewer can fetch.
-fn source_path(path: SourceFilePath) -> String {
-    match path.mapped_path() {
-        Some(mapped) => mapped.to_special_path_str(),
-        None => path.into_raw_path(),
+/// A Mach-O or PE image is mapped as one piece, so offsets into it are relative addresses.
+fn relative_addresses(
+    lookup: &Lookup,
+    file: &File,
+    elf_files: &[&File],
+) -> Result<Vec<Wanted>, String> {
+    match (lookup.library.has_file_offsets, elf_files, file.format) {
+        (true, [_, ..], _) => elf::relative_addresses(elf_files, lookup.open()),
+        (true, [], Format::Breakpad) => Err(format!(
+            "{} needs the binary beside it, to place offsets in the file",
+            file.location
+        )),
+        _ => Ok(lookup.open().collect()),
     }
 }

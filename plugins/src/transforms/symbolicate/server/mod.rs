@@ -1,15 +1,17 @@
-//! A server that speaks `/symbolicate/v5`, such as samply's or Mozilla's Tecken.
+//! A server that speaks `/symbolicate/v5`, such as samply's or Mozilla's Eliot.
 
 mod endpoint;
-mod http;
 mod reply;
+mod request;
 
 use profpipe_core::wording::count;
 use serde_json::json;
+use ureq::http::StatusCode;
 
 pub use self::endpoint::Endpoint;
-use self::http::Client;
 use self::reply::{JobResult, Reply};
+use self::request::Api;
+use super::http::BaseUrl;
 use super::source::Lookup;
 
 /// samply opens each library anew for every request, so batches should not be much smaller.
@@ -23,7 +25,7 @@ struct Question {
 }
 
 /// Asks the server about every open address, once.
-pub fn resolve(endpoint: &Endpoint, lookups: &mut [Lookup]) -> Result<(), String> {
+pub fn resolve(Endpoint(url): &Endpoint, lookups: &mut [Lookup]) -> Result<(), String> {
     let mut questions = Vec::new();
     for (index, lookup) in lookups.iter().enumerate() {
         questions.extend(lookup.open_relative().map(|(slot, address)| Question {
@@ -32,15 +34,31 @@ pub fn resolve(endpoint: &Endpoint, lookups: &mut [Lookup]) -> Result<(), String
             address,
         }));
     }
-    let client = Client::new(endpoint);
-    let ask = |batch| {
-        let reply = client.post(&request(batch, lookups))?;
-        accept(&reply, batch, lookups, endpoint)
-    };
-    questions
-        .chunks(BATCH_SIZE)
-        .try_for_each(ask)
-        .map_err(|cause| format!("the symbol server {endpoint} {cause}"))
+    // Eliot refuses a whole request for one such name, while samply answers for `[vdso]`.
+    let (plain, odd): (Vec<_>, Vec<_>) = (questions.into_iter())
+        .partition(|question| suits_eliot(&lookups[question.lookup].library.debug_name));
+    let api = Api::new(url);
+    let failed = |cause| format!("the symbol server {url} {cause}");
+    for (questions, has_odd_names) in [(plain, false), (odd, true)] {
+        for batch in questions.chunks(BATCH_SIZE) {
+            match api.post(&request(batch, lookups), batch.len()) {
+                Ok(reply) => accept(reply, batch, lookups, url).map_err(failed)?,
+                Err(failure)
+                    if has_odd_names && failure.status == Some(StatusCode::BAD_REQUEST) =>
+                {
+                    for questions in by_library(batch) {
+                        lookups[questions[0].lookup].note("the server does not accept its name");
+                    }
+                }
+                Err(failure) => return Err(failed(failure.cause)),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn suits_eliot(debug_name: &str) -> bool {
+    debug_name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.+{}@<> ~-".contains(&byte))
 }
 
 fn by_library(batch: &[Question]) -> impl Iterator<Item = &[Question]> {
@@ -63,18 +81,15 @@ fn request(batch: &[Question], lookups: &[Lookup]) -> String {
 }
 
 fn accept(
-    body: &[u8],
+    reply: Reply,
     batch: &[Question],
     lookups: &mut [Lookup],
-    endpoint: &Endpoint,
+    url: &BaseUrl,
 ) -> Result<(), String> {
-    let nonsense =
-        |cause: String| format!("sent a reply that makes no sense: {}", endpoint.quote(&cause));
-    let reply: Reply = serde_json::from_slice(body)
-        .map_err(|error| nonsense(format!("not the expected JSON: {error}")))?;
+    let nonsense = |cause: String| reply::nonsense(&cause, url);
     if let Some(error) = reply.error {
         let words = error.as_str().map_or_else(|| error.to_string(), str::to_owned);
-        return Err(format!("reported an error: {}", endpoint.quote(&words)));
+        return Err(format!("reported an error: {}", url.quote(&words)));
     }
     let Ok([result]) = <[JobResult; 1]>::try_from(reply.results.unwrap_or_default()) else {
         return Err(nonsense("`results` should hold exactly one entry".to_owned()));
@@ -83,7 +98,7 @@ fn accept(
     for questions in by_library(batch) {
         let lookup = &mut lookups[questions[0].lookup];
         if let Some(obstacle) = result.obstacle(&module(lookup).join("/")) {
-            lookup.note(endpoint.quote(&obstacle));
+            lookup.note(url.quote(&obstacle));
         }
     }
     let frames: Vec<_> = result.stacks.into_iter().flatten().collect();

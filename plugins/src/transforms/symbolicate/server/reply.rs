@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use profpipe_core::model::is_address;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::transforms::symbolicate::source::{Answer, Call, is_address};
+use crate::transforms::symbolicate::http::BaseUrl;
+use crate::transforms::symbolicate::source::{Answer, Call};
 
 #[derive(Deserialize)]
 pub struct Reply {
@@ -55,6 +57,10 @@ struct Inline {
 enum Offset {
     Hex(String),
     Number(u32),
+}
+
+pub fn nonsense(cause: &str, url: &BaseUrl) -> String {
+    format!("sent a reply that makes no sense: {}", url.quote(cause))
 }
 
 impl Offset {

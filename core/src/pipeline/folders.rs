@@ -1,0 +1,123 @@
+//! Makes one input of each file that a glob matches, and of each profile in a folder.
+
+use std::path::{Path, PathBuf};
+
+use super::detect::detect;
+use super::{Pipeline, Setup, Skipped, Stage};
+use crate::input::{Source, unread_folder};
+use crate::plugin::{Match, UnreadFormat};
+use crate::{Error, Result};
+
+/// Profiles have these endings, but so has much else.
+const COMMON_ENDINGS: [&str; 2] = [".json", ".txt"];
+
+impl Setup {
+    /// `max_input_bytes` bounds what is read of a file to tell whether it is a profile.
+    pub fn expand_inputs(&self, pipeline: &mut Pipeline, max_input_bytes: u64) -> Result<()> {
+        // Or else a second run would add the result of the first to its inputs.
+        let outputs = pipeline.outputs.iter().filter_map(Stage::located_path);
+        let outputs: Vec<PathBuf> = outputs.filter_map(|path| path.canonicalize().ok()).collect();
+        let mut expanded = Vec::new();
+        for input in &pipeline.inputs {
+            if input.path.is_none() {
+                return Err(input
+                    .origin
+                    .mistake("this input has no `path`, and the command line names none"));
+            }
+            let folder = Folder {
+                setup: self,
+                outputs: &outputs,
+                takes_all: input.plugin.is_some(),
+                max_input_bytes,
+            };
+            for path in input.matching_files()? {
+                let files = match path.is_dir() && unread_folder(&path).is_none() {
+                    true => folder
+                        .profiles(&path, &mut pipeline.skipped)
+                        .map_err(|e| e.at(path.display()))?,
+                    false => vec![path],
+                };
+                let stage =
+                    |file| Stage { path: Some(file), folder: PathBuf::new(), ..input.clone() };
+                expanded.extend(files.into_iter().map(stage));
+            }
+        }
+        pipeline.inputs = expanded;
+        Ok(())
+    }
+
+    /// Whether this is a folder with profiles in it.
+    pub fn holds_profiles(&self, path: &Path, max_input_bytes: u64) -> bool {
+        let folder = Folder { setup: self, outputs: &[], takes_all: false, max_input_bytes };
+        folder.profiles(path, &mut Skipped::default()).is_ok()
+    }
+}
+
+struct Folder<'a> {
+    setup: &'a Setup,
+    outputs: &'a [PathBuf],
+    /// Where the user names the format, there is nothing to detect.
+    takes_all: bool,
+    max_input_bytes: u64,
+}
+
+impl Folder<'_> {
+    /// In the order of their names. Subfolders, hidden files and sidecars are passed over.
+    fn profiles(&self, folder: &Path, skipped: &mut Skipped) -> Result<Vec<PathBuf>> {
+        let entries = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+        let mut files = entries.collect::<Result<Vec<PathBuf>>>()?;
+        files.sort();
+        let registry = &self.setup.registry;
+        let companions = || registry.all().iter().flat_map(|plugin| plugin.companions);
+        files.retain(|file| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with('.') || file.is_dir() || companions().any(|end| name.ends_with(end))
+            {
+                return false;
+            }
+            let is_output = !self.outputs.is_empty()
+                && file.canonicalize().is_ok_and(|file| self.outputs.contains(&file));
+            let ending = registry.input_ending(&name);
+            if is_output || !file.is_file() {
+                skipped.others.push(name.into());
+                return false;
+            }
+            // If such a file is damaged, that is an error as it would be for any input.
+            if self.takes_all || ending.is_some_and(|ending| !COMMON_ENDINGS.contains(&ending)) {
+                return true;
+            }
+            match self.examine(file, ending.is_some()) {
+                Ok(()) => return true,
+                Err((cause, is_profile)) if is_profile || ending.is_some() => {
+                    skipped.doubts.push(cause.at(file.display()));
+                }
+                Err(_) => skipped.others.push(name.into()),
+            }
+            false
+        });
+        if files.is_empty() {
+            let cause = skipped.doubts.last().map(|cause| format!("; {cause}")).unwrap_or_default();
+            return Err(Error::new(format!("there is no profile in this folder{cause}")));
+        }
+        Ok(files)
+    }
+
+    /// If it cannot be read: why, and whether it may be a profile all the same.
+    fn examine(&self, file: &Path, has_ending: bool) -> Result<(), (Error, bool)> {
+        let mut source =
+            Source::open(Some(file), self.max_input_bytes).map_err(|cause| (cause, true))?;
+        let (plugin, sureness) = detect(&self.setup.registry, &mut source).map_err(|cause| {
+            let probe = source.probe();
+            let mut unread = inventory::iter::<UnreadFormat>.into_iter();
+            (cause, probe.damage().is_some() || unread.any(|format| (format.sniff)(&probe)))
+        })?;
+        // Much text has the form of some loose format, such as lines that end in a number.
+        let doubt = || {
+            Error::new(format!(
+                "it might be `{}`, but has no profile's ending; name it as an input if it is one",
+                plugin.name
+            ))
+        };
+        if has_ending || sureness == Match::Certain { Ok(()) } else { Err((doubt(), true)) }
+    }
+}

@@ -1,0 +1,61 @@
+//! `fail_slower`: the gate on weights that grew by more than a limit and by more than noise.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::noise::Change;
+use crate::reports::amounts::Amount;
+
+#[derive(Serialize)]
+pub(super) struct SlowerGate<'a> {
+    pub fail_slower: Amount,
+    pub tripped: bool,
+    pub checks: Vec<Check<'a>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Check<'a> {
+    /// None for the total.
+    pub pattern: Option<&'a str>,
+    pub tripped: bool,
+    /// For each side, where these runs could miss growth by the limit.
+    pub runs_needed: Option<usize>,
+    #[serde(skip)]
+    pub change: Change,
+}
+
+impl<'a> SlowerGate<'a> {
+    pub(super) fn new(
+        limit: f64,
+        changes: impl Iterator<Item = (Option<&'a str>, Change)>,
+    ) -> Self {
+        let check = |(pattern, change): (_, Change)| {
+            let has_grown = change.change.0 > 0.0 && !change.within_noise;
+            let tripped = has_grown && change.percent.is_none_or(|percent| percent.0 > limit);
+            let is_settled = tripped || change.change.0 < 0.0 && !change.within_noise;
+            let runs_needed = change.runs_needed(limit).filter(|_| !is_settled);
+            Check { pattern, tripped, runs_needed, change }
+        };
+        let checks: Vec<Check> = changes.map(check).collect();
+        Self { fail_slower: Amount(limit), tripped: checks.iter().any(|it| it.tripped), checks }
+    }
+}
+
+impl Check<'_> {
+    /// Completes "the total ...".
+    pub(super) fn growth(&self, limit: f64) -> String {
+        match self.change.percent {
+            Some(percent) => format!("grew by {:.1}%, which is more than {limit}%", percent.0),
+            None => "grew from nothing".into(),
+        }
+    }
+}
+
+/// It may be over 100, but a negative one would let a speed-up trip the gate.
+pub(super) fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    match f64::deserialize(deserializer)? {
+        percent @ 0.0.. => Ok(Some(percent)),
+        number => Err(serde::de::Error::custom(format!(
+            "expected a percentage of 0 or more, found {number}"
+        ))),
+    }
+}

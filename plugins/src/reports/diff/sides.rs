@@ -1,0 +1,178 @@
+//! The runs of each side, on one scale where that can be had honestly.
+
+use std::path::Path;
+
+use profpipe_core::model::{CommonScale, Profile, Quantity, Side, Unit, WeightChoice, WeightType};
+use profpipe_core::plugin::Context;
+use profpipe_core::{Error, Result};
+
+use super::Diff;
+use crate::analysis::load::Activity;
+use crate::analysis::selection::Selection;
+use crate::analysis::settled;
+
+/// Something for each run of the base, and for each of the new side.
+pub(super) type ByRun<T> = [Vec<T>; 2];
+
+pub(super) struct Run<'a> {
+    pub selection: Selection<'a>,
+    /// From its own weights to those that are compared.
+    pub factor: f64,
+    /// From its own weights to those of its side's first run.
+    pub within_side: f64,
+}
+
+pub(super) struct Sides<'a> {
+    pub runs: ByRun<Run<'a>>,
+    /// What both measure; none if they have nothing in common.
+    pub weight: Option<WeightType>,
+    pub compares_totals: bool,
+}
+
+impl<'a> Sides<'a> {
+    pub(super) fn new(profiles: &'a [Profile], options: &Diff, cx: &mut Context) -> Result<Self> {
+        let profiles = Side::split(profiles)?;
+        let criteria = &options.settings.criteria;
+        let has_samples = |profile: &Profile| !profile.weight_types().is_empty();
+        let leaders = profiles
+            .each_ref()
+            .map(|all| *all.iter().find(|it| has_samples(it)).unwrap_or(&all[0]));
+        let (choices, _) = WeightChoice::of_both(leaders, criteria.weight.as_deref(), cx)?;
+        let mut activities = ByRun::default();
+        for (side, profile) in
+            (0..2).flat_map(|side| profiles[side].iter().map(move |&it| (side, it)))
+        {
+            let choice = match (std::ptr::eq(profile, leaders[side]), has_samples(profile)) {
+                (_, false) if options.fail_slower.is_some() => {
+                    Err(Error::new("it has no samples, which would pass for a fast run"))
+                }
+                (false, true) => profile.choose_weight(Some(&choices[side].kind.name), cx),
+                _ => Ok(choices[side].clone()),
+            };
+            let choice = choice.map_err(|error| error.at(profile.input_name()))?;
+            activities[side].push(Activity::new(profile, choice, criteria));
+        }
+        // That a run has no sample in the kernel does not make it another recorder's.
+        if activities.iter().flatten().any(|it| it.has_kernel_frames) {
+            let unknown =
+                activities.iter_mut().flatten().filter(|it| it.profile.meta.system.is_none());
+            unknown.for_each(Activity::take_all_for_busy);
+        }
+        let [base, new] = activities.map(|all| {
+            on_one_scale(
+                all.into_iter().map(|it| Selection::new(it, criteria)).collect::<Result<_>>()?,
+            )
+        });
+        let mut runs = [base?, new?];
+
+        let kinds: Vec<&WeightType> = runs.iter().flatten().map(Run::kind).collect();
+        let scale = CommonScale::of(&kinds);
+        let factors = scale.as_ref().filter(|scale| scale.compares_totals()).map(|it| &it.factors);
+        for (run, factor) in runs.iter_mut().flatten().zip(factors.into_iter().flatten()) {
+            run.factor = *factor;
+        }
+        for run in runs.iter_mut().flatten().filter(|_| options.per_second) {
+            let profile = run.selection.activity.profile;
+            let unknown = || {
+                Error::new("its duration is not known, so it has no rate").at(profile.input_name())
+            };
+            run.factor /= profile.duration().filter(|&ms| ms >= 1e-6).ok_or_else(unknown)? / 1e3;
+        }
+        Ok(Self { runs, compares_totals: factors.is_some(), weight: scale.map(|scale| scale.kind) })
+    }
+
+    /// Why only shares can be compared.
+    pub(super) fn obstacle(&self) -> Option<String> {
+        let [a, b] = self.runs.each_ref().map(|runs| runs[0].kind());
+        match self.weight {
+            _ if self.compares_totals => None,
+            Some(_) => Some(format!(
+                "the units differ ({} and {}), and the length of a sample is not known",
+                a.unit, b.unit
+            )),
+            None => Some(format!("the profiles have no weight in common ({a} and {b})")),
+        }
+    }
+
+    pub(super) fn map<T>(&self, mut of_run: impl FnMut(&Run<'a>) -> T) -> ByRun<T> {
+        self.runs.each_ref().map(|runs| runs.iter().map(&mut of_run).collect())
+    }
+
+    /// One weight of each run, as it is compared.
+    pub(super) fn weigh(&self, weight: impl Fn(&Selection) -> f64) -> ByRun<f64> {
+        self.map(|run| settled(weight(&run.selection) * run.factor))
+    }
+
+    /// The runs that weigh over twice as much as their side's middle one, or under half.
+    pub(super) fn outliers(&self) -> Vec<String> {
+        let of_side = |(runs, weights): (&Vec<Run>, Vec<f64>)| {
+            let mut sorted = weights.clone();
+            sorted.sort_by(f64::total_cmp);
+            let middle = sorted[sorted.len() / 2];
+            let far = runs
+                .iter()
+                .zip(weights)
+                .filter(|(_, it)| runs.len() > 2 && (*it > 2.0 * middle || *it < middle / 2.0));
+            Vec::from_iter(far.map(|(run, _)| run.selection.activity.profile.input_name()))
+        };
+        self.runs.iter().zip(self.weigh(|it| it.load.gross)).flat_map(of_side).collect()
+    }
+
+    /// The file of a single run, or else the folder of all.
+    pub(super) fn name(&self, side: usize) -> String {
+        let profiles = || self.runs[side].iter().map(|run| run.selection.activity.profile);
+        let first = self.runs[side][0].selection.activity.profile;
+        let folder = |profile: &'a Profile| profile.meta.path.as_deref().and_then(Path::parent);
+        let shared =
+            folder(first).filter(|&it| it != "" && profiles().all(|p| folder(p) == Some(it)));
+        match (self.runs[side].len() - 1, shared) {
+            (0, _) => first.input_name(),
+            (_, Some(folder)) => folder.display().to_string(),
+            (more, None) => format!("{} and {more} more", first.input_name()),
+        }
+    }
+}
+
+fn on_one_scale(selections: Vec<Selection>) -> Result<Vec<Run>> {
+    let kinds: Vec<&WeightType> = selections.iter().map(|it| &it.activity.weight.kind).collect();
+    let scale = |kinds: &[&WeightType]| CommonScale::of(kinds).filter(CommonScale::compares_totals);
+    let Some(CommonScale { factors, .. }) = scale(&kinds) else {
+        let odd = kinds.iter().position(|kind| scale(&[kinds[0], kind]).is_none()).unwrap_or(0);
+        let [first, other] = [0, odd].map(|run| selections[run].activity.profile.input_name());
+        return Err(Error::new(format!(
+            "the runs of a side must measure the same, but {first} has {} in {}, and {other} has {} in {}",
+            kinds[0], kinds[0].unit, kinds[odd], kinds[odd].unit
+        )));
+    };
+    let run = |(selection, &factor)| Run { selection, factor, within_side: factor / factors[0] };
+    Ok(selections.into_iter().zip(&factors).map(run).collect())
+}
+
+impl Run<'_> {
+    fn kind(&self) -> &WeightType {
+        &self.selection.activity.weight.kind
+    }
+
+    /// What one sample weighs, as it is compared; none where the profile does not count its samples.
+    /// A large one counts for more, so that a weight's sampling variance is this times the weight.
+    pub(super) fn sample_size(&self) -> Option<f64> {
+        let (mut squares, mut sum) = (0.0, 0.0);
+        for (thread, row, sample) in self.selection.rows().filter(|it| it.2.weight != 0.0) {
+            let table = self.selection.activity.table(thread)?;
+            let is_sampled = matches!(self.kind().quantity, Quantity::Event(_) | Quantity::CpuTime);
+            let count = match table.weights.iter().find(|column| column.kind.unit == Unit::Samples)
+            {
+                Some(counts) => counts.values[row].abs(),
+                None => (is_sampled && table.span(row).is_some_and(|(from, to)| from == to))
+                    .then_some(1.0)?,
+            };
+            squares += sample.weight.powi(2) / count.max(1.0);
+            sum += sample.weight.abs();
+        }
+        Some(if sum == 0.0 { 0.0 } else { squares / sum * self.factor })
+    }
+}
+
+pub(super) fn mean(values: &[f64]) -> f64 {
+    settled(values.iter().sum::<f64>() / values.len() as f64)
+}

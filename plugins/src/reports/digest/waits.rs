@@ -1,0 +1,118 @@
+//! Where threads wait, which is what a report of a hang is for.
+
+use indexmap::IndexMap;
+use profpipe_core::model::{StackId, ThreadId};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::Digest;
+use crate::analysis::functions::FunctionId;
+use crate::analysis::selection::Selection;
+use crate::analysis::settled;
+use crate::reports::amounts::Amount;
+use crate::reports::page::{Line, Row, Table};
+use crate::reports::summary::{Summary, ThreadName};
+
+const CALLERS_SHOWN: usize = 2;
+const THREADS_NAMED: usize = 2;
+
+#[derive(Serialize)]
+pub(super) struct Wait<'a> {
+    /// What the program's own code called.
+    call: &'a str,
+    /// Callers first.
+    under: Vec<&'a str>,
+    idle: Amount,
+    threads: Vec<ThreadName<'a>>,
+}
+
+/// The chosen thread's come first. Unless the user has named one, the other threads' follow.
+pub(super) fn of<'a>(selection: &'a Selection, options: &Digest) -> Vec<Wait<'a>> {
+    let Selection { activity, choice, load, .. } = selection;
+    if !options.idle_share.is_reached(load.idle, load.idle.abs() + load.gross) {
+        return Vec::new();
+    }
+    let threads: Vec<ThreadId> = match options.settings.criteria.thread {
+        Some(_) => selection.threads().collect(),
+        None => activity.profile.threads.ids().collect(),
+    };
+    let mut places: IndexMap<Vec<FunctionId>, (f64, Vec<ThreadId>)> = IndexMap::new();
+    let mut by_stack: FxHashMap<StackId, usize> = FxHashMap::default();
+    for thread in threads {
+        let (mut by_place, mut whole): (IndexMap<usize, f64>, f64) = Default::default();
+        for sample in activity.samples(thread) {
+            whole += sample.weight.abs();
+            let Some(stack) = sample.stack.filter(|_| sample.is_idle) else { continue };
+            let place = *by_stack.entry(stack).or_insert_with(|| {
+                let entry = places.entry(place_of(stack, selection, options));
+                let position = entry.index();
+                entry.or_default();
+                position
+            });
+            *by_place.entry(place).or_default() += sample.weight;
+        }
+        by_place.retain(|_, idle| options.path_share.is_reached(*idle, whole));
+        for (place, idle) in by_place {
+            places[place].0 += idle;
+            places[place].1.push(thread);
+        }
+    }
+    places.retain(|_, (_, threads)| !threads.is_empty());
+    let is_chosen = |threads: &[ThreadId]| threads.iter().any(|&id| choice.thread == Some(id));
+    places.sort_by(|_, a, _, b| {
+        is_chosen(&b.1).cmp(&is_chosen(&a.1)).then(b.0.abs().total_cmp(&a.0.abs()))
+    });
+    let wait = |(place, (idle, threads)): (Vec<FunctionId>, (f64, Vec<ThreadId>))| Wait {
+        call: activity.functions.name(place[0]),
+        under: place[1..].iter().rev().map(|&it| activity.functions.name(it)).collect(),
+        idle: Amount(settled(idle)),
+        threads: threads.into_iter().map(|id| ThreadName::new(activity.profile, id)).collect(),
+    };
+    places.into_iter().map(wait).collect()
+}
+
+/// The outermost of the functions that only carry out the wait, and then its nearest callers.
+fn place_of(stack: StackId, selection: &Selection, options: &Digest) -> Vec<FunctionId> {
+    let functions = selection.functions();
+    let mut place: Vec<FunctionId> = Vec::new();
+    for id in selection.activity.profile.stacks.frames(stack).map(|frame| functions.of(frame)) {
+        let function = functions.get(id);
+        let is_waiting = || {
+            options.wait_wrappers.matches(&function.qualified_name())
+                || options.settings.criteria.idle_rules.is_blocking(function, None)
+        };
+        if place.len() <= 1 && (place.is_empty() || is_waiting()) {
+            place = vec![id];
+        } else if !options.highlights.is_boilerplate(function) && !place.contains(&id) {
+            place.push(id);
+        }
+        if place.len() > CALLERS_SHOWN {
+            break;
+        }
+    }
+    place
+}
+
+pub(super) fn table(waits: &[Wait], most: usize, summary: &Summary) -> Table {
+    let row = |wait: &Wait| {
+        let mut label =
+            Line::default().names(wait.threads.iter().take(THREADS_NAMED).map(|it| &it.label));
+        if wait.threads.len() > THREADS_NAMED {
+            label = label.text(format!(" and {} more", wait.threads.len() - THREADS_NAMED));
+        }
+        let is_alone = summary.selection.activity.profile.threads.len() == 1;
+        label = if is_alone { Line::default() } else { label.text(": ") }
+            .text("waits in ")
+            .name(wait.call);
+        if !wait.under.is_empty() {
+            label = label.text(", under ").path(&wait.under);
+        }
+        Row { numbers: vec![summary.scale.show(wait.idle.0)], label }
+    };
+    let table = Table::new(
+        Line::new("where threads wait"),
+        &["idle", "thread and call"],
+        waits.iter().take(most).map(row),
+    );
+    table.omitting(waits.len().saturating_sub(most))
+}

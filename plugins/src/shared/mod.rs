@@ -1,0 +1,9 @@
+//! What plugins of more than one folder need.
+
+pub(crate) mod callers;
+pub(crate) mod enter_leave;
+pub(crate) mod extent;
+pub(crate) mod join_rules;
+pub(crate) mod malformed;
+pub(crate) mod options;
+pub(crate) mod perf_event;

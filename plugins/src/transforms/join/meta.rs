@@ -1,0 +1,66 @@
+//! Keeps of the inputs' metadata what is true of the whole.
+
+use profpipe_core::model::{Meta, Profile};
+use rustc_hash::FxHashMap;
+
+/// What must be settled while the inputs are still apart.
+pub(super) fn prepare(profiles: &mut [Profile]) {
+    let lists_threads = profiles.iter().any(|profile| !profile.meta.visible_threads.is_empty());
+    let mut colors: FxHashMap<String, String> = FxHashMap::default();
+    for profile in profiles {
+        for thread in profile.threads.iter_mut() {
+            thread.own_system.get_or_insert(profile.meta.system);
+        }
+        // Another input's list would hide all of this one.
+        if lists_threads && profile.meta.visible_threads.is_empty() {
+            profile.meta.visible_threads = profile.threads.ids().collect();
+        }
+        for category in profile.categories.iter_mut() {
+            if let Some(color) = colors.get(&category.name) {
+                category.color.clone_from(color);
+            }
+        }
+        for category in &profile.categories {
+            colors.entry(category.name.clone()).or_insert_with(|| category.color.clone());
+        }
+    }
+}
+
+/// `merged` has the metadata of the first input, and `rests` that of the others.
+pub(super) fn unite(merged: &mut Profile, rests: Vec<Profile>) {
+    let mut systems =
+        merged.meta.system.into_iter().chain(rests.iter().flat_map(|r| r.meta.system));
+    let system = systems.next().filter(|&first| systems.all(|system| system == first));
+    merged.meta.system = system;
+    // A report on one input's thread would pass for one on the whole.
+    merged.meta.default_thread = None;
+    merged.meta.merged_from.extend(merged.meta.path.take());
+    for rest in rests {
+        add(&mut merged.meta, rest.meta);
+    }
+    for thread in merged.threads.iter_mut() {
+        thread.own_system.take_if(|own| *own == system);
+    }
+}
+
+#[expect(deprecated, reason = "plugins of 0.1 read `on_cpu_only`")]
+fn add(meta: &mut Meta, other: Meta) {
+    meta.merged_from.extend(other.merged_from.into_iter().chain(other.path));
+    meta.format = meta.format.filter(|&format| other.format == Some(format));
+    // A viewer shows nothing outside this span, so it must be known of every input.
+    meta.recording_start = meta.recording_start.zip(other.recording_start).map(|(a, b)| a.min(b));
+    meta.recording_end = meta.recording_end.zip(other.recording_end).map(|(a, b)| a.max(b));
+    meta.on_cpu_only &= other.on_cpu_only;
+    // True wins, since on false a viewer would wipe the names that some input has.
+    meta.symbolicated = meta.symbolicated.max(other.symbolicated);
+    meta.visible_threads.extend(other.visible_threads);
+    if meta.selected_threads.is_empty() {
+        meta.selected_threads = other.selected_threads;
+    }
+    if meta.product.is_empty() {
+        meta.product = other.product;
+    }
+    for (format, extra) in other.format_extra {
+        meta.format_extra.entry(format).or_insert(extra);
+    }
+}

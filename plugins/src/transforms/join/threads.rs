@@ -1,0 +1,86 @@
+//! Makes one thread of each group of threads.
+
+use indexmap::IndexMap;
+use profpipe_core::model::{Profile, Samples, Thread, ThreadId, WeightType};
+use profpipe_core::plugin::Context;
+use profpipe_core::wording::excerpt;
+
+use super::tables;
+
+/// Each group's first thread takes in the others. Ids from before the call are void.
+pub(in crate::transforms) fn join<'a>(
+    profile: &mut Profile,
+    groups: impl Iterator<Item = &'a Vec<ThreadId>>,
+    cx: &mut Context,
+) {
+    let mut successors: Vec<ThreadId> = profile.threads.ids().collect();
+    for ids in groups.filter(|ids| ids.len() > 1) {
+        warn_of_mixed_time(profile, ids, cx);
+        let system = profile.system_of(&profile.threads[ids[0]]);
+        let system = system
+            .filter(|_| ids.iter().all(|&id| profile.system_of(&profile.threads[id]) == system));
+        let take = |&id: &ThreadId| {
+            successors[id.index()] = ids[0];
+            let emptied = Thread::new(profile.threads[id].process, 0, "");
+            std::mem::replace(&mut profile.threads[id], emptied)
+        };
+        let mut joined = one_of(ids.iter().map(take).collect(), cx);
+        joined.own_system = Some(system).filter(|&own| own != profile.meta.system);
+        profile.threads[ids[0]] = joined;
+    }
+    profile.remove_threads(|thread| Some(successors[thread.index()]));
+}
+
+fn warn_of_mixed_time(profile: &Profile, ids: &[ThreadId], cx: &mut Context) {
+    let tables =
+        ids.iter().map(|&id| &profile.threads[id].samples).filter(|table| !table.is_empty());
+    let kinds = tables.map(|table| profile.meta.describe(&table.weights[0].kind));
+    let can_idle: Vec<bool> =
+        kinds.filter(WeightType::is_run_time).map(|kind| kind.can_be_idle()).collect();
+    if can_idle.contains(&true) && can_idle.contains(&false) {
+        cx.warn(format!(
+            "only some of the threads joined as {} were sampled on the CPU alone; a report may \
+             now count their time in blocking calls as idle",
+            excerpt(&profile.threads[ids[0]].name)
+        ));
+    }
+}
+
+fn one_of(mut threads: Vec<Thread>, cx: &mut Context) -> Thread {
+    let others = threads.iter().flat_map(|thread| &thread.other_samples);
+    let mut samples = by_weight(threads.iter().map(|thread| &thread.samples).chain(others), cx);
+    let allocations = by_weight(threads.iter().flat_map(|thread| &thread.allocations), cx);
+    let markers = tables::join_markers(&threads);
+    let has_samples = threads.iter().any(|thread| !thread.samples.is_empty());
+
+    let mut joined = threads.remove(0);
+    if has_samples {
+        joined.samples = samples.remove(0);
+    }
+    (joined.other_samples, joined.allocations, joined.markers) = (samples, allocations, markers);
+    for other in &threads {
+        joined.description.take_if(|own| other.description.as_ref() != Some(own));
+        if joined.pauses != other.pauses {
+            joined.pauses.clear();
+        }
+        // One thread without a start or an end leaves the whole without it.
+        joined.start = joined.start.zip(other.start).map(|(a, b)| a.min(b));
+        joined.end = joined.end.zip(other.end).map(|(a, b)| a.max(b));
+    }
+    joined
+}
+
+/// One table for each default weight that has rows, in order of appearance.
+fn by_weight<'a>(parts: impl Iterator<Item = &'a Samples>, cx: &mut Context) -> Vec<Samples> {
+    let mut groups: Vec<Vec<&Samples>> = Vec::new();
+    // A weight may be one table's default and another's second, and must end up in one table.
+    let mut owners: IndexMap<&WeightType, usize> = IndexMap::new();
+    for part in parts.filter(|part| !part.is_empty()) {
+        let known = part.weights.iter().find_map(|weights| owners.get(&weights.kind).copied());
+        let group = known.unwrap_or(groups.len());
+        groups.resize_with(groups.len().max(group + 1), Vec::new);
+        groups[group].push(part);
+        part.weights.iter().for_each(|weights| _ = owners.entry(&weights.kind).or_insert(group));
+    }
+    groups.iter().map(|parts| tables::join_samples(parts, cx)).collect()
+}

@@ -1,0 +1,84 @@
+//! Downloaded files, and which server lately lacked what. Several runs may use it at once.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use profpipe_core::{Error, Result, user_folders};
+use tempfile::NamedTempFile;
+
+use super::layout::Wanted;
+
+const MISSES: &str = "misses";
+const PARTIAL: &str = "partial";
+
+/// As long as debuginfod's own client remembers one.
+const LIFE_OF_MISS: Duration = Duration::from_secs(600);
+/// No download takes this long, so its run was killed.
+const LIFE_OF_PARTIAL: Duration = Duration::from_secs(24 * 3600);
+
+pub struct Cache {
+    pub folder: PathBuf,
+}
+
+impl Cache {
+    /// Clears out what has expired. Folders are made only when there is something to keep.
+    pub fn open() -> Result<Self> {
+        let folder = user_folders::cache().ok_or_else(|| {
+            Error::new("there is no folder for downloads; set XDG_CACHE_HOME to an absolute path")
+        })?;
+        let folder = folder.join("symbols");
+        for (name, life) in [(MISSES, LIFE_OF_MISS), (PARTIAL, LIFE_OF_PARTIAL)] {
+            let entries = folder.join(name).read_dir().into_iter().flatten().flatten();
+            for path in entries.map(|entry| entry.path()) {
+                if age(&path).is_some_and(|age| age >= life) {
+                    let _ = fs::remove_file(path);
+                }
+            }
+        }
+        Ok(Self { folder })
+    }
+
+    pub fn path(&self, wanted: &Wanted) -> PathBuf {
+        self.folder.join(&wanted.cache_path)
+    }
+
+    /// A file that vanishes unless it is given to `keep`.
+    pub fn begin(&self) -> io::Result<NamedTempFile> {
+        let folder = self.folder.join(PARTIAL);
+        fs::create_dir_all(&folder)?;
+        NamedTempFile::new_in(folder)
+    }
+
+    pub fn keep(&self, file: NamedTempFile, wanted: &Wanted) -> io::Result<PathBuf> {
+        let path = self.path(wanted);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        file.as_file().sync_all()?;
+        file.persist(&path)?;
+        Ok(path)
+    }
+
+    pub fn is_miss(&self, url: &str) -> bool {
+        age(&self.miss(url)).is_some_and(|age| age < LIFE_OF_MISS)
+    }
+
+    /// If this fails, the server is only asked again.
+    pub fn note_miss(&self, url: &str) {
+        let _ = fs::create_dir_all(self.folder.join(MISSES));
+        let _ = fs::write(self.miss(url), "");
+    }
+
+    /// Named by a hash, since the URL may hold a token.
+    fn miss(&self, url: &str) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        url.hash(&mut hasher);
+        self.folder.join(MISSES).join(format!("{:016x}", hasher.finish()))
+    }
+}
+
+fn age(path: &Path) -> Option<Duration> {
+    // A file server's clock may be ahead of ours.
+    let elapsed = path.metadata().ok()?.modified().ok()?.elapsed();
+    Some(elapsed.unwrap_or_else(|ahead| ahead.duration()))
+}

@@ -1,0 +1,106 @@
+//! Where a library's binary and debug files are by convention.
+
+use std::path::{Path, PathBuf};
+
+use crate::transforms::symbolicate::source::{Library, is_hex};
+use crate::transforms::symbolicate::with_suffix;
+
+const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
+
+const DYLD_CACHE_DIRS: [&str; 3] = [
+    "/System/Volumes/Preboot/Cryptexes/OS/System/Library/dyld",
+    "/System/Library/dyld",
+    "/private/var/db/dyld",
+];
+
+/// The paths to try, whether or not they exist.
+pub fn of_library(library: &Library, dirs: &[PathBuf]) -> Vec<PathBuf> {
+    let (name, debug_name) = (file_name(&library.name), file_name(&library.debug_name));
+    let breakpad_id = library.debug_id.breakpad().to_string();
+
+    let mut binaries = Vec::new();
+    let mut paths = Vec::new();
+    for dir in dirs {
+        binaries.extend([dir.join(debug_name), dir.join(name)]);
+        let store = dir.join(debug_name).join(&breakpad_id);
+        paths.push(store.join(debug_name));
+        paths.push(store.join(format!("{}.sym", debug_name.trim_end_matches(".pdb"))));
+    }
+    binaries.extend(
+        library.places.iter().flat_map(|path| [path.with_file_name(debug_name), path.clone()]),
+    );
+    paths.extend(by_build_id(&library.code_id, dirs));
+    paths.extend(binaries.iter().flat_map(|binary| debug_files_beside(binary)));
+    paths.extend(binaries);
+    paths
+}
+
+/// Where the debug file that a binary in `folder` names may be.
+pub fn of_debug_link(name: &str, folder: Option<PathBuf>, dirs: &[PathBuf]) -> Vec<PathBuf> {
+    let mut folders = dirs.to_vec();
+    if let Some(folder) = folder {
+        let mirror = Path::new(SYSTEM_DEBUG_DIR).join(folder.strip_prefix("/").unwrap_or(&folder));
+        folders.extend([folder.join(".debug"), folder, mirror]);
+    }
+    folders.into_iter().map(|folder| folder.join(name)).collect()
+}
+
+/// `.build-id/ab/cdef….debug` under each folder and under the system's.
+pub fn by_build_id(build_id: &str, dirs: &[PathBuf]) -> Vec<PathBuf> {
+    let build_id = build_id.to_ascii_lowercase();
+    let Some((head, tail)) = build_id.split_at_checked(2).filter(|_| is_hex(&build_id)) else {
+        return Vec::new();
+    };
+    let roots = dirs.iter().map(PathBuf::as_path).chain([Path::new(SYSTEM_DEBUG_DIR)]);
+    roots.map(|root| root.join(".build-id").join(head).join(format!("{tail}.debug"))).collect()
+}
+
+/// The last part of a path from any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+fn debug_files_beside(binary: &Path) -> Vec<PathBuf> {
+    let Some(name) = binary.file_name() else {
+        return Vec::new();
+    };
+    let mut paths = vec![with_suffix(binary, ".debug"), with_suffix(binary, ".dbg")];
+    // A binary inside `A.app` or `A.framework` has its `.dSYM` beside that bundle.
+    let bundles = binary.ancestors().skip(1).filter(|folder| folder.extension().is_some());
+    for owner in bundles.chain([binary]) {
+        // Cargo links `a.dSYM` to the bundle of `a-<hash>`, so the name inside may differ.
+        let mut inside = in_dsym(&with_suffix(owner, ".dSYM"));
+        if inside.len() > 1 {
+            inside.retain(|path| path.file_name() == Some(name));
+        }
+        paths.extend(inside);
+    }
+    paths
+}
+
+/// The debug files of a `.dSYM` bundle.
+pub fn in_dsym(bundle: &Path) -> Vec<PathBuf> {
+    let entries =
+        bundle.join("Contents/Resources/DWARF").read_dir().into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    files.sort();
+    files
+}
+
+/// macOS keeps its own libraries in one cache for each architecture, not in files. Gives each
+/// cache with the library's path within it.
+pub fn dyld_caches(library: &Library) -> Vec<(PathBuf, String)> {
+    let is_system = |path: &&PathBuf| path.starts_with("/usr") || path.starts_with("/System");
+    let Some(image) = library.places.iter().find(is_system).and_then(|path| path.to_str()) else {
+        return Vec::new();
+    };
+    let architectures = ["arm64e", "x86_64h", "x86_64"];
+    DYLD_CACHE_DIRS
+        .iter()
+        .flat_map(|dir| {
+            architectures.map(|arch| Path::new(dir).join(format!("dyld_shared_cache_{arch}")))
+        })
+        .filter(|cache| cache.is_file())
+        .map(|cache| (cache, image.to_owned()))
+        .collect()
+}

@@ -1,0 +1,1 @@
+//! Empty: it is here so that `cargo test` compiles the library.
