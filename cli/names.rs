@@ -15,7 +15,7 @@ pub const TREE: &str = "tree";
 pub const RUN_ENDING: &str = ".json.gz";
 pub const VIEWER_FORMAT: &str = "processed";
 pub const SAMPLY_FORMAT: &str = "processed";
-pub const PERF_FORMAT: &str = "perf-script";
+pub const PERF_FORMAT: &str = "perf-data";
 pub const MERGE: &str = "merge";
 pub const DEMANGLERS: [&str; 2] = ["demangle", "lean-demangle"];
 

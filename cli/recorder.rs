@@ -18,7 +18,61 @@ pub enum Recorder {
     Perf,
 }
 
+/// How to sample.
+pub struct Sampling<'a> {
+    pub rate: u32,
+    /// For perf.
+    pub call_graph: Option<&'a str>,
+}
+
+/// DWARF unwinding needs no frame pointers, and this is the most of the stack that perf can copy.
+const DEFAULT_CALL_GRAPH: &str = "dwarf,65528";
+
 impl Recorder {
+    /// samply if it can record here, else perf; and the reason.
+    pub fn choose() -> Result<(Self, String)> {
+        let samply = Self::Samply;
+        let obstacle = match paranoia() {
+            _ if !samply.is_installed() => "samply is not on the PATH".to_owned(),
+            // Its versions differ in what they need, and root needs less.
+            Some(level @ 2..) if !samply.can_record()? => {
+                format!("samply cannot record while kernel.perf_event_paranoid is {level}")
+            }
+            _ => return Ok((samply, String::new())),
+        };
+        // Where neither will do, samply's error says how to get either.
+        Ok(if Self::Perf.is_installed() {
+            (Self::Perf, format!(", since {obstacle}"))
+        } else {
+            (samply, String::new())
+        })
+    }
+
+    fn is_installed(self) -> bool {
+        silently(Command::new(self.program()).arg("--version")).is_ok()
+    }
+
+    fn can_record(self) -> Result<bool> {
+        let trial = Recording::prepare(self)?;
+        let sampling = Sampling { rate: 100, call_graph: None };
+        Ok(silently(&mut self.command(&["true".into()], &sampling, &trial.path())).is_ok()
+            && trial.was_made())
+    }
+
+    fn command(self, command: &[OsString], sampling: &Sampling, output: &Path) -> Command {
+        let mut recorder = Command::new(self.program());
+        match self {
+            // No flag for symbols: its name differs between versions, and the binaries are here.
+            Self::Samply => recorder.args(["record", "--save-only", "--rate"]),
+            // The cache would grow in the user's home. Callers' files need their build ids too.
+            Self::Perf => recorder
+                .args(["record", "--call-graph", sampling.call_graph.unwrap_or(DEFAULT_CALL_GRAPH)])
+                .args(["--no-buildid-cache", "--buildid-all", "-F"]),
+        };
+        recorder.arg(sampling.rate.to_string()).arg("-o").arg(output).arg("--").args(command);
+        recorder
+    }
+
     pub fn format(self) -> &'static str {
         match self {
             Self::Samply => SAMPLY_FORMAT,
@@ -26,7 +80,7 @@ impl Recorder {
         }
     }
 
-    fn program(self) -> &'static str {
+    pub fn program(self) -> &'static str {
         match self {
             Self::Samply => "samply",
             Self::Perf => "perf",
@@ -47,11 +101,7 @@ impl Recorder {
 
     /// What to try where the kernel keeps this recorder from measuring.
     fn way_out(self) -> Option<String> {
-        let level: i32 = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid")
-            .ok()?
-            .trim()
-            .parse()
-            .ok()?;
+        let level = paranoia()?;
         let (highest, other) = match self {
             Self::Samply => (
                 1,
@@ -68,61 +118,42 @@ impl Recorder {
     }
 }
 
+fn paranoia() -> Option<i32> {
+    std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").ok()?.trim().parse().ok()
+}
+
+fn silently(command: &mut Command) -> std::io::Result<ExitStatus> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status()
+}
+
 /// A recording in a temporary folder, which outlives the program from when it has been made until
 /// it is discarded.
 pub struct Recording {
     recorder: Recorder,
     folder: TempDir,
-    /// The program's, since reports and flame graphs are titled after their input.
-    name: String,
 }
 
 impl Recording {
-    pub fn prepare(recorder: Recorder, program: &Path) -> Result<Self> {
-        let name = program
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .replace(|c: char| !c.is_alphanumeric(), "-");
+    pub fn prepare(recorder: Recorder) -> Result<Self> {
         let mut builder = tempfile::Builder::new();
         // A recording holds private paths, and perf's holds copies of the stack.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        Ok(Self { recorder, name, folder: builder.prefix("profpipe-").tempdir()? })
+        Ok(Self { recorder, folder: builder.prefix("profpipe-").tempdir()? })
     }
 
     /// The file that the recorder writes.
-    pub fn original(&self) -> PathBuf {
+    pub fn path(&self) -> PathBuf {
         self.folder.path().join(match self.recorder {
-            Recorder::Samply => format!("{}.json.gz", self.name),
-            Recorder::Perf => "perf.data".into(),
+            Recorder::Samply => "profile.json.gz",
+            Recorder::Perf => "perf.data",
         })
     }
 
-    /// The file to import.
-    pub fn path(&self) -> PathBuf {
-        match self.recorder {
-            Recorder::Samply => self.original(),
-            Recorder::Perf => self.folder.path().join(format!("{}.perf.txt", self.name)),
-        }
-    }
-
     /// Returns how the command failed, if it did.
-    pub fn record(&mut self, command: &[OsString], rate: u32) -> Result<Option<String>> {
+    pub fn record(&mut self, command: &[OsString], sampling: &Sampling) -> Result<Option<String>> {
         let program = self.recorder.program();
-        let flags: &[&str] = match self.recorder {
-            Recorder::Samply => &["record", "--save-only", "--rate"],
-            // DWARF unwinding needs no frame pointers, and the cache would grow in the user's home.
-            Recorder::Perf => &["record", "--call-graph", "dwarf", "--no-buildid-cache", "-F"],
-        };
-        let mut recorder = Command::new(program);
-        recorder
-            .args(flags)
-            .arg(rate.to_string())
-            .arg("-o")
-            .arg(self.original())
-            .arg("--")
-            .args(command);
+        let mut recorder = self.recorder.command(command, sampling, &self.path());
         let status = self.recorder.run(&mut recorder)?;
 
         if !self.was_made() {
@@ -142,28 +173,8 @@ impl Recording {
         const PERF_DATA_SIZE: std::ops::Range<usize> = 48..56;
         let mut head = [0; PERF_DATA_SIZE.end];
         let has_head =
-            File::open(self.original()).and_then(|mut file| file.read_exact(&mut head)).is_ok();
+            File::open(self.path()).and_then(|mut file| file.read_exact(&mut head)).is_ok();
         has_head && (self.recorder != Recorder::Perf || head[PERF_DATA_SIZE] != [0; 8])
-    }
-
-    /// Has perf turn its binary recording into text.
-    pub fn make_readable(&self) -> Result<()> {
-        if self.recorder == Recorder::Perf {
-            let mut script = Command::new(self.recorder.program());
-            // Finding inlined calls through addr2line can take perf many minutes.
-            script
-                .args(["script", "--header", "--no-inline", "-F", "+pid", "-i"])
-                .arg(self.original());
-            let status = self
-                .recorder
-                .run(script.stdin(Stdio::null()).stdout(File::create(self.path())?))?;
-            if !status.success() {
-                return Err(Error::new(format!(
-                    "`perf script` failed ({status}); its own words are above"
-                )));
-            }
-        }
-        Ok(())
     }
 
     pub fn discard(mut self) {

@@ -10,12 +10,12 @@ use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 
 use crate::chain;
-use crate::console::Progress;
+use crate::console::{self, Progress};
 use crate::execute::{conclude, execute, run_options};
 use crate::flags::ChainArgs;
 use crate::interrupt::{self, OnInterrupt};
 use crate::names::{DIGEST, RUN_ENDING, VIEWER_FORMAT};
-use crate::recorder::{Recorder, Recording};
+use crate::recorder::{Recorder, Recording, Sampling};
 use crate::server::{Server, ServerArgs};
 use crate::status::Status;
 
@@ -33,9 +33,13 @@ pub struct RecordArgs {
     #[arg(long, value_name = "N", requires = "outputs", value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
 
-    /// The program to record with
-    #[arg(long, value_enum, default_value_t = Recorder::Samply)]
-    recorder: Recorder,
+    /// The program to record with [default: samply where it works, else perf]
+    #[arg(long, value_enum)]
+    recorder: Option<Recorder>,
+
+    /// How perf finds callers, as for `perf record`: fp, lbr or dwarf,BYTES [default: dwarf,65528]
+    #[arg(long, value_name = "MODE")]
+    call_graph: Option<String>,
 
     /// Samples a second
     #[arg(long, value_name = "HZ", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
@@ -54,22 +58,58 @@ pub fn run(args: &RecordArgs, setup: &Setup) -> Result<Status> {
             "standard output is for the command and the digest; name a file with -o",
         ));
     }
+    let recorder = recorder(args)?;
     if let Some(runs) = args.runs {
-        return record_runs(runs, args, setup);
+        return record_runs(runs, recorder, args, setup);
     }
     let serves = args.outputs.is_empty();
     let mut outputs = vec![Stage::new(Some(DIGEST), None)];
     outputs.extend(args.outputs.iter().map(|path| Stage::new(None, Some(path.clone()))));
     outputs.extend(serves.then(|| Stage::new(Some(VIEWER_FORMAT), None)));
-    record(outputs, args, setup)
+    record(outputs, recorder, args, setup)
 }
 
-fn record_runs(runs: u32, args: &RecordArgs, setup: &Setup) -> Result<Status> {
+fn recorder(args: &RecordArgs) -> Result<Recorder> {
+    match (args.recorder, &args.call_graph) {
+        (Some(Recorder::Samply), Some(_)) => {
+            Err(Error::usage("--call-graph is for perf; samply always unwinds the stack"))
+        }
+        (Some(recorder), _) => Ok(recorder),
+        (None, Some(_)) => Ok(Recorder::Perf),
+        (None, None) => {
+            let (recorder, reason) = Recorder::choose()?;
+            if !args.chain.shared.quiet && !args.chain.shared.print_pipeline {
+                console::say(&format!("recording with {}{reason}", recorder.program()));
+            }
+            Ok(recorder)
+        }
+    }
+}
+
+/// The command, as it could be typed.
+fn title(command: &[OsString]) -> String {
+    let quoted = |word: &OsString| match word.to_string_lossy() {
+        word if !word.is_empty()
+            && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@%".contains(c)) =>
+        {
+            word.into()
+        }
+        word => format!("'{}'", word.replace('\'', r"'\''")),
+    };
+    command.iter().map(quoted).collect::<Vec<String>>().join(" ")
+}
+
+fn record_runs(runs: u32, recorder: Recorder, args: &RecordArgs, setup: &Setup) -> Result<Status> {
     let [folder] = &args.outputs[..] else {
         return Err(Error::usage("--runs takes one folder, named with -o"));
     };
     if args.chain.shared.print_pipeline {
-        return record(vec![Stage::new(None, Some(run_file(folder, 1, runs)))], args, setup);
+        return record(
+            vec![Stage::new(None, Some(run_file(folder, 1, runs)))],
+            recorder,
+            args,
+            setup,
+        );
     }
     if setup.holds_profiles(folder, args.chain.shared.max_input_size) {
         let cause = "it holds profiles already, which a diff would take for runs of this build; empty it or name another";
@@ -78,7 +118,7 @@ fn record_runs(runs: u32, args: &RecordArgs, setup: &Setup) -> Result<Status> {
     std::fs::create_dir_all(folder).map_err(|error| Error::new(error).at(folder.display()))?;
     for run in 1..=runs {
         let output = Stage::new(None, Some(run_file(folder, run, runs)));
-        record(vec![output], args, setup)
+        record(vec![output], recorder, args, setup)
             .map_err(|error| error.at(format!("run {run} of {runs}")))?;
     }
     Ok(Status::Done)
@@ -88,10 +128,15 @@ fn run_file(folder: &Path, run: u32, runs: u32) -> PathBuf {
     folder.join(format!("run-{run:00$}{RUN_ENDING}", runs.to_string().len()))
 }
 
-fn record(outputs: Vec<Stage>, args: &RecordArgs, setup: &Setup) -> Result<Status> {
+fn record(
+    outputs: Vec<Stage>,
+    recorder: Recorder,
+    args: &RecordArgs,
+    setup: &Setup,
+) -> Result<Status> {
     let (shared, serves) = (&args.chain.shared, args.outputs.is_empty());
-    let mut recording = Recording::prepare(args.recorder, Path::new(&args.command[0]))?;
-    let input = Stage::new(Some(args.recorder.format()), Some(recording.path()));
+    let mut recording = Recording::prepare(recorder)?;
+    let input = Stage::new(Some(recorder.format()), Some(recording.path()));
     let pipeline = chain::build(vec![input], outputs, &args.chain, setup)?;
     if shared.print_pipeline {
         return execute(&pipeline, shared, setup);
@@ -100,6 +145,7 @@ fn record(outputs: Vec<Stage>, args: &RecordArgs, setup: &Setup) -> Result<Statu
     // Whatever can be found wrong now is not found after a long recording.
     let mut plan = Plan::new(setup, &pipeline)?;
     plan.output_files()?;
+    plan.call_input(title(&args.command));
     let server = serves.then(|| Server::bind(&args.server)).transpose()?;
     if serves {
         plan.capture_last_output();
@@ -107,7 +153,8 @@ fn record(outputs: Vec<Stage>, args: &RecordArgs, setup: &Setup) -> Result<Statu
 
     let mut cx = Context::default();
     interrupt::set(OnInterrupt::CarryOn);
-    if let Some(failure) = recording.record(&args.command, args.rate)? {
+    let sampling = Sampling { rate: args.rate, call_graph: args.call_graph.as_deref() };
+    if let Some(failure) = recording.record(&args.command, &sampling)? {
         // A run that ended early would pass for a fast one.
         if args.runs.is_some() {
             recording.discard();
@@ -115,12 +162,15 @@ fn record(outputs: Vec<Stage>, args: &RecordArgs, setup: &Setup) -> Result<Statu
         }
         cx.warn(failure);
     }
-    let readable = recording.make_readable();
     interrupt::set(OnInterrupt::Abort);
-    let options = run_options(shared, Arc::new(Progress::new(shared)));
-    let outcome = readable.and_then(|()| plan.run(&options, &mut cx));
+    let mut options = run_options(shared, Arc::new(Progress::new(shared)));
+    // Copies of the stack make perf's file large, but take no memory.
+    if recorder == Recorder::Perf {
+        options.max_input_bytes = options.max_input_bytes.max(recording.path().metadata()?.len());
+    }
+    let outcome = plan.run(&options, &mut cx);
     let kept = |error| {
-        Error::new(format!("{error}\nthe recording is kept: {}", recording.original().display()))
+        Error::new(format!("{error}\nthe recording is kept: {}", recording.path().display()))
     };
     let (status, profile) = conclude(outcome, &cx, shared).map_err(kept)?;
     recording.discard();

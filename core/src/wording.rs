@@ -30,6 +30,15 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
+/// `12.3%` for 0.123. A share that is not nothing never reads as nothing.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        0.0 => "0%".to_owned(),
+        ..0.1 => "under 0.1%".to_owned(),
+        percent => format!("{percent:.1}%"),
+    }
+}
+
 /// The start of a piece of a file, short enough to quote in a message.
 pub fn excerpt(text: &str) -> String {
     const LONGEST: usize = 60;

@@ -2,6 +2,7 @@
 //! with `use profpipe_plugins as _;`.
 
 mod analysis;
+mod binaries;
 mod formats;
 mod reports;
 mod shared;

@@ -5,6 +5,7 @@ mod gunzip;
 mod lines;
 mod observer;
 mod probe;
+mod seekable;
 mod source;
 mod text;
 
@@ -14,7 +15,9 @@ use std::path::{Path, PathBuf};
 pub use lines::Lines;
 pub use observer::Observer;
 pub use probe::Probe;
-pub(crate) use source::{Source, unread_folder};
+pub use seekable::SeekableInput;
+pub use source::too_large;
+pub(crate) use source::{Source, recording_in, unread_folder};
 pub(crate) use text::{Repairs, Text};
 
 use crate::json::{JsonReader, SLABS_MAGIC};
@@ -26,6 +29,8 @@ pub(crate) const LONGEST_ITEM: usize = 256 << 20;
 pub struct Input {
     path: Option<PathBuf>,
     bytes: Box<dyn Read + Send>,
+    /// Where the bytes are those of a regular file, that file.
+    plain_file: Option<std::fs::File>,
     /// Whether decompressing and decoding are worth a thread of their own.
     is_large: bool,
     repairs: Repairs,
@@ -35,7 +40,13 @@ impl Input {
     /// An input that holds these uncompressed bytes, for testing an importer.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = Box::new(std::io::Cursor::new(bytes.into()));
-        Self { path: None, bytes, is_large: false, repairs: Repairs::default() }
+        Self { path: None, bytes, plain_file: None, is_large: false, repairs: Repairs::default() }
+    }
+
+    /// A further file of a recording, which may hold so many bytes after decompression.
+    #[doc(hidden)]
+    pub fn open(path: &Path, max_bytes: u64) -> crate::Result<Self> {
+        Source::open(Some(path), max_bytes)?.into_input(Repairs::default(), std::sync::Arc::new(()))
     }
 
     /// Where it comes from; none for standard input.

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::gunzip::Gunzipped;
+use super::seekable::spool;
 use super::{Input, Observer, Probe, Repairs, Text};
-use crate::plugin::UnreadFolder;
+use crate::plugin::{RecordingFolder, UnreadFolder};
 use crate::{Error, Result};
 
 /// How much of an input is kept in memory for detection, before and after decompression.
@@ -81,13 +82,9 @@ impl Source {
     /// All the text, without using the input up: a stream is first copied to a temporary file.
     pub(crate) fn preview(&mut self) -> Result<Text> {
         if let Rest::Stream(stream) = &mut self.rest {
-            let mut spool = tempfile::tempfile()?;
             let whole = Cursor::new(&self.head).chain(stream);
-            io::copy(
-                &mut Limited { inner: whole, left: self.limit, limit: self.limit },
-                &mut spool,
-            )?;
-            self.rest = Rest::File(spool);
+            self.rest =
+                Rest::File(spool(Limited { inner: whole, left: self.limit, limit: self.limit })?);
         }
         let rest = match &self.rest {
             Rest::File(file) => Rest::File(file.try_clone()?),
@@ -103,8 +100,12 @@ impl Source {
     ) -> Result<Input> {
         let rest = std::mem::replace(&mut self.rest, Rest::Nothing);
         let is_large = !matches!(rest, Rest::Nothing);
+        let plain_file = match &rest {
+            Rest::File(file) if !self.is_gzipped() => Some(file.try_clone()?),
+            _ => None,
+        };
         let bytes = self.decompress(Observed { inner: self.raw(rest)?, observer });
-        Ok(Input { path: self.path, bytes, is_large, repairs })
+        Ok(Input { path: self.path, bytes, plain_file, is_large, repairs })
     }
 
     fn raw(&self, rest: Rest) -> Result<Box<dyn Read + Send>> {
@@ -119,9 +120,13 @@ impl Source {
         })
     }
 
+    fn is_gzipped(&self) -> bool {
+        self.head.starts_with(&[0x1f, 0x8b])
+    }
+
     fn decompress(&self, raw: impl Read + Send + 'static) -> Box<dyn Read + Send> {
         let (left, limit) = (self.limit, self.limit);
-        if self.head.starts_with(&[0x1f, 0x8b]) {
+        if self.is_gzipped() {
             Box::new(Limited { inner: Gunzipped::new(raw), left, limit })
         } else {
             Box::new(Limited { inner: raw, left, limit })
@@ -143,6 +148,15 @@ impl<R: Read> Read for Limited<R> {
     }
 }
 
+/// The main file of a folder that is one recording.
+pub(crate) fn recording_in(folder: &Path) -> Option<PathBuf> {
+    inventory::iter::<RecordingFolder>.into_iter().find_map(|format| {
+        let path = Some(folder.join(format.main_file)).filter(|path| path.is_file())?;
+        let probe = Source::open(Some(&path), u64::MAX).ok()?.probe();
+        ((format.sniff)(&probe) == crate::plugin::Match::Certain).then_some(path)
+    })
+}
+
 /// The refusal of a folder that is one recording, in a format that is not read.
 pub(crate) fn unread_folder(path: &Path) -> Option<Error> {
     let known = inventory::iter::<UnreadFolder>.into_iter().filter(|folder| (folder.sniff)(path));
@@ -154,7 +168,9 @@ fn folder_error(path: &Path) -> Error {
     unread_folder(path).unwrap_or_else(|| Error::new("is a folder, not a file"))
 }
 
-fn too_large(limit: u64) -> io::Error {
+/// The error for an input that outgrows the run's limit.
+#[doc(hidden)]
+pub fn too_large(limit: u64) -> io::Error {
     io::Error::other(format!(
         "holds more than the limit of {limit} bytes, uncompressed; raise it with --max-input-size"
     ))

@@ -57,6 +57,9 @@ pub enum System {
 pub struct Meta {
     /// The file that it was read from; set by the runner.
     pub path: Option<PathBuf>,
+    /// What to call the input where `path` is that of a temporary file; set by the runner.
+    #[doc(hidden)]
+    pub input_title: Option<String>,
     /// The files of the profiles that were merged into this one, which has no `path` then.
     #[doc(hidden)]
     pub merged_from: Vec<PathBuf>,

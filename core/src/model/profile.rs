@@ -120,6 +120,9 @@ impl Profile {
     /// How a message or a report names the file that it came from.
     #[doc(hidden)]
     pub fn input_name(&self) -> String {
+        if let Some(title) = &self.meta.input_title {
+            return title.clone();
+        }
         match (&self.meta.path, &self.meta.merged_from[..]) {
             (Some(path), _) => path.display().to_string(),
             (None, []) => "-".into(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::detect::detect;
 use super::{Pipeline, Setup, Skipped, Stage};
-use crate::input::{Source, unread_folder};
+use crate::input::{Source, recording_in, unread_folder};
 use crate::plugin::{Match, UnreadFormat};
 use crate::{Error, Result};
 
@@ -62,11 +62,17 @@ struct Folder<'a> {
 }
 
 impl Folder<'_> {
-    /// In the order of their names. Subfolders, hidden files and sidecars are passed over.
+    /// In the order of their names. Hidden files, sidecars and subfolders that are no recording are passed over.
     fn profiles(&self, folder: &Path, skipped: &mut Skipped) -> Result<Vec<PathBuf>> {
+        if let Some(main_file) = recording_in(folder) {
+            return Ok(vec![main_file]);
+        }
         let entries = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
         let mut files = entries.collect::<Result<Vec<PathBuf>>>()?;
         files.sort();
+        for file in files.iter_mut().filter(|file| file.is_dir()) {
+            *file = recording_in(file).unwrap_or_else(|| file.clone());
+        }
         let registry = &self.setup.registry;
         let companions = || registry.all().iter().flat_map(|plugin| plugin.companions);
         files.retain(|file| {

@@ -20,6 +20,9 @@ pub(super) struct Output<'a> {
 pub struct Plan<'a> {
     pub(super) setup: &'a Setup,
     pub(super) inputs: &'a [Stage],
+    /// What reports call the input, in place of its path.
+    pub(super) input_title: Option<String>,
+    pub(super) transform_stages: &'a [Stage],
     pub(super) skipped: &'a Skipped,
     pub(super) transforms: Vec<(&'a Plugin, Box<dyn Transform>)>,
     pub(super) outputs: Vec<Output<'a>>,
@@ -78,6 +81,8 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             setup,
             inputs: &pipeline.inputs,
+            input_title: None,
+            transform_stages: &pipeline.transforms,
             skipped: &pipeline.skipped,
             transforms: Vec::new(),
             outputs: Vec::new(),
@@ -100,6 +105,25 @@ impl<'a> Plan<'a> {
             });
         }
         Ok(plan)
+    }
+
+    /// For an input that is a temporary file, whose path would tell the user nothing.
+    pub fn call_input(&mut self, title: String) {
+        self.input_title = Some(title);
+    }
+
+    /// An input's stage, with the options that its importer shares with a transform.
+    pub(super) fn with_shared_options(&self, importer: &Plugin, input: &Stage) -> Stage {
+        let mut input = input.clone();
+        let is_lender = |stage: &&Stage| stage.plugin.as_deref() == importer.defaults_of;
+        for (key, setting) in
+            self.transform_stages.iter().filter(is_lender).flat_map(|it| &it.options)
+        {
+            if importer.option(key).is_some() {
+                input.options.entry(key.clone()).or_insert_with(|| setting.clone());
+            }
+        }
+        input
     }
 
     /// Has the run return its last output, gzipped, instead of writing it.

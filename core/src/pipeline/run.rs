@@ -92,12 +92,12 @@ impl Plan<'_> {
         let mut formats = indexmap::IndexSet::new();
         for input in self.inputs {
             let (profile, format) =
-                cx.about(Some(label_of(input)), |cx| self.import(input, options, cx))?;
+                cx.about(Some(self.label_of(input)), |cx| self.import(input, options, cx))?;
             profiles.push(profile);
             formats.insert(format);
         }
         let files = match self.inputs {
-            [input] => label_of(input),
+            [input] => self.label_of(input),
             inputs => count(inputs.len(), "file"),
         };
         cx.summarize(format!(
@@ -130,17 +130,23 @@ impl Plan<'_> {
     ) -> Result<(Profile, &'static str)> {
         let path = input.input_path();
         let mut source = Source::open(path.as_deref(), options.max_input_bytes)?;
-        options.observed(&format!("read {}", label_of(input)), source.size(), || {
+        options.observed(&format!("read {}", self.label_of(input)), source.size(), || {
             let plugin = match input.plugin {
                 Some(_) => self.setup.plugin_of(Kind::Importer, input)?,
                 None => detect(&self.setup.registry, &mut source)?.0,
             };
-            let importer = self.setup.importer(plugin, input)?;
+            let importer = self.setup.importer(plugin, &self.with_shared_options(plugin, input))?;
             let mut profile = import_checked(&*importer, source, options.observer.clone(), cx)?;
             let meta = &mut profile.meta;
             (meta.path, meta.format, meta.side) = (path, Some(plugin.name), input.side);
+            meta.input_title.clone_from(&self.input_title);
             Ok((profile, plugin.name))
         })
+    }
+
+    fn label_of(&self, input: &Stage) -> String {
+        let path = || input.input_path().map(|path| path.display().to_string());
+        self.input_title.clone().or_else(path).unwrap_or("standard input".into())
     }
 }
 
@@ -187,10 +193,6 @@ fn export(
         (Err(error), Some(_)) => Err(writing(error)),
         (Err(error), None) => Err(error.at(output.plugin.name)),
     }
-}
-
-fn label_of(input: &Stage) -> String {
-    input.input_path().map_or("standard input".into(), |path| path.display().to_string())
 }
 
 fn contents(profiles: &[Profile]) -> String {

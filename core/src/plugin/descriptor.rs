@@ -171,7 +171,8 @@ impl Plugin {
         Self { options, ..self }
     }
 
-    /// Lets its options fall back on what plugins.toml sets for another plugin.
+    /// Lets its options fall back on what plugins.toml sets for another plugin. An importer's also
+    /// fall back on that plugin's stage in the pipeline.
     #[doc(hidden)]
     pub const fn with_defaults_of(self, plugin: &'static str) -> Self {
         Self { defaults_of: Some(plugin), ..self }
@@ -308,3 +309,12 @@ pub struct UnreadFolder {
 }
 
 inventory::collect!(UnreadFolder);
+
+/// A folder that is one recording, which is read through its main file. Register it likewise.
+#[doc(hidden)]
+pub struct RecordingFolder {
+    pub main_file: &'static str,
+    pub sniff: fn(&Probe) -> Match,
+}
+
+inventory::collect!(RecordingFolder);

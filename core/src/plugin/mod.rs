@@ -8,7 +8,9 @@ mod traits;
 
 pub use context::Context;
 #[doc(hidden)]
-pub use descriptor::{Constructor, Instance, UnreadEndings, UnreadFolder, UnreadFormat};
+pub use descriptor::{
+    Constructor, Instance, RecordingFolder, UnreadEndings, UnreadFolder, UnreadFormat,
+};
 pub use descriptor::{Kind, Match, Plugin};
 pub use options::{OptionSpec, OptionType, Pattern};
 #[doc(hidden)]
@@ -16,6 +18,8 @@ pub use parts::Part;
 pub use traits::{Exporter, Importer, Takes, Transform};
 
 pub use crate::input::{Input, Lines, Probe};
+#[doc(hidden)]
+pub use crate::input::{SeekableInput, too_large};
 
 /// Makes a [`Plugin`] known to every program that links the crate in which this stands.
 #[macro_export]

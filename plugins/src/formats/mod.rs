@@ -8,6 +8,8 @@ mod flamegraph;
 mod folded;
 mod gecko;
 mod macos_sample;
+mod perf;
+mod perf_data;
 mod perf_script;
 mod pprof;
 mod processed;

@@ -4,13 +4,9 @@ use profpipe_core::plugin::{Probe, UnreadEndings, UnreadFolder, UnreadFormat};
 use profpipe_core::register;
 
 register!(UnreadFormat {
-    name: "a perf.data recording",
+    name: "a perf.data recording in the format of Linux 3.3 and earlier",
     advice: Some("pipe it through perf: `perf script -i perf.data | profpipe convert -`"),
-    sniff: |probe| {
-        [b"PERFILE2", b"2ELIFREP", b"PERFFILE"]
-            .iter()
-            .any(|magic| probe.bytes().starts_with(*magic))
-    },
+    sniff: |probe| probe.bytes().starts_with(b"PERFFILE"),
 });
 
 register!(UnreadFormat {
@@ -45,7 +41,6 @@ const INSTRUMENTS: UnreadFormat = UnreadFormat {
 register!(INSTRUMENTS);
 
 register!(UnreadEndings(&[
-    "perf.data",
     ".jfr",
     ".spindump",
     ".trace",

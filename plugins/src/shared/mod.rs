@@ -7,3 +7,4 @@ pub(crate) mod join_rules;
 pub(crate) mod malformed;
 pub(crate) mod options;
 pub(crate) mod perf_event;
+pub(crate) mod recent_stacks;

@@ -9,6 +9,17 @@ pub(crate) const WEIGHT: OptionSpec = OptionSpec::new(
     "The type of weight to use, such as `alloc_space`; by default the profile's own choice",
 );
 
+/// `--symbol-dir` adds to it.
+pub(crate) const SYMBOL_DIRS: OptionSpec = OptionSpec::new(
+    "dirs",
+    OptionType::List(&OptionType::Path),
+    "Further folders with binaries and debug files",
+)
+.with_default("[]");
+
+/// The plugin whose folders also serve an importer that needs binaries.
+pub(crate) const SYMBOL_DIRS_OF: &str = "symbolicate";
+
 /// The plugin under whose name plugins.toml has the lists of functions, for all that use them.
 pub(crate) const LISTS_OF: &str = "digest";
 

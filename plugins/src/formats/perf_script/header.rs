@@ -3,6 +3,7 @@
 
 use super::frame::FrameLine;
 use super::words::{self, Word, decimal, hex};
+use crate::formats::perf::SampleFields;
 
 /// In bytes.
 const LONGEST_NAME: usize = 15;
@@ -24,6 +25,11 @@ pub(super) struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
+    pub(super) fn fields(&self) -> SampleFields<'a> {
+        let Self { name, pid, tid, cpu, time, period, event, .. } = *self;
+        SampleFields { name, pid, tid, cpu, time, period, event }
+    }
+
     pub(super) fn parse(line: &'a str) -> Option<Self> {
         let leading = words::of(line).take_while(|word| !word.is_padded_address());
         let leading: Vec<Word> = leading.take(MOST_LEADING_WORDS).collect();

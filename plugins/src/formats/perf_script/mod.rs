@@ -1,10 +1,8 @@
 //! The text that Linux's `perf script` prints, with whichever fields it was asked for.
 
-mod events;
 mod frame;
 mod header;
 mod read;
-mod samples;
 mod stacks;
 #[cfg(test)]
 mod tests;

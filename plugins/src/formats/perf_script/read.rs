@@ -8,9 +8,10 @@ use serde::Deserialize;
 
 use super::frame::SourceLine;
 use super::header::Header;
-use super::samples::{Sample, SampleLog};
-use super::stacks::{Call, CallCache, RecentStacks};
+use super::stacks::{Call, CallCache};
+use crate::formats::perf::{Sample, SampleFields, SampleLog};
 use crate::shared::malformed::{MalformedLines, refuse_carriage_returns};
+use crate::shared::recent_stacks::RecentStacks;
 
 const NOT_A_SAMPLE: &str = "expected a sample, such as `name 42 1.5: cycles:`";
 /// perf prints these fields in place of the blank line after a call graph.
@@ -51,7 +52,7 @@ enum State {
 struct Reader {
     builder: Builder,
     cache: CallCache,
-    recent: RecentStacks,
+    recent: RecentStacks<Call>,
     log: SampleLog,
     state: State,
     /// Of the open sample, leaf first.
@@ -110,7 +111,7 @@ impl Reader {
             State::OneLine(sample) => Some(sample),
             State::Doubtful(_, line) => Header::parse(&line).map(|header| self.begin(&header)),
             _ if self.has_headers => None,
-            _ => Some(self.log.begin(&Header::default(), &mut self.builder)),
+            _ => Some(self.log.begin(&SampleFields::default(), &mut self.builder)),
         };
         self.calls.clear();
         sample.map(|sample| self.state = State::CallGraph(sample)).is_some()
@@ -175,13 +176,18 @@ impl Reader {
 
     fn begin(&mut self, header: &Header) -> Sample {
         self.has_headers = true;
-        self.log.begin(header, &mut self.builder)
+        self.log.begin(&header.fields(), &mut self.builder)
     }
 
     fn end_sample(&mut self) {
         match std::mem::take(&mut self.state) {
             State::OneLine(sample) | State::CallGraph(sample) => {
-                let stack = self.recent.intern(sample.thread, &self.calls, &mut self.builder);
+                let stack = self.recent.intern(
+                    sample.thread.index(),
+                    &self.calls,
+                    &mut self.builder,
+                    Call::frame_under,
+                );
                 self.log.add(&sample, stack, &mut self.builder);
             }
             State::Doubtful(number, line) => self.malformed.add(number, &line, NOT_A_SAMPLE),

@@ -1,15 +1,14 @@
 //! Turns the lines of a call graph into a stack, without doing twice what recurs.
 
-use profpipe_core::model::{Builder, Category, Frame, FrameId, Lib, SourceId, StackId, ThreadId};
+use profpipe_core::model::{Builder, Frame, FrameId, Lib, SourceId, StackId};
 use rustc_hash::FxHashMap;
 
 use super::frame::{FrameLine, SourceLine};
+use crate::formats::perf::category;
 
 /// What the cache of lines may take before it starts afresh.
 const CACHE_BYTES: usize = 32 << 20;
 const BYTES_PER_ENTRY: usize = 96;
-/// Threads beyond these share the memory of their last stack, which only costs time.
-const RECENT_STACKS: usize = 64;
 
 /// One frame of a call graph.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,8 +32,7 @@ impl Call {
         // perf ends a call graph that it could not unwind with an address of all ones.
         let is_kernel = (0xffff_0000_0000_0000..u64::MAX).contains(&line.address)
             || line.module == Some("[kernel.kallsyms]");
-        let (name, color) = if is_kernel { ("Kernel", "orange") } else { ("User", "yellow") };
-        frame.category = Some(builder.category(Category::new(name, color)));
+        frame.category = Some(category(is_kernel, builder));
         let frame = builder.frame(frame);
         Some(Self { frame, address: line.address, is_inlined: line.is_inlined(), place: None })
     }
@@ -46,7 +44,11 @@ impl Call {
 
     /// perf names the library only on the function that the others were inlined into, which has
     /// the same address. It also says `inlined` of a mere alias, which has no such caller.
-    fn frame_under(&self, caller: Option<&(Self, StackId)>, builder: &mut Builder) -> FrameId {
+    pub(super) fn frame_under(
+        &self,
+        caller: Option<&(Self, StackId)>,
+        builder: &mut Builder,
+    ) -> FrameId {
         let host = caller.filter(|(caller, _)| self.is_inlined && caller.address == self.address);
         if host.is_none() && self.place.is_none() {
             return self.frame;
@@ -96,42 +98,13 @@ impl CallCache {
     }
 }
 
-/// Each thread's last stack, root first: the next one shares most of its callers.
-pub(super) struct RecentStacks([Vec<(Call, StackId)>; RECENT_STACKS]);
-
-impl Default for RecentStacks {
-    fn default() -> Self {
-        Self([const { Vec::new() }; RECENT_STACKS])
-    }
-}
-
-impl RecentStacks {
-    /// `calls` are leaf first.
-    pub(super) fn intern(
-        &mut self,
-        thread: ThreadId,
-        calls: &[Call],
-        builder: &mut Builder,
-    ) -> Option<StackId> {
-        let recent = &mut self.0[thread.index() % RECENT_STACKS];
-        let pairs = recent.iter().zip(calls.iter().rev());
-        let shared = pairs.take_while(|((known, _), call)| known == *call).count();
-        recent.truncate(shared);
-        for call in calls.iter().rev().skip(shared) {
-            let frame = call.frame_under(recent.last(), builder);
-            let stack = builder.stack(recent.last().map(|&(_, stack)| stack), frame);
-            recent.push((*call, stack));
-        }
-        recent.last().map(|&(_, stack)| stack)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
 
     use super::*;
+    use crate::shared::recent_stacks::RecentStacks;
 
     proptest! {
         #[test]
@@ -143,12 +116,11 @@ mod tests {
             let mut cache = CallCache { most_bytes, ..CallCache::default() };
             let mut recent = RecentStacks::default();
             for (thread, lines) in &samples {
-                let thread = ThreadId::from_index(*thread);
                 let cached: Vec<_> = lines.iter().map(|l| cache.parse(l, builder).unwrap()).collect();
                 let fresh: Vec<_> = lines.iter().map(|l| Call::parse(l, builder).unwrap()).collect();
                 prop_assert_eq!(
-                    recent.intern(thread, &cached, builder),
-                    RecentStacks::default().intern(thread, &fresh, builder)
+                    recent.intern(*thread, &cached, builder, Call::frame_under),
+                    RecentStacks::default().intern(*thread, &fresh, builder, Call::frame_under)
                 );
                 prop_assert!(cache.calls.len() <= most_bytes / BYTES_PER_ENTRY + 1);
             }

@@ -6,6 +6,7 @@
 mod download;
 mod http;
 mod local;
+mod maps;
 mod pending;
 mod rewrite;
 mod server;
@@ -15,7 +16,7 @@ mod source;
 mod tests;
 mod unresolved;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
@@ -28,7 +29,8 @@ use self::http::BaseUrl;
 use self::pending::Pending;
 use self::server::Endpoint;
 use self::source::Lookup;
-use crate::shared::options::WEIGHT;
+use crate::binaries::Search;
+use crate::shared::options::{SYMBOL_DIRS, WEIGHT};
 
 const OPTIONS: &[OptionSpec] = &[
     OptionSpec::new(
@@ -36,12 +38,7 @@ const OPTIONS: &[OptionSpec] = &[
         OptionType::Text,
         "The URL of a /symbolicate/v5 server, with its token, or the link that `samply load -n` prints",
     ),
-    OptionSpec::new(
-        "dirs",
-        OptionType::List(&OptionType::Path),
-        "Further folders with binaries and debug files",
-    )
-    .with_default("[]"),
+    SYMBOL_DIRS,
     OptionSpec::new(
         "debuginfod",
         OptionType::List(&OptionType::Text),
@@ -96,17 +93,25 @@ enum Source {
 
 impl Transform for Symbolicate {
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
+        let (mut search, is_local) =
+            (Search::new(&self.dirs), self.sources.contains(&Source::Local));
+        if is_local {
+            maps::claim_bare_addresses(profile, &search);
+        }
         let mut pending = Pending::find(profile);
         if pending.frames.is_empty() {
             return Ok(());
         }
-        if self.names_download_servers() && !self.sources.contains(&Source::Local) {
+        if self.names_download_servers() && !is_local {
             cx.warn("nothing is downloaded, since symbolicate.sources leaves out `local`");
         }
         for &source in &self.sources {
             if !pending.lookups.iter().all(Lookup::is_done) {
-                self.ask(source, profile, &mut pending.lookups, cx)?;
+                self.ask(source, profile, &mut pending.lookups, &mut search, cx)?;
             }
+        }
+        if is_local {
+            maps::resolve(profile, &mut pending, &search, cx);
         }
         let gaps = unresolved::Gaps::find(profile, &pending, self.weight.as_deref());
         let resolved = rewrite::apply(profile, &pending, self.inlines);
@@ -126,6 +131,7 @@ impl Symbolicate {
         source: Source,
         profile: &Profile,
         lookups: &mut [Lookup],
+        search: &mut Search,
         cx: &mut Context,
     ) -> Result<()> {
         match (source, &self.server) {
@@ -141,7 +147,7 @@ impl Symbolicate {
                         dir.display()
                     ));
                 }
-                local::resolve(&self.dirs, lookups, |libraries| {
+                local::resolve(search, lookups, |libraries| {
                     download::fetch(&self.debuginfod.0, &self.stores, libraries, cx)
                 })
             }
@@ -157,7 +163,8 @@ impl Symbolicate {
     fn advice(&self) -> String {
         let mut advice =
             "try --symbol-dir with the recorded binaries or their debug files, --debuginfod, \
-             --symbol-store, --server, or recording with `samply record --unstable-presymbolicate`"
+             --symbol-store, --server, or recording with `samply record --unstable-presymbolicate` \
+             (`--presymbolicate` in later versions)"
                 .to_owned();
         if ![Source::Server, Source::Local, Source::Sidecar]
             .iter()
@@ -167,10 +174,4 @@ impl Symbolicate {
         }
         advice
     }
-}
-
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut text = path.as_os_str().to_owned();
-    text.push(suffix);
-    text.into()
 }

@@ -3,7 +3,8 @@
 use profpipe_core::model::{FrameId, LibId, Profile};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::source::{Answer, Library, Lookup, is_provisional};
+use super::source::{Answer, Lookup, is_provisional};
+use crate::binaries::Library;
 
 pub struct Pending {
     /// Sorted by library and address.
@@ -11,6 +12,8 @@ pub struct Pending {
     pub lookups: Vec<Lookup>,
     /// Libraries without a debug id have no lookup.
     lookup_of: FxHashMap<LibId, usize>,
+    /// What lists of symbols said of a library, by address; or why there is no list.
+    listed: FxHashMap<LibId, Result<FxHashMap<u64, Answer>, String>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,15 +48,44 @@ impl Pending {
         }
         let lookups =
             wanted.into_iter().map(|(library, addresses)| Lookup::new(library, addresses));
-        Self { frames, lookups: lookups.collect(), lookup_of }
+        Self { frames, lookups: lookups.collect(), lookup_of, listed: FxHashMap::default() }
     }
 
-    pub fn lookup(&self, lib: LibId) -> Option<&Lookup> {
+    fn lookup(&self, lib: LibId) -> Option<&Lookup> {
         self.lookup_of.get(&lib).map(|&index| &self.lookups[index])
     }
 
     pub fn answer(&self, frame: &PendingFrame) -> Option<&Answer> {
-        self.lookup(frame.lib)?.answer(u32::try_from(frame.address).ok()?)
+        let by_id = || self.lookup(frame.lib)?.answer(u32::try_from(frame.address).ok()?);
+        by_id().or_else(|| self.listed.get(&frame.lib)?.as_ref().ok()?.get(&frame.address))
+    }
+
+    /// The addresses of each library that have no answer, ascending.
+    pub fn unanswered(&self) -> Vec<(LibId, Vec<u64>)> {
+        let open = Vec::from_iter(self.frames.iter().filter(|frame| self.answer(frame).is_none()));
+        let addresses = |frames: &[&PendingFrame]| frames.iter().map(|it| it.address).collect();
+        open.chunk_by(|a, b| a.lib == b.lib)
+            .map(|frames| (frames[0].lib, addresses(frames)))
+            .collect()
+    }
+
+    pub fn add_listed(&mut self, lib: LibId, answers: Result<Vec<(u64, Answer)>, String>) {
+        self.listed.insert(lib, answers.map(FxHashMap::from_iter));
+    }
+
+    /// Whether any source could have named its addresses.
+    pub fn was_sought(&self, lib: LibId) -> bool {
+        self.lookup_of.contains_key(&lib) || self.listed.contains_key(&lib)
+    }
+
+    /// Why a library's addresses have no names.
+    pub fn obstacles(&self, lib: LibId) -> String {
+        match (self.listed.get(&lib), self.lookup(lib)) {
+            (Some(Err(obstacle)), _) => obstacle.clone(),
+            (None, None) => "the recording has no debug id for it".to_owned(),
+            (None, Some(lookup)) if !lookup.obstacles.is_empty() => lookup.obstacles.join("; "),
+            _ => "no source knows them".to_owned(),
+        }
     }
 }
 

@@ -91,7 +91,7 @@ impl Rewriter {
         let outer = Call { file, ..first.outer.clone() };
         let func = self.func(&outer, resource);
         let mut symbol =
-            NativeSymbol::new(lib, first.start.into(), self.builder.profile.funcs.get(func).name);
+            NativeSymbol::new(lib, first.start, self.builder.profile.funcs.get(func).name);
         symbol.size = first.size;
         let symbol = self.builder.symbol(symbol);
 

@@ -48,7 +48,7 @@ pub fn resolve(profile: &Path, lookups: &mut [Lookup]) -> Result<()> {
 fn candidates(profile: &Path) -> [PathBuf; 2] {
     let other = match profile.extension() {
         Some(ending) if ending == "gz" => profile.with_extension(""),
-        _ => super::with_suffix(profile, ".gz"),
+        _ => crate::binaries::with_suffix(profile, ".gz"),
     };
     [profile, &other].map(|path| path.with_extension("syms.json"))
 }

@@ -5,8 +5,9 @@ use profpipe_core::model::{Builder, Frame, Lib, LibId, Profile};
 use profpipe_core::plugin::Context;
 
 use super::pending::Pending;
-use super::source::{Answer, Call, Library};
+use super::source::{Answer, Call};
 use super::{rewrite, unresolved};
+use crate::binaries::Library;
 
 const ID: &str = "00112233445566778899AABBCCDDEEFF0";
 

@@ -2,7 +2,7 @@
 
 use profpipe_core::model::{LibId, Profile};
 use profpipe_core::plugin::Context;
-use profpipe_core::wording::count;
+use profpipe_core::wording::{count, percent};
 
 use super::pending::{Pending, PendingFrame};
 
@@ -52,7 +52,7 @@ impl Gaps {
         let described = |(rank, gap): (usize, &Gap)| {
             let name = Some(&*profile.libs[gap.lib].name).filter(|name| !name.is_empty());
             let cause =
-                (rank < LIBRARIES_EXPLAINED).then(|| format!(": {}", obstacles(pending, gap.lib)));
+                (rank < LIBRARIES_EXPLAINED).then(|| format!(": {}", pending.obstacles(gap.lib)));
             format!(
                 "{} ({}{})",
                 name.unwrap_or("<unknown binary>"),
@@ -67,7 +67,7 @@ impl Gaps {
             more => format!(" and {more} more"),
         };
         // Without a debug id no file can be trusted to be the recorded one, wherever it is looked for.
-        let advice = match gaps.iter().any(|gap| pending.lookup(gap.lib).is_some()) {
+        let advice = match gaps.iter().any(|gap| pending.was_sought(gap.lib)) {
             true => advice,
             false => "only the recorder can name them, given binaries with symbols",
         };
@@ -78,14 +78,6 @@ impl Gaps {
         } else {
             cx.warn(details);
         }
-    }
-}
-
-fn obstacles(pending: &Pending, lib: LibId) -> String {
-    match pending.lookup(lib) {
-        None => "the recording has no debug id for it".to_owned(),
-        Some(lookup) if lookup.obstacles.is_empty() => "no source knows them".to_owned(),
-        Some(lookup) => lookup.obstacles.join("; "),
     }
 }
 
@@ -108,12 +100,4 @@ fn self_shares(profile: &Profile, weight: Option<&str>) -> Vec<f64> {
         shares.iter_mut().for_each(|share| *share /= total);
     }
     shares
-}
-
-fn percent(share: f64) -> String {
-    match share * 100.0 {
-        0.0 => "0%".to_owned(),
-        ..0.1 => "under 0.1%".to_owned(),
-        percent => format!("{percent:.1}%"),
-    }
 }

@@ -23,7 +23,8 @@ use self::remote::Remote;
 use self::transfer::Transfer;
 use super::http::{BaseUrl, Failure};
 use super::local::check_id;
-use super::source::{Downloads, Library};
+use super::source::Downloads;
+use crate::binaries::Library;
 
 const AT_ONCE: usize = 8;
 

@@ -10,9 +10,9 @@ use ureq::http::StatusCode;
 
 use super::layout::{Protocol, Wanted};
 use super::transfer::Transfer;
+use crate::binaries::Library;
 use crate::transforms::symbolicate::http::{self, BaseUrl, Failure};
 use crate::transforms::symbolicate::local::check_id;
-use crate::transforms::symbolicate::source::Library;
 
 /// debuginfod may have to unpack a package first; its own client waits as long.
 const LONGEST_SILENCE: Duration = Duration::from_secs(90);

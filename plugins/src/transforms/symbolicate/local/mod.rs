@@ -1,15 +1,10 @@
 //! Binaries and debug files on this machine.
 //!
-//! `search` finds the files of a library's build. `elf` reads those that are ELF, all together,
-//! and `others` the rest, one after another.
+//! Of the files of a library's build, `elf` reads those that are ELF, all together, and `others`
+//! the rest, one after another.
 
-mod contents;
 mod elf;
-mod folders;
-mod identity;
 mod others;
-mod places;
-mod search;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -17,24 +12,27 @@ use std::path::{Path, PathBuf};
 use profpipe_core::Result;
 use rayon::prelude::*;
 
-use self::contents::Location;
-use self::identity::{File, Format};
-use self::search::Search;
-use super::source::{Answer, Downloads, Library, Lookup};
+use super::source::{Answer, Downloads, Lookup};
+use crate::binaries::identity::{self, File, Format};
+use crate::binaries::{Library, Location, Need, Search};
 
 /// An open slot of a lookup, and its address relative to the library.
 type Wanted = (usize, u32);
 
 /// `download` is given the libraries that have no debug information here, and answers for each.
 pub fn resolve(
-    dirs: &[PathBuf],
+    search: &mut Search,
     lookups: &mut [Lookup],
     download: impl FnOnce(&[&Library]) -> Result<Vec<Downloads>>,
 ) -> Result<()> {
-    let mut search = Search::new(dirs);
+    let mut files_of = |lookup: &mut Lookup| {
+        let (files, obstacles) = search.files_of(&lookup.library, Need::DebugInfo);
+        obstacles.into_iter().for_each(|obstacle| lookup.note(obstacle));
+        files
+    };
     let open = lookups.iter_mut().filter(|lookup| !lookup.is_done());
     let mut found: Vec<(Vec<File>, &mut Lookup)> =
-        open.map(|lookup| (search.files_of(lookup), lookup)).collect();
+        open.map(|lookup| (files_of(lookup), lookup)).collect();
 
     let mut lacking: Vec<_> = found
         .iter_mut()
@@ -44,9 +42,10 @@ pub fn resolve(
         download(&lacking.iter().map(|(_, lookup)| &lookup.library).collect::<Vec<_>>())?;
     for ((files, lookup), downloads) in lacking.iter_mut().zip(downloads) {
         downloads.obstacles.into_iter().for_each(|obstacle| lookup.note(obstacle));
-        search.add_downloaded(downloads.files, files, lookup);
+        search.add_downloaded(downloads.files, files, &lookup.library);
     }
 
+    let dirs = search.dirs;
     found.into_par_iter().for_each(|(files, lookup)| read(files, dirs, lookup));
     Ok(())
 }

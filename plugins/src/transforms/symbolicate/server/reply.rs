@@ -107,7 +107,7 @@ impl Frame {
         let offset = frame.function_offset.map_or(Ok(0), Offset::value)?;
         let inlines = frame.inlines.into_iter().flatten().rev();
         Ok(Some(Answer {
-            start: address.checked_sub(offset).ok_or_else(|| {
+            start: address.checked_sub(offset).map(u64::from).ok_or_else(|| {
                 format!("address {address:#x} cannot lie {offset:#x} bytes into a function")
             })?,
             size: frame.function_size.map(Offset::value).transpose()?,

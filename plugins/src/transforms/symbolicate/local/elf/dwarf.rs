@@ -10,13 +10,13 @@ use addr2line::{Context, LookupContinuation, LookupResult, SplitDwarfLoad};
 use samply_symbols::ElfBuildId;
 use samply_symbols::object::{self, Object, ObjectSection};
 
-use super::super::contents::Location;
-use super::super::identity::File;
-use super::super::places;
 use super::names::Names;
-use super::{Elf, Storage};
+use crate::binaries::contents::Location;
+use crate::binaries::elf::{Elf, Storage, endian_of};
+use crate::binaries::identity::File;
+use crate::binaries::places;
+use crate::binaries::with_suffix;
 use crate::transforms::symbolicate::source::Call;
-use crate::transforms::symbolicate::with_suffix;
 
 type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
 
@@ -26,10 +26,6 @@ pub(super) struct Dwarf<'a> {
     /// All files of the build, since split DWARF may lie beside any.
     files: &'a [&'a File],
     storage: &'a Storage,
-}
-
-pub(super) fn endian_of(elf: &Elf) -> RunTimeEndian {
-    if elf.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big }
 }
 
 impl<'a> Dwarf<'a> {

@@ -2,54 +2,22 @@
 //! files of one build are read together.
 
 mod dwarf;
-mod layout;
 mod names;
 mod plt;
 mod symbols;
-mod unwind_ranges;
 
 use std::path::PathBuf;
 
-use samply_symbols::object::{self, Object, ObjectSection};
+use samply_symbols::object::{Object, ObjectKind};
 use samply_symbols::relative_address_base;
-use typed_arena::Arena;
 
 use self::dwarf::Dwarf;
-pub use self::layout::relative_addresses;
 use self::names::Names;
 use self::symbols::Symbols;
 use super::Wanted;
-use super::contents::{Bytes, Location};
-use super::identity::File;
+use crate::binaries::elf::{Layout, Storage};
+use crate::binaries::identity::File;
 use crate::transforms::symbolicate::source::{Answer, Call};
-
-type Elf<'a> = object::File<'a, &'a Bytes>;
-
-/// Keeps files and decompressed sections for as long as their parsers need them.
-#[derive(Default)]
-struct Storage {
-    files: Arena<Bytes>,
-    sections: Arena<Vec<u8>>,
-}
-
-impl Storage {
-    fn open(&self, location: &Location) -> Result<Elf<'_>, String> {
-        Elf::parse(self.files.alloc(location.open()?)).map_err(|cause| location.unreadable(cause))
-    }
-
-    /// Fedora and Android leave the symbols of a stripped binary in it, as a compressed ELF file.
-    fn mini_debug_info(&self, elf: &Elf) -> Option<object::File<'_>> {
-        const LARGEST: usize = 256 << 20;
-        let mut compressed = elf.section_by_name(".gnu_debugdata")?.data().ok()?;
-        // Only the pages that are written take memory.
-        let mut plain = std::io::Cursor::new(vec![0; LARGEST].into_boxed_slice());
-        lzma_rs::xz_decompress(&mut compressed, &mut plain).ok()?;
-        object::File::parse(
-            &self.sections.alloc(plain.get_ref()[..plain.position() as usize].to_vec())[..],
-        )
-        .ok()
-    }
-}
 
 /// `files` are of one build, those with debug information first.
 pub fn look_up(
@@ -58,9 +26,12 @@ pub fn look_up(
     wanted: &[Wanted],
 ) -> Result<Vec<(usize, Answer)>, String> {
     let storage = Storage::default();
-    let elves =
-        files.iter().map(|file| storage.open(&file.location)).collect::<Result<Vec<Elf>, _>>()?;
+    let elves = storage.open_all(files)?;
     let Some(first) = elves.first() else { return Ok(Vec::new()) };
+    // Each section of a kernel module starts at 0, so an address could be in any.
+    if first.kind() == ObjectKind::Relocatable {
+        return Err(format!("{} is not linked, so it has no addresses", files[0].location));
+    }
     let base = relative_address_base(first);
     let mini = elves.iter().find_map(|elf| storage.mini_debug_info(elf));
     let symbols = Symbols::of(&elves, mini.as_ref());
@@ -76,7 +47,7 @@ pub fn look_up(
     let mut answer = |relative: u32| {
         let address = base.checked_add(relative.into())?;
         let symbol = symbols.at(address)?;
-        let start = u32::try_from(symbol.start.checked_sub(base)?).ok()?;
+        let start = symbol.start.checked_sub(base)?;
         let mut calls =
             dwarf.as_ref().map_or_else(Vec::new, |dwarf| dwarf.calls_at(address, &mut names));
         let mut outer = calls.pop().unwrap_or_else(|| Call::new(None, None, None));
@@ -96,4 +67,16 @@ pub fn look_up(
         })
     };
     Ok(wanted.iter().filter_map(|&(slot, address)| Some((slot, answer(address)?))).collect())
+}
+
+/// Leaves out the offsets in the file that lie in no code.
+pub fn relative_addresses(
+    files: &[&File],
+    offsets: impl Iterator<Item = Wanted>,
+) -> Result<Vec<Wanted>, String> {
+    let layout = Layout::of(&Storage::default().open_all(files)?);
+    let relative = |(slot, offset): Wanted| {
+        Some((slot, layout.address_of(offset.into())?.checked_sub(layout.base)?.try_into().ok()?))
+    };
+    Ok(offsets.filter_map(relative).collect())
 }

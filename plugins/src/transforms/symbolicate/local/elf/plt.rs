@@ -10,7 +10,7 @@ use samply_symbols::object::{
     RelocationFlags, RelocationTarget,
 };
 
-use super::Elf;
+use crate::binaries::elf::Elf;
 
 const SECTIONS: [&str; 4] = [".plt", ".plt.sec", ".plt.got", ".iplt"];
 

@@ -10,7 +10,8 @@ use samply_symbols::object::{
     self, Architecture, Object, ObjectSection, ObjectSymbol, SectionFlags, SymbolFlags,
 };
 
-use super::{Elf, plt, unwind_ranges};
+use super::plt;
+use crate::binaries::elf::{Elf, unwind_ranges};
 
 pub(super) struct Symbol<'a> {
     pub start: u64,
@@ -84,7 +85,7 @@ impl<'a> Symbols<'a> {
         // A label names what follows it, up to the end of the function or section that it is in.
         let ranges = self
             .unwind_ranges
-            .get_or_init(|| self.files.iter().find_map(unwind_ranges::of).unwrap_or_default());
+            .get_or_init(|| self.files.iter().find_map(unwind_ranges).unwrap_or_default());
         let range = ranges[..ranges.partition_point(|range| range.start <= address)].last();
         let bounds = [
             earlier.last().map(|entry| entry.start.saturating_add(entry.size)),

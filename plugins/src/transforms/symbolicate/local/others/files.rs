@@ -8,8 +8,8 @@ use samply_symbols::{
     OptionallySendFuture,
 };
 
-use crate::transforms::symbolicate::local::contents::{Contents, Location};
-use crate::transforms::symbolicate::with_suffix;
+use crate::binaries::contents::{Contents, Location};
+use crate::binaries::with_suffix;
 
 pub struct Files {
     pub location: Location,

@@ -12,7 +12,7 @@ use samply_symbols::{
 use self::files::Files;
 use self::object_files::ObjectFiles;
 use super::Wanted;
-use super::identity::{File, Format};
+use crate::binaries::identity::{File, Format};
 use crate::transforms::symbolicate::source::{Answer, Call, is_provisional};
 
 pub fn look_up(file: &File, wanted: &[Wanted]) -> Result<Vec<(usize, Answer)>, String> {
@@ -65,7 +65,7 @@ fn answer(symbol: SymbolInfo, mut frames: Vec<FrameDebugInfo>, format: Format) -
         outer.name = demangle_any(&outer.name).into();
     }
     Answer {
-        start: symbol.address,
+        start: symbol.address.into(),
         size: symbol.size,
         outer,
         inlines: frames.into_iter().rev().map(call).collect(),

@@ -9,7 +9,7 @@ use samply_symbols::object::read::archive::ArchiveFile;
 use samply_symbols::object::{self, Object, ObjectSymbol};
 use samply_symbols::{ExternalFileAddressRef, ExternalFileRef};
 
-use crate::transforms::symbolicate::local::contents::Location;
+use crate::binaries::contents::Location;
 
 /// By name without the suffix.
 type Spellings = FxHashMap<Vec<u8>, Vec<u8>>;

@@ -6,12 +6,25 @@ use profpipe_core::model::{
 use rustc_hash::FxHashMap;
 
 use super::events::{Count, Events};
-use super::header::Header;
 
 type PidAndTid = (Option<i32>, Option<i32>);
 
-/// A header that no longer borrows its line.
-pub(super) struct Sample {
+/// What perf tells of a sample, but for its stack.
+#[derive(Default)]
+pub(in crate::formats) struct SampleFields<'a> {
+    /// The thread's.
+    pub name: &'a str,
+    pub pid: Option<i32>,
+    pub tid: Option<i32>,
+    pub cpu: Option<u32>,
+    /// In nanoseconds.
+    pub time: Option<u64>,
+    pub period: Option<u64>,
+    pub event: Option<&'a str>,
+}
+
+/// The same, interned.
+pub(in crate::formats) struct Sample {
     pub thread: ThreadId,
     time: Option<u64>,
     count: Count,
@@ -19,7 +32,7 @@ pub(super) struct Sample {
 }
 
 #[derive(Default)]
-pub(super) struct SampleLog {
+pub(in crate::formats) struct SampleLog {
     /// A thread that changes its name, as `exec` makes it, goes on as another.
     threads: FxHashMap<PidAndTid, FxHashMap<Box<str>, ThreadId>>,
     events: Events,
@@ -30,18 +43,22 @@ pub(super) struct SampleLog {
 
 impl SampleLog {
     /// Whether the samples so far have times.
-    pub(super) fn is_timed(&self) -> bool {
+    pub(in crate::formats) fn is_timed(&self) -> bool {
         self.first_time.flatten().is_some()
     }
 
-    pub(super) fn begin(&mut self, header: &Header, builder: &mut Builder) -> Sample {
-        let named = self.threads.entry((header.pid, header.tid)).or_default();
-        let thread = named.get(header.name).copied().unwrap_or_else(|| {
-            let thread = add_thread(header, named.len(), builder);
-            named.insert(header.name.into(), thread);
+    pub(in crate::formats) fn begin(
+        &mut self,
+        fields: &SampleFields,
+        builder: &mut Builder,
+    ) -> Sample {
+        let named = self.threads.entry((fields.pid, fields.tid)).or_default();
+        let thread = named.get(fields.name).copied().unwrap_or_else(|| {
+            let thread = add_thread(fields, named.len(), builder);
+            named.insert(fields.name.into(), thread);
             thread
         });
-        let labels = header.cpu.and_then(|cpu| {
+        let labels = fields.cpu.and_then(|cpu| {
             *self.cpus.entry(cpu).or_insert_with(|| {
                 let key = builder.string("cpu");
                 builder.labels([Label::new(key, LabelValue::Number(cpu.into(), None))])
@@ -49,18 +66,23 @@ impl SampleLog {
         });
         Sample {
             thread,
-            time: header.time,
-            count: self.events.count(header.event, header.period),
+            time: fields.time,
+            count: self.events.count(fields.event, fields.period),
             labels,
         }
     }
 
-    /// `perf script --header` lists the events in the order in which they were asked for.
-    pub(super) fn declare_event(&mut self, name: &str) {
+    /// To be called in the order in which the events were asked for, where that is known.
+    pub(in crate::formats) fn declare_event(&mut self, name: &str) {
         self.events.count(Some(name), None);
     }
 
-    pub(super) fn add(&mut self, sample: &Sample, stack: Option<StackId>, builder: &mut Builder) {
+    pub(in crate::formats) fn add(
+        &mut self,
+        sample: &Sample,
+        stack: Option<StackId>,
+        builder: &mut Builder,
+    ) {
         let times = sample.time.zip(*self.first_time.get_or_insert(sample.time));
         let time = times.map(|(time, first)| (i128::from(time) - i128::from(first)) as f64 / 1e6);
         builder.sample(sample.thread, stack, time, 1.0);
@@ -69,7 +91,7 @@ impl SampleLog {
         self.events.add(sample.thread.index(), sample.count);
     }
 
-    pub(super) fn finish(self, profile: &mut Profile) {
+    pub(in crate::formats) fn finish(self, profile: &mut Profile) {
         self.events.weigh(profile);
         let tables = profile.threads.iter_mut().flat_map(Thread::sample_tables_mut);
         tables.for_each(|samples| samples.sort_by_time());
@@ -85,15 +107,15 @@ impl SampleLog {
     }
 }
 
-fn add_thread(header: &Header, earlier_names: usize, builder: &mut Builder) -> ThreadId {
-    let tid = match (header.tid.unwrap_or(0), earlier_names) {
+fn add_thread(fields: &SampleFields, earlier_names: usize, builder: &mut Builder) -> ThreadId {
+    let tid = match (fields.tid.unwrap_or(0), earlier_names) {
         (tid, 0) => Tid::Number(tid.into()),
         (tid, _) => Tid::Text(format!("{tid}.{earlier_names}")),
     };
-    let name = if header.name.is_empty() { format!("thread {tid}") } else { header.name.into() };
-    let process = builder.process(header.pid.unwrap_or(0));
+    let name = if fields.name.is_empty() { format!("thread {tid}") } else { fields.name.into() };
+    let process = builder.process(fields.pid.unwrap_or(0));
     let mut thread = Thread::new(process, tid, &name);
-    thread.is_main = header.pid.is_some() && header.pid == header.tid;
+    thread.is_main = fields.pid.is_some() && fields.pid == fields.tid;
     if thread.is_main {
         builder.profile.processes[process].name = Some(name);
     }

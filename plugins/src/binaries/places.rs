@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::transforms::symbolicate::source::{Library, is_hex};
-use crate::transforms::symbolicate::with_suffix;
+use super::{Library, is_hex, with_suffix};
 
 const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
 
@@ -32,6 +31,12 @@ pub fn of_library(library: &Library, dirs: &[PathBuf]) -> Vec<PathBuf> {
     paths.extend(by_build_id(&library.code_id, dirs));
     paths.extend(binaries.iter().flat_map(|binary| debug_files_beside(binary)));
     paths.extend(binaries);
+    for folder in in_perf_caches(library, dirs) {
+        // Old versions of perf link to the binary itself.
+        paths.extend(
+            ["debug", "elf", "vdso"].map(|name| folder.join(name)).into_iter().chain([folder]),
+        );
+    }
     paths
 }
 
@@ -53,6 +58,21 @@ pub fn by_build_id(build_id: &str, dirs: &[PathBuf]) -> Vec<PathBuf> {
     };
     let roots = dirs.iter().map(PathBuf::as_path).chain([Path::new(SYSTEM_DEBUG_DIR)]);
     roots.map(|root| root.join(".build-id").join(head).join(format!("{tail}.debug"))).collect()
+}
+
+/// The library's folder in perf's build-id cache, and in each copy that `perf archive` made of one.
+pub fn in_perf_caches(library: &Library, dirs: &[PathBuf]) -> Vec<PathBuf> {
+    let Some(build_id) = library.build_id() else { return Vec::new() };
+    let own = (std::env::var_os("PERF_BUILDID_DIR").map(PathBuf::from))
+        .or_else(|| Some(std::env::home_dir()?.join(".debug")));
+    let (head, tail) = build_id.split_at(2);
+    dirs.iter().chain(&own).map(|root| root.join(".build-id").join(head).join(tail)).collect()
+}
+
+/// Whether this is `perf-PID.map`, in which a runtime names the code that it compiles.
+pub fn is_perf_map(name: &str) -> bool {
+    let pid = name.strip_prefix("perf-").and_then(|rest| rest.strip_suffix(".map"));
+    pid.is_some_and(|pid| pid.parse::<u32>().is_ok())
 }
 
 /// The last part of a path from any system.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::places::in_dsym;
+use super::places::{in_dsym, is_perf_map};
 
 /// How many levels of subfolders are searched. A `.dSYM` bundle counts as a file.
 pub const DEPTH: usize = 6;
@@ -106,6 +106,7 @@ fn may_be_binary(path: &Path) -> bool {
     };
     ENDINGS.iter().chain(&FURTHER_BINARY_ENDINGS).any(|known| *known == ending)
         || !ending.chars().all(char::is_alphabetic)
+        || path.file_name().is_some_and(|name| is_perf_map(&name.to_string_lossy()))
         || is_executable(path)
 }
 

@@ -5,11 +5,10 @@ use std::ops::Range;
 use addr2line::gimli::{BaseAddresses, CieOrFde, EhFrame, UnwindSection};
 use samply_symbols::object::{Object, ObjectSection};
 
-use super::Elf;
-use super::dwarf::endian_of;
+use super::{Elf, endian_of};
 
 /// By start; none if the file has no such tables, as a separate debug file has not.
-pub(super) fn of(file: &Elf) -> Option<Vec<Range<u64>>> {
+pub fn unwind_ranges(file: &Elf) -> Option<Vec<Range<u64>>> {
     let section = file.section_by_name(".eh_frame")?;
     let mut tables =
         EhFrame::new(section.data().ok().filter(|data| !data.is_empty())?, endian_of(file));

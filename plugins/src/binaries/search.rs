@@ -1,7 +1,7 @@
 //! Finds the files of a library's build: in the usual places, then by name in the user's folders,
-//! and then by id alone. It stops as soon as it has debug information.
+//! and then by id alone. It stops as soon as it has what is needed.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -11,13 +11,19 @@ use super::contents::Location;
 use super::folders::{DEPTH, Folders, MOST_ENTRIES};
 use super::identity::{File, Format, Identity, identify};
 use super::places::{self, file_name};
-use crate::transforms::symbolicate::source::Lookup;
+use super::{Library, VDSO_NAME};
 
 const NEAR_MISSES_NAMED: usize = 4;
 
+#[derive(Clone, Copy)]
+pub enum Need {
+    Code,
+    DebugInfo,
+}
+
 pub struct Search<'a> {
-    dirs: &'a [PathBuf],
-    folders: LazyCell<Folders, Box<dyn FnOnce() -> Folders + 'a>>,
+    pub dirs: &'a [PathBuf],
+    folders: OnceCell<Folders>,
     identities: FxHashMap<Location, Result<Identity, String>>,
     /// For the library in hand: the real paths of the files that were looked at, and why they
     /// would not do.
@@ -27,57 +33,79 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(dirs: &'a [PathBuf]) -> Self {
-        let (identities, seen, near_misses) = Default::default();
-        Self {
-            dirs,
-            folders: LazyCell::new(Box::new(|| Folders::list(dirs))),
-            identities,
-            seen,
-            near_misses,
-        }
+        let (folders, identities, seen, near_misses) = Default::default();
+        Self { dirs, folders, identities, seen, near_misses }
     }
 
-    /// Tells `lookup` what else it saw.
-    pub fn files_of(&mut self, lookup: &mut Lookup) -> Vec<File> {
-        self.seen.clear();
-        let library = lookup.library.clone();
-        let mut files = Vec::new();
-        let usual = places::of_library(&library, self.dirs).into_iter().map(Location::File);
-        let vdso =
-            (library.name == "[vdso]" && cfg!(target_os = "linux")).then_some(Location::Vdso);
-        self.add_matching(usual.chain(vdso), &mut files, lookup);
+    fn folders(&self) -> &Folders {
+        self.folders.get_or_init(|| Folders::list(self.dirs))
+    }
 
-        let lacks_debug_info = |files: &[File]| !files.iter().any(|file| file.has_debug_info);
-        if lacks_debug_info(&files) {
+    /// The first file of just this name in the user's folders.
+    pub fn in_folders(&self, name: &str) -> Option<PathBuf> {
+        let is_it =
+            |path: &&PathBuf| path.file_name().is_some_and(|it| it == name) && path.is_file();
+        self.folders().named(name).find(is_it).cloned()
+    }
+
+    /// For a file without an id: the user's copy, or else the one at the recorded path.
+    pub fn file_by_name(&self, recorded: &str) -> Option<PathBuf> {
+        self.in_folders(file_name(recorded))
+            .or_else(|| Some(PathBuf::from(recorded)).filter(|it| it.is_file()))
+    }
+
+    /// Also says what else it saw, and why that would not do.
+    pub fn files_of(&mut self, library: &Library, need: Need) -> (Vec<File>, Vec<String>) {
+        self.seen.clear();
+        self.near_misses.clear();
+        let mut files = Vec::new();
+        let usual = places::of_library(library, self.dirs).into_iter().map(Location::File);
+        let vdso =
+            (library.name == VDSO_NAME && cfg!(target_os = "linux")).then_some(Location::Vdso);
+        self.add_matching(usual.chain(vdso), &mut files, library);
+
+        let lacks_needed = |files: &[File]| {
+            !files.iter().any(|file| match need {
+                Need::Code => file.has_code,
+                Need::DebugInfo => file.has_debug_info,
+            })
+        };
+        if lacks_needed(&files) {
             let named = [&library.name, &library.debug_name]
-                .map(|name| self.folders.named(file_name(name)));
+                .map(|name| self.folders().named(file_name(name)));
             let named: Vec<PathBuf> = named.into_iter().flatten().cloned().collect();
-            self.add_matching(named.into_iter().map(Location::File), &mut files, lookup);
+            self.add_matching(named.into_iter().map(Location::File), &mut files, library);
         }
         let near_misses = std::mem::take(&mut self.near_misses);
-        if lacks_debug_info(&files) {
+        if lacks_needed(&files) {
             let mut all: Vec<Location> =
-                self.folders.files.iter().cloned().map(Location::File).collect();
+                self.folders().files.iter().cloned().map(Location::File).collect();
             all.retain(|file| {
                 self.identity(file).is_ok_and(|it| it.ids.iter().any(|&id| library.has_id(id)))
             });
-            self.add_matching(all.into_iter(), &mut files, lookup);
+            self.add_matching(all.into_iter(), &mut files, library);
         }
-        files.extend(places::dyld_caches(&library).into_iter().map(|(cache, image)| File {
+        files.extend(places::dyld_caches(library).into_iter().map(|(cache, image)| File {
             location: Location::File(cache),
             format: Format::MachO,
             id: library.debug_id,
             has_debug_info: false,
+            has_code: true,
             image: Some(image),
         }));
-        self.explain(near_misses, &files, lookup);
-        files
+        let obstacles = self.explain(near_misses, &files, library);
+        (files, obstacles)
     }
 
     /// Several libraries of a profile may be one build, and so share a download.
-    pub fn add_downloaded(&mut self, paths: Vec<PathBuf>, files: &mut Vec<File>, lookup: &Lookup) {
+    pub fn add_downloaded(
+        &mut self,
+        paths: Vec<PathBuf>,
+        files: &mut Vec<File>,
+        library: &Library,
+    ) {
         self.seen.clear();
-        self.add_matching(paths.into_iter().map(Location::File), files, lookup);
+        self.add_matching(paths.into_iter().map(Location::File), files, library);
     }
 
     /// Adds those that exist and are of the recorded build, and the debug files that they name.
@@ -85,7 +113,7 @@ impl<'a> Search<'a> {
         &mut self,
         locations: impl Iterator<Item = Location>,
         files: &mut Vec<File>,
-        lookup: &Lookup,
+        library: &Library,
     ) {
         for location in locations {
             let is_new = |path: &Path| {
@@ -96,7 +124,7 @@ impl<'a> Search<'a> {
             }
             let identity = self.identity(&location).cloned();
             match identity
-                .and_then(|identity| Ok((identity.of_build(&lookup.library)?, identity.debug_link)))
+                .and_then(|identity| Ok((identity.of_build(library)?, identity.debug_link)))
             {
                 Ok((file, link)) => {
                     let is_needed =
@@ -113,7 +141,7 @@ impl<'a> Search<'a> {
     /// A debug file without a build id has only the link's checksum to be known by.
     fn linked_from(&mut self, binary: &File, (name, checksum): (String, u32)) -> Option<File> {
         let mut paths = places::of_debug_link(&name, binary.location.folder(), self.dirs);
-        paths.extend(self.folders.named(&name).cloned());
+        paths.extend(self.folders().named(&name).cloned());
         paths.into_iter().filter(|path| path.is_file()).find_map(|path| {
             let identity = self.identity(&Location::File(path.clone())).ok()?;
             let fits = identity.has_debug_info
@@ -127,28 +155,31 @@ impl<'a> Search<'a> {
         known.as_ref().map_err(String::clone)
     }
 
-    fn explain(&self, near_misses: Vec<String>, files: &[File], lookup: &mut Lookup) {
-        if files.is_empty() && near_misses.is_empty() {
-            lookup.note(match lookup.library.places.last() {
+    fn explain(
+        &self,
+        mut obstacles: Vec<String>,
+        files: &[File],
+        library: &Library,
+    ) -> Vec<String> {
+        if files.is_empty() && obstacles.is_empty() {
+            obstacles.push(match library.places.last() {
                 Some(path) => format!("there is no file {}", path.display()),
                 None => "no file of that name was found".to_owned(),
             });
         }
-        near_misses.iter().take(NEAR_MISSES_NAMED).for_each(|obstacle| lookup.note(&**obstacle));
-        if near_misses.len() > NEAR_MISSES_NAMED {
-            lookup.note(format!(
-                "{} more files of that name do not fit",
-                near_misses.len() - NEAR_MISSES_NAMED
-            ));
+        if let more @ 1.. = obstacles.len().saturating_sub(NEAR_MISSES_NAMED) {
+            obstacles.truncate(NEAR_MISSES_NAMED);
+            obstacles.push(format!("{more} more files of that name do not fit"));
         }
         if files.is_empty() && !self.dirs.is_empty() {
             let limits =
                 format!(", as far as {DEPTH} levels and {MOST_ENTRIES} entries were searched");
-            lookup.note(format!(
+            obstacles.push(format!(
                 "nothing under --symbol-dir has its id{}",
-                if self.folders.is_cut_short { &limits } else { "" }
+                if self.folders().is_cut_short { &limits } else { "" }
             ));
         }
+        obstacles
     }
 }
 

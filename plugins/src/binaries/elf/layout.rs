@@ -4,9 +4,7 @@ use samply_symbols::object::elf::{PF_X, SHF_ALLOC, SHF_TLS};
 use samply_symbols::object::{Object, ObjectSection, ObjectSegment, SectionFlags, SegmentFlags};
 use samply_symbols::relative_address_base;
 
-use super::super::Wanted;
-use super::super::identity::File;
-use super::{Elf, Storage};
+use super::Elf;
 
 struct Segment {
     offset: u64,
@@ -15,26 +13,31 @@ struct Segment {
     is_code: bool,
 }
 
-/// Leaves out the offsets that lie in no code.
-pub fn relative_addresses(
-    files: &[&File],
-    offsets: impl Iterator<Item = Wanted>,
-) -> Result<Vec<Wanted>, String> {
-    let storage = Storage::default();
-    let elves =
-        files.iter().map(|file| storage.open(&file.location)).collect::<Result<Vec<Elf>, _>>()?;
-    let Some(first) = elves.first() else { return Ok(Vec::new()) };
-    let binary = elves.iter().find(|elf| has_contents(elf));
-    let segments = segments(binary.unwrap_or(first), binary.is_none());
-    let base = relative_address_base(first);
-    let relative = |(slot, offset): Wanted| {
-        let offset = u64::from(offset);
-        let segment =
-            segments.iter().find(|it| it.is_code && offset.wrapping_sub(it.offset) < it.size)?;
-        let address = segment.address.checked_add(offset - segment.offset)?;
-        Some((slot, address.checked_sub(base)?.try_into().ok()?))
-    };
-    Ok(offsets.filter_map(relative).collect())
+#[derive(Default)]
+pub struct Layout {
+    /// The address from which relative addresses count.
+    pub base: u64,
+    segments: Vec<Segment>,
+}
+
+impl Layout {
+    /// `elves` are the files of one build.
+    pub fn of(elves: &[Elf]) -> Self {
+        let Some(first) = elves.first() else { return Self::default() };
+        let binary = elves.iter().find(|elf| has_contents(elf));
+        let segments = segments(binary.unwrap_or(first), binary.is_none());
+        Self { base: relative_address_base(first), segments }
+    }
+
+    /// None for an offset that lies in no code.
+    #[inline]
+    pub fn address_of(&self, offset: u64) -> Option<u64> {
+        let holds = |it: &&Segment| {
+            it.is_code && offset.checked_sub(it.offset).is_some_and(|at| at < it.size)
+        };
+        let segment = self.segments.iter().find(holds)?;
+        segment.address.checked_add(offset - segment.offset)
+    }
 }
 
 fn is_code(flags: SegmentFlags) -> bool {

@@ -9,7 +9,7 @@ use samply_symbols::object::{self, FileKind, Object, ObjectSection, ReadRef};
 use samply_symbols::{debug_id_and_code_id_for_jitdump, debug_id_for_object, pdb};
 
 use super::contents::{Bytes, Location};
-use crate::transforms::symbolicate::source::Library;
+use super::{Library, hex};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -26,6 +26,8 @@ pub struct File {
     pub format: Format,
     pub id: DebugId,
     pub has_debug_info: bool,
+    /// A separate debug file has none, and no unwind tables either.
+    pub has_code: bool,
     /// Set where the location is a dyld shared cache: the library's path within it.
     pub image: Option<String>,
 }
@@ -36,7 +38,10 @@ pub struct Identity {
     pub format: Format,
     /// A universal binary has one for each architecture.
     pub ids: Vec<DebugId>,
+    /// An ELF file's, in hexadecimal.
+    pub build_id: Option<String>,
     pub has_debug_info: bool,
+    pub has_code: bool,
     /// The name and the checksum of an ELF binary's separate debug file.
     pub debug_link: Option<(String, u32)>,
 }
@@ -51,8 +56,8 @@ impl Identity {
     }
 
     pub fn file(&self, id: DebugId) -> File {
-        let Self { location, format, has_debug_info, .. } = self.clone();
-        File { location, format, id, has_debug_info, image: None }
+        let Self { location, format, has_debug_info, has_code, .. } = self.clone();
+        File { location, format, id, has_debug_info, has_code, image: None }
     }
 }
 
@@ -69,7 +74,15 @@ fn read(location: &Location, bytes: &Bytes) -> Result<Option<Identity>, Box<dyn 
     let head = ReadRef::read_bytes_at(bytes, 0, bytes.len().min(256)).unwrap_or_default();
     let of_symbols = |format, id: Option<DebugId>| {
         let (location, ids) = (location.clone(), Vec::from_iter(id));
-        Ok(Some(Identity { location, format, ids, has_debug_info: true, debug_link: None }))
+        Ok(Some(Identity {
+            location,
+            format,
+            ids,
+            build_id: None,
+            has_debug_info: true,
+            has_code: false,
+            debug_link: None,
+        }))
     };
     if head.starts_with(b"MODULE ") {
         let id =
@@ -98,13 +111,18 @@ fn read(location: &Location, bytes: &Bytes) -> Result<Option<Identity>, Box<dyn 
         location: location.clone(),
         format,
         ids: Vec::new(),
+        build_id: None,
         has_debug_info: false,
+        has_code: false,
         debug_link: None,
     };
     for (start, size) in members {
         let object = object::File::parse(bytes.range(start, size))?;
         identity.ids.extend(debug_id_for_object(&object));
         identity.has_debug_info |= has_dwarf(&object);
+        identity.has_code |=
+            object.section_by_name(".text").is_some_and(|it| it.file_range().is_some());
+        identity.build_id = object.build_id().ok().flatten().map(hex);
         let link = object.gnu_debuglink().ok().flatten();
         identity.debug_link =
             link.map(|(name, checksum)| (String::from_utf8_lossy(name).into(), checksum));

@@ -1,0 +1,71 @@
+//! Input for formats that cannot be read from front to back.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+
+use super::Input;
+use crate::{Error, Result};
+
+/// More than this is kept in a temporary file, and not in memory.
+const MOST_IN_MEMORY: u64 = 4 << 20;
+
+trait Bytes: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Bytes for T {}
+
+/// An input's uncompressed bytes, which can be read in any order and again.
+#[doc(hidden)]
+pub struct SeekableInput {
+    bytes: Box<dyn Bytes>,
+    size: u64,
+}
+
+impl Input {
+    /// A pipe or a compressed file is first copied to a temporary file.
+    #[doc(hidden)]
+    pub fn seekable(mut self) -> Result<SeekableInput> {
+        let mut bytes: Box<dyn Bytes> = match self.plain_file {
+            Some(file) => Box::new(file),
+            None => {
+                let mut start = Vec::new();
+                match (&mut self.bytes).take(MOST_IN_MEMORY).read_to_end(&mut start)? as u64 {
+                    MOST_IN_MEMORY => Box::new(spool(Cursor::new(start).chain(self.bytes))?),
+                    _ => Box::new(Cursor::new(start)),
+                }
+            }
+        };
+        let size = bytes.seek(SeekFrom::End(0))?;
+        bytes.rewind()?;
+        Ok(SeekableInput { bytes, size })
+    }
+}
+
+/// Copies a stream to a file that has no name, and so is gone however the program ends.
+pub(super) fn spool(stream: impl Read) -> Result<File> {
+    let in_folder = |error: io::Error| {
+        Error::new(format!("cannot make a temporary copy: {error}; TMPDIR names the folder for it"))
+    };
+    let mut file = tempfile::tempfile().map_err(in_folder)?;
+    match io::copy(&mut io::BufReader::with_capacity(1 << 20, stream), &mut file) {
+        Err(error) if error.kind() == io::ErrorKind::StorageFull => Err(in_folder(error)),
+        outcome => Ok(outcome.map(|_| file)?),
+    }
+}
+
+impl SeekableInput {
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+}
+
+impl Read for SeekableInput {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer)
+    }
+}
+
+impl Seek for SeekableInput {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        self.bytes.seek(position)
+    }
+}
