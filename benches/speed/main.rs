@@ -2,7 +2,7 @@
 //! memory: `cargo bench --bench speed`, followed by `-- perf scaling` for only some parts.
 //!
 //! `PROFPIPE_CORPUS` names a folder with real inputs; without it, inputs of like size are made.
-//! The peers are `gzip` and the programs of the `inferno` crate.
+//! The peers are `gzip`, perf, samply and the programs of the `inferno` crate.
 
 mod check;
 mod measure;
@@ -15,9 +15,10 @@ use std::path::{Path, PathBuf};
 /// A part's name, and what runs it in a scratch folder.
 type Part = (&'static str, fn(&Path));
 
-const PARTS: [Part; 5] = [
+const PARTS: [Part; 6] = [
     ("samply", peers::samply),
     ("perf", peers::perf),
+    ("perf-data", peers::perf_data),
     ("macos", peers::macos),
     ("scaling", scaling::tenfold),
     ("gigabyte", scaling::gigabyte),

@@ -28,6 +28,7 @@ impl Job {
             .args(args)
             .current_dir(folder)
             .env("XDG_CONFIG_HOME", folder)
+            .env("DEBUGINFOD_URLS", "")
             .env_remove("PROFPIPE_PLUGINS");
         Self { command, stdout: None }
     }

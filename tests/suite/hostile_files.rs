@@ -49,6 +49,15 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut Rng) {
     bytes.splice(range, replacement);
 }
 
+/// Overwrites a number of a binary file in place, so that what follows stays where it is.
+fn overwrite(bytes: &mut [u8], random: &mut Rng) {
+    let width = 1 << random.u8(..4);
+    let values = [0, 1, 7, u64::MAX, u64::MAX >> 1, 1 << (8 * width - 1), random.u64(..)];
+    let value = random.choice(values).unwrap().to_le_bytes();
+    let at = random.usize(..bytes.len()) / width * width;
+    bytes[at..].iter_mut().zip(&value[..width]).for_each(|(byte, new)| *byte = *new);
+}
+
 #[test]
 fn mutated_fixtures_give_a_valid_profile_or_an_error() {
     let exerciser = Exerciser::default();
@@ -58,7 +67,11 @@ fn mutated_fixtures_give_a_valid_profile_or_an_error() {
         assert!(exerciser.run(&importer, &clean), "{file}");
         for seed in 0..MUTANTS_A_FIXTURE {
             let (mut bytes, mut random) = (clean.clone(), Rng::with_seed(seed));
-            (0..random.u8(1..3)).for_each(|_| mutate(&mut bytes, &mut random));
+            if seed % 3 > 0 && str::from_utf8(&clean).is_err() {
+                (0..random.u8(1..20)).for_each(|_| overwrite(&mut bytes, &mut random));
+            } else {
+                (0..random.u8(1..3)).for_each(|_| mutate(&mut bytes, &mut random));
+            }
             let outcome = catch_unwind(AssertUnwindSafe(|| exerciser.run(&importer, &bytes)));
             *(if outcome.unwrap_or_else(|_| panic!("{file}, seed {seed}")) {
                 &mut valid

@@ -29,6 +29,7 @@ mod merge;
 mod newer_versions;
 mod ordinary_files;
 mod outputs;
+mod perf_data;
 mod perf_script;
 mod pipeline_files;
 mod pprof;

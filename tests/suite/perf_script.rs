@@ -85,7 +85,6 @@ fn the_choice_of_fields_does_not_change_the_stacks() {
         ] {
             assert_eq!(folded(fields), usual, "{options} {fields}");
         }
-        sandbox.refuses(&["perf.data"], 1, &["perf.data recording", "perf script"]);
     }
 }
 

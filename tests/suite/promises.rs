@@ -64,6 +64,8 @@ fn the_pipeline_files_of_0_2_run() {
     assert_eq!(read_json(sandbox.path("top.out"))["rows"][0]["self"], 900);
     sandbox.run(&["run", "sides.toml", "--strict"]).ok();
     assert_eq!(read_json(sandbox.path("diff.json"))["slower_gate"]["tripped"], false);
+    let recorded = sandbox.folded(&["perf.data", PLAIN]);
+    assert_eq!(sandbox.run(&["run", "perf-data.toml", "--strict"]).ok().stdout, recorded);
     sandbox.run(&["run", "jslb.toml", "--strict"]).ok();
     let allocated = sandbox.folded(&["heap.pb", "--weight", "alloc_space"]);
     assert_eq!(sandbox.folded(&["out.jslb.gz"]), allocated);

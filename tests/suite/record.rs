@@ -7,9 +7,11 @@ use std::process::{Command, Stdio};
 use crate::support::serving::Serving;
 use crate::support::*;
 
-/// Notes its arguments, runs the command, and then delivers the example recording and its symbols.
+/// Notes its arguments, except in a trial run, runs the command, and then delivers the example
+/// recording and its symbols.
 const STAND_IN: &str = r#"#!/bin/sh
-printf '%s\n' "$@" > arguments
+[ "$1" = --version ] && exit
+case "$*" in *"--rate 100 "*) ;; *) printf '%s\n' "$@" > arguments ;; esac
 out=$6; shift 7
 trap : INT
 "$@"; status=$?
@@ -60,7 +62,8 @@ fn arguments_pass_as_they_are_and_the_digest_and_the_profile_follow() {
         "{}",
         ran.stdout
     );
-    assert!(ran.stdout.contains("/printf.json.gz\n"), "the digest is titled after the command");
+    assert!(ran.stdout.contains("== printf '[%s]' 'a b' '$HOME;*' -o\n"), "{}", ran.stdout);
+    ran.says(&["recording with samply\n"]);
     assert!(sandbox.read("arguments").starts_with("record\n--save-only\n--rate\n250\n-o\n"));
     assert_eq!(total(&sandbox.read("out.folded")), 3960);
     assert!(sandbox.read("out.folded").contains(";Lean.Elab."));
@@ -197,7 +200,8 @@ fn a_command_that_does_not_exist_leaves_no_recording() {
 fn samply_records_or_declines_as_the_kernel_allows() {
     let sandbox = Sandbox::new();
     build_spinner(&sandbox);
-    let ran = Ran::of(&mut record(&sandbox, &["-o", "out.folded", "--", "./spin"]));
+    let args = ["--recorder", "samply", "-o", "out.folded", "--", "./spin"];
+    let ran = Ran::of(&mut record(&sandbox, &args));
     let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid")
         .map_or(0, |text| text.trim().parse().unwrap());
     if level > 1 {
@@ -210,6 +214,9 @@ fn samply_records_or_declines_as_the_kernel_allows() {
             ],
         );
         assert_eq!(recordings_left(&sandbox), 0);
+        let ran = Ran::of(&mut record(&sandbox, &args[2..])).ok();
+        let ran = ran.says(&["recording with perf, since samply cannot record"]);
+        assert_mostly_spinning(&sandbox, &ran.stdout);
     } else {
         assert_mostly_spinning(&sandbox, &ran.ok().stdout);
     }

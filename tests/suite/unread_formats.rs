@@ -14,7 +14,7 @@ fn each_is_named_with_the_way_round() {
     let event = r#"{"args":{"data":{"cpuProfile":{"nodes":[{"callFrame":{}}]}}},"ph":"P"}"#;
     let late = format!(r#"{{"metadata":"{}","traceEvents":[{event}]}}"#, "x".repeat(300_000));
     let cases: [(&[u8], &[&str]); 10] = [
-        (b"PERFILE2\x68\0\0\0", &["perf.data", "`perf script"]),
+        (b"PERFFILE\x68\0\0\0", &["perf.data", "`perf script"]),
         (b"FLR\0\0\x02\0\x01", &["JFR", "jfrconv"]),
         (spindump.as_bytes(), &["spindump", "`sample"]),
         (SPINDUMP_THREAD.as_bytes(), &["spindump"]),
