@@ -89,22 +89,36 @@ pub fn perf_data(folder: &Path) {
     });
     let source = format!("import Lean\n{}", String::from_iter(declarations));
     std::fs::write(folder.join("Work.lean"), source).unwrap();
-    let shell = |script: &str| Job::new(folder, "sh", &["-c", script, env!("CARGO_BIN_EXE_profpipe")]);
+    let shell =
+        |script: &str| Job::new(folder, "sh", &["-c", script, env!("CARGO_BIN_EXE_profpipe")]);
     shell("perf record -q -N -m 16M -e cpu-clock --call-graph dwarf lean Work.lean").run();
     let [perf, samply, ours] = in_turn(
         5,
         [
             shell("perf script --no-inline | inferno-collapse-perf").into_file("theirs.folded"),
-            shell("samply import -s -o raw.json perf.data 2>&- && \"$0\" convert -q raw.json -o samply.folded"),
-            Job::ours(folder, &["convert", "perf.data", "--weight", "cpu-clock", "-o", "ours.folded"]),
+            shell(
+                "samply import -s -o raw.json perf.data 2>&- && \"$0\" convert -q raw.json -o samply.folded",
+            ),
+            Job::ours(
+                folder,
+                &["convert", "perf.data", "--weight", "cpu-clock", "-o", "ours.folded"],
+            ),
         ],
     );
-    let [theirs, own] = ["theirs.folded", "ours.folded"].map(|name| leaves_of_folded(&folder.join(name)));
+    let [theirs, own] =
+        ["theirs.folded", "ours.folded"].map(|name| leaves_of_folded(&folder.join(name)));
     assert_eq!(total(&theirs), total(&own));
     assert!(own.keys().any(|name| name.starts_with("Lean.Meta.")));
     report(
-        &format!("perf.data of Lean with DWARF stacks, to folded: {:.0} MB", megabytes(&folder.join("perf.data"))),
-        &[("perf script | inferno", perf), ("samply import, convert", samply), ("profpipe convert", ours)],
+        &format!(
+            "perf.data of Lean with DWARF stacks, to folded: {:.0} MB",
+            megabytes(&folder.join("perf.data"))
+        ),
+        &[
+            ("perf script | inferno", perf),
+            ("samply import, convert", samply),
+            ("profpipe convert", ours),
+        ],
     );
 }
 

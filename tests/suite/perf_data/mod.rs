@@ -18,10 +18,11 @@ fn fork_and_exec(is_big_endian: bool) -> Recording {
     recording.sample(11, 8, &[0x1010]).sample(31, 8, &[0x1010, 0x1021]).sample(32, 7, &[0x1020]);
     recording.fork(10, 7, [8, 8]).exec(20, 8, "ls");
     recording.map(21, 8, [0x1000, 0x1000, 0x5000], "/absent/ls", &[2; 20]);
+    recording.sample_with(20, [8, 8], &[5, IN_KERNEL, 0xff, IN_PROGRAM, 0x1030, 0x1041]);
     recording
 }
 
-const FORK_AND_EXEC: &str = "ls;0x5021;0x5010 1\nsh;0x110 1\nsh;0x120 1\n";
+const FORK_AND_EXEC: &str = "ls;0x141;0x130;0xff 1\nls;0x5021;0x5010 1\nsh;0x110 1\nsh;0x120 1\n";
 
 #[test]
 fn mappings_follow_forks_and_execs_in_files_and_pipes_of_either_byte_order() {
@@ -61,7 +62,8 @@ fn the_description_of_tracepoints_in_a_pipe_is_stepped_over() {
 #[test]
 fn what_is_missing_is_told() {
     let sandbox = Sandbox::new();
-    let convert = |bytes: &[u8]| sandbox.write("p", bytes).run(&["convert", "p", PLAIN, "--to", "folded"]);
+    let convert =
+        |bytes: &[u8]| sandbox.write("p", bytes).run(&["convert", "p", PLAIN, "--to", "folded"]);
     let mut recording = Recording::new();
     recording.sample(1, 7, &[0xa]).sample(2, 7, &[0xa]).sample(3, 7, &[0xb]);
 
@@ -74,7 +76,12 @@ fn what_is_missing_is_told() {
     }
     convert(&recording.clone().lost(9).file()).ok().says(&["perf lost 9 samples", "75", "-m"]);
     let deep = recording.clone().sample(4, 7, &[0xc; 127]).file();
-    convert(&deep).ok().says(&["25", "of the stacks are cut short", "127 frames", "--call-graph dwarf"]);
+    convert(&deep).ok().says(&[
+        "25",
+        "of the stacks are cut short",
+        "127 frames",
+        "--call-graph dwarf",
+    ]);
     let traced = Recording::new().record(71, 0, &[0; 40]).file();
     convert(&traced).fails(1, &["hardware trace", "perf inject --itrace"]);
 }
@@ -83,7 +90,9 @@ fn what_is_missing_is_told() {
 fn no_length_is_trusted() {
     let (sandbox, whole) = (Sandbox::new(), Recording::new().sample(1, 7, &[0xa]).file());
     let chain_length = whole.len() - 24;
-    for (at, words) in [(32, "of events do not fit"), (216, "of event ids do not fit"), (chain_length, "byte 224")] {
+    for (at, words) in
+        [(32, "of events do not fit"), (216, "of event ids do not fit"), (chain_length, "byte 224")]
+    {
         let mut bytes = whole.clone();
         bytes[at..at + 8].copy_from_slice(&(1_u64 << 60).to_le_bytes());
         sandbox.write("p", bytes).refuses(&["p"], 1, &["error: p: ", words]);
@@ -121,8 +130,14 @@ fn a_perf_map_names_compiled_code_in_recordings_and_in_perfs_text() {
     let sandbox = Sandbox::new();
     sandbox.write("p", with_compiled_code().file());
     sandbox.run(&["convert", "p", "-o", "raw.json"]).ok().says(&["--perf-basic-prof"]);
-    sandbox.write("text", "node 4999999 1.0: 1 cpu-clock:\n\t7f0000000110 [unknown] (/tmp/perf-4999999.map)\n\n");
-    sandbox.write("s/perf-4999999.map", "7f0000000000 20 JS:main a.js:1\n0x7f0000000100 0x80 JS:*work\n");
+    sandbox.write(
+        "text",
+        "node 4999999 1.0: 1 cpu-clock:\n\t7f0000000110 [unknown] (/tmp/perf-4999999.map)\n\n",
+    );
+    sandbox.write(
+        "s/perf-4999999.map",
+        "7f0000000000 20 JS:main a.js:1\n0x7f0000000100 0x80 JS:*work\n",
+    );
     for input in ["p", "raw.json"] {
         sandbox.run(&["convert", input, "--symbol-dir", "s", "--strict", "-o", "named.json"]).ok();
         assert_eq!(sandbox.folded(&["named.json"]), "JS:*work 1\nJS:main a.js:1;JS:*work 1\n");
@@ -169,7 +184,8 @@ fn arm64_is_unwound_by_its_tables() {
         let line = symbols.lines().find(|line| line.ends_with(name)).unwrap();
         BASE + u64::from_str_radix(&line[..16], 16).unwrap()
     };
-    let mut recording = Recording { fields: STACK_COPY, registers: (1 << 33) - 1, ..Recording::new() };
+    let mut recording =
+        Recording { fields: STACK_COPY, registers: (1 << 33) - 1, ..Recording::new() };
     recording.map(1, 7, [BASE, 1 << 20, 0], "/absent/a", &[7; 8]);
     // The upper bits of the address to return to hold a signature.
     let stack = [0, 0, (at(" _start") + 4) | 0x2a << 48, 0];
@@ -200,7 +216,8 @@ mod corpus {
         ] {
             let path = corpus(&format!("perf-data/{file}.data"));
             let weight = if event.is_empty() { vec![] } else { vec!["--weight", event] };
-            let profile = sandbox.run(&[&["convert", &path, PLAIN], &weight[..]].concat()).ok().json();
+            let profile =
+                sandbox.run(&[&["convert", &path, PLAIN], &weight[..]].concat()).ok().json();
             let found = stacks::processed_samples(&profile);
             assert_eq!(found.len(), samples, "{file} {event}");
             let sum = found.iter().map(|(_, weight)| *weight as u64).sum::<u64>();

@@ -65,7 +65,14 @@ impl Recording {
     }
 
     /// `extent` is the start, the length and the offset in the file.
-    pub fn map(&mut self, time: u64, pid: u64, extent: [u64; 3], path: &str, id: &[u8]) -> &mut Self {
+    pub fn map(
+        &mut self,
+        time: u64,
+        pid: u64,
+        extent: [u64; 3],
+        path: &str,
+        id: &[u8],
+    ) -> &mut Self {
         let mode = if pid == u64::MAX { KERNEL } else { USER };
         let mut identity = [&[id.len() as u8, 0, 0, 0], id].concat();
         identity.resize(24, 0);
@@ -115,7 +122,8 @@ impl Recording {
 
     pub fn file(&self) -> Vec<u8> {
         let (table, size) = (104 + 8 * self.events, 112 * self.events);
-        let header = [104, 112, table, size, table + size, self.records.len() as u64, 0, 0, 0, 0, 0, 0];
+        let header =
+            [104, 112, table, size, table + size, self.records.len() as u64, 0, 0, 0, 0, 0, 0];
         let mut bytes = [self.magic(), self.numbers(&header, 8)].concat();
         bytes.extend((0..self.events).flat_map(|event| self.number(100 + event, 8)));
         for event in 0..self.events {

@@ -110,6 +110,8 @@ impl Mappings {
 pub(super) struct AddressSpace {
     pub mapped: Mappings,
     pub compiled: Mappings,
+    /// Until `exec` returns, the samples taken in it still show the program that called it.
+    pub before_exec: Mappings,
 }
 
 /// For each process or thread, its values from each moment on.
@@ -153,7 +155,10 @@ impl History {
                 Change::Compile { pid, mapping } => {
                     spaces.edit(pid, moment).compiled.insert(mapping);
                 }
-                Change::Exec { pid } => spaces.inherit(pid, None, moment),
+                Change::Exec { pid } => {
+                    let space = spaces.edit(pid, moment);
+                    space.before_exec = std::mem::take(space).mapped;
+                }
                 Change::Name { tid, name } => *names.edit(tid, moment) = Some(name),
                 Change::NewProcess { pid, parent } => spaces.inherit(pid, parent, moment),
                 Change::NewThread { tid, parent } => names.inherit(tid, Some(parent), moment),

@@ -41,6 +41,7 @@ struct Walk<'a, 'b> {
     walker: Walker<'a, 'b>,
     kernel: Option<&'a AddressSpace>,
     process: Option<&'a AddressSpace>,
+    is_in_exec: bool,
     /// Most frames are in the file of the frame before them.
     last_file: Option<Mapping>,
     places: Vec<Place>,
@@ -57,7 +58,14 @@ impl Walker<'_, '_> {
         caches: &mut Caches,
     ) -> (Vec<Place>, Option<Cut>) {
         let [kernel, process] = [KERNEL, sample.pid].map(|pid| self.history.space(pid, moment));
-        let mut walk = Walk { walker: *self, kernel, process, last_file: None, places: Vec::new() };
+        let mut walk = Walk {
+            walker: *self,
+            kernel,
+            process,
+            is_in_exec: false,
+            last_file: None,
+            places: Vec::new(),
+        };
         let user_leaf = walk.follow_chain(sample, mode);
         let limit = Some(event.attributes.sample_max_stack)
             .filter(|&it| it > 0)
@@ -88,7 +96,7 @@ impl Walk<'_, '_> {
             CpuMode::User => self
                 .last_file
                 .filter(|it| it.contains(running))
-                .or_else(|| self.in_process(running)),
+                .or_else(|| self.in_process(running, is_caller)),
             CpuMode::Kernel => self.kernel.and_then(|kernel| kernel.mapped.at(running)),
             _ => None,
         };
@@ -97,8 +105,12 @@ impl Walk<'_, '_> {
         Place { code: mapping.map(|mapping| mapping.code), offset, is_caller, is_kernel }
     }
 
-    fn in_process(&mut self, address: u64) -> Option<Mapping> {
+    fn in_process(&mut self, address: u64, is_caller: bool) -> Option<Mapping> {
         let (process, mapped) = (self.process?, self.process?.mapped.at(address));
+        if !is_caller && mapped.is_none() && self.places.last().is_some_and(|it| it.is_kernel) {
+            self.is_in_exec = process.before_exec.at(address).is_some();
+        }
+        let mapped = if self.is_in_exec { process.before_exec.at(address) } else { mapped };
         if mapped.is_some_and(|mapping| self.is_file(mapping.code)) {
             self.last_file = mapped;
             return mapped;
