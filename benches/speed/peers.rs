@@ -81,7 +81,7 @@ pub fn perf(folder: &Path) {
 
 /// Needs `lean`, which it records.
 pub fn perf_data(folder: &Path) {
-    let declarations = (0..60).map(|n| {
+    let declarations = (0..40).map(|n| {
         format!(
             "structure S{n} where\n  x : Nat\n  y : List String\n  deriving Repr, BEq, Hashable, Lean.ToJson\n\
              theorem t{n} (a b c : Nat) (h : a < b) (g : b + {n} < c) : a + 1 < c := by omega\n"
@@ -93,7 +93,7 @@ pub fn perf_data(folder: &Path) {
         |script: &str| Job::new(folder, "sh", &["-c", script, env!("CARGO_BIN_EXE_profpipe")]);
     shell("perf record -q -N -m 16M -e cpu-clock --call-graph dwarf lean Work.lean").run();
     let [perf, samply, ours] = in_turn(
-        5,
+        3,
         [
             shell("perf script --no-inline | inferno-collapse-perf").into_file("theirs.folded"),
             shell(
