@@ -92,10 +92,12 @@ pub fn perf_data(folder: &Path) {
     let shell =
         |script: &str| Job::new(folder, "sh", &["-c", script, env!("CARGO_BIN_EXE_profpipe")]);
     shell("perf record -q -N -m 16M -e cpu-clock --call-graph dwarf lean Work.lean").run();
-    let [perf, samply, ours] = in_turn(
-        3,
+    // Once only, since it can take minutes.
+    let perf =
+        shell("perf script --no-inline | inferno-collapse-perf").into_file("theirs.folded").run();
+    let [samply, ours] = in_turn(
+        ROUNDS,
         [
-            shell("perf script --no-inline | inferno-collapse-perf").into_file("theirs.folded"),
             shell(
                 "samply import -s -o raw.json perf.data 2>&- && \"$0\" convert -q raw.json -o samply.folded",
             ),

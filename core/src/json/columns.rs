@@ -70,6 +70,13 @@ impl JsonReader {
         self.array(|reader| {
             let mut rest = &reader.buffer[reader.position..];
             let mut count = 0;
+            while let Some(block) = rest.first_chunk() {
+                let (length, integers) = read_block(block, |it| push_integer(&mut elements, it));
+                (rest, count) = (&rest[length..], count + integers);
+                if length + WINDOW < BLOCK {
+                    break;
+                }
+            }
             while let Some((integer, length)) = rest.first_chunk().and_then(integer_before_comma) {
                 push_integer(&mut elements, integer);
                 rest = &rest[length + 1..];
@@ -95,10 +102,33 @@ pub(super) fn no_index(number: f64) -> String {
     format!("{number} is not a valid index")
 }
 
+const BLOCK: usize = 64;
+const WINDOW: usize = 9;
+const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
+
+/// Reads the short integers that a block starts with, and returns their length and their number.
+/// All commas are found first, so that reading a number need not wait for the one before.
+#[inline]
+fn read_block(block: &[u8; BLOCK + WINDOW], mut push: impl FnMut(u32)) -> (usize, usize) {
+    let is_comma: [u8; BLOCK] = std::array::from_fn(|at| u8::from(block[at] == b','));
+    let words = is_comma.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
+    // The product gathers the lowest bit of each byte in its top byte.
+    let mut commas =
+        words.rfold(0, |all, word| all << 8 | word.wrapping_mul(0x0102_0408_1020_4080) >> 56);
+    let (mut start, mut count) = (0, 0);
+    while commas != 0
+        && let Some((integer, _)) = block[start..].first_chunk().and_then(integer_before_comma)
+    {
+        push(integer);
+        (start, count) = (commas.trailing_zeros() as usize + 1, count + 1);
+        commas &= commas - 1;
+    }
+    (start, count)
+}
+
 /// The value and length of up to eight digits that a comma follows, all converted at once.
 #[inline]
-fn integer_before_comma(window: &[u8; 9]) -> Option<(u32, usize)> {
-    const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
+fn integer_before_comma(window: &[u8; WINDOW]) -> Option<(u32, usize)> {
     let digits = u64::from_le_bytes(*window.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
     // Adding 0x76 sets the top bit of every byte above 9. A carry spoils only later bytes.
     let non_digits = (digits.wrapping_add(EACH_BYTE * 0x76) | digits) & (EACH_BYTE * 0x80);

@@ -164,7 +164,13 @@ impl Builder {
     #[inline]
     pub fn stack(&mut self, parent: Option<StackId>, frame: FrameId) -> StackId {
         let row = Stack::new(parent, frame);
-        *self.stacks.entry(row).or_insert_with(|| self.profile.stacks.push(row))
+        let stacks = &mut self.profile.stacks;
+        // Most stacks directly follow their parent. They are found there, and so never hashed.
+        match parent.map(|parent| StackId::from_index(parent.index() + 1)) {
+            Some(next) if next.index() == stacks.len() => stacks.push(row),
+            Some(next) if next.index() < stacks.len() && stacks.get(next) == row => next,
+            _ => *self.stacks.entry(row).or_insert_with(|| stacks.push(row)),
+        }
     }
 
     /// The stack of these frames, root first; none where there are no frames.

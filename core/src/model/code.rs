@@ -319,6 +319,12 @@ impl Stacks {
             .map(|id| self.frame[id.index()])
     }
 
+    /// Each row's parent and frame.
+    #[doc(hidden)]
+    pub fn columns(&self) -> (&[Option<StackId>], &[FrameId]) {
+        (&self.parent, &self.frame)
+    }
+
     /// Adds many rows at once. The columns must be equally long.
     #[doc(hidden)]
     pub fn append(&mut self, parents: Vec<Option<StackId>>, frames: Vec<FrameId>) {

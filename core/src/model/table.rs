@@ -160,7 +160,8 @@ macro_rules! columns {
             }
 
             /// A copy of one row.
-            #[inline]
+            // Always, so that the columns that a caller ignores are not read.
+            #[inline(always)]
             pub fn get(&self, id: $id) -> $row {
                 let row = id.index();
                 $row { $first: self.$first[row], $( $field: self.$field[row], )* }

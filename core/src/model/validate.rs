@@ -7,8 +7,9 @@ use crate::{Error, Result};
 impl Profile {
     /// Checks lengths, ranges and order. The runner calls it after every import.
     pub fn validate(&self) -> Result<()> {
-        self.validate_references()?;
-        self.validate_stack_order()?;
+        let (references, order) =
+            rayon::join(|| self.validate_references(), || self.validate_stack_order());
+        references.and(order)?;
         if self.meta.interval.is_some_and(|interval| !(interval > 0.0 && interval.is_finite())) {
             return Err(Error::new("the sampling interval is not a positive number"));
         }

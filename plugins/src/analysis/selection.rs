@@ -34,7 +34,7 @@ pub(crate) struct Selection<'a> {
     pub load: Load,
     pub counts_idle: bool,
     /// Of the samples that count, and of the others.
-    trees: [OnceCell<CallTree>; 2],
+    trees: [OnceCell<CallTree<'a>>; 2],
 }
 
 impl<'a> Selection<'a> {
@@ -72,16 +72,16 @@ impl<'a> Selection<'a> {
     }
 
     /// Of the samples that count.
-    pub(crate) fn tree(&self) -> &CallTree {
+    pub(crate) fn tree(&self) -> &CallTree<'a> {
         self.tree_of(true)
     }
 
     /// Of the idle samples that do not.
-    pub(crate) fn idle_tree(&self) -> &CallTree {
+    pub(crate) fn idle_tree(&self) -> &CallTree<'a> {
         self.tree_of(false)
     }
 
-    fn tree_of(&self, counted: bool) -> &CallTree {
+    fn tree_of(&self, counted: bool) -> &CallTree<'a> {
         self.trees[usize::from(counted)].get_or_init(|| {
             let samples = self.samples().filter(|sample| self.counts(sample) == counted);
             CallTree::new(&self.activity.profile.stacks, samples.map(|it| (it.stack, it.weight)))

@@ -1,8 +1,9 @@
 //! The weighted call tree of some samples.
 //!
-//! Most calls have a single callee, so the tree is kept as runs of frames between the places where
-//! it branches or a sample ends. Its size follows the stacks that were sampled. Calls are merged by
-//! a key of each frame, such as its function, and only where a reader asks for them.
+//! Most calls have a single callee, which is the next row of the stack table. So the tree is kept as
+//! runs of such rows, between the places where it branches or a sample ends. Its size follows the
+//! stacks that were sampled. Calls are merged by a key of each frame, such as its function, and only
+//! where a reader asks for them.
 
 use profpipe_core::model::{FrameId, StackId, Stacks};
 use rayon::prelude::*;
@@ -18,7 +19,7 @@ const MOST_PARTS: usize = 16;
 
 #[derive(Default)]
 struct Run {
-    /// In `CallTree::frames`.
+    /// Rows of the stack table.
     start: u32,
     end: u32,
     /// The weight of the samples that end in its last frame.
@@ -31,9 +32,11 @@ struct Run {
     next_sibling: u32,
 }
 
-pub(crate) struct CallTree {
-    /// Each run's, callers first.
-    frames: Vec<FrameId>,
+pub(crate) struct CallTree<'a> {
+    /// By row of the stack table.
+    frames: &'a [FrameId],
+    /// In all runs.
+    frame_count: usize,
     /// A parent precedes its children.
     runs: Vec<Run>,
 }
@@ -53,39 +56,33 @@ pub(crate) struct Node {
     calls: Vec<Call>,
 }
 
-impl CallTree {
+impl<'a> CallTree<'a> {
     pub(crate) fn new(
-        stacks: &Stacks,
+        stacks: &'a Stacks,
         samples: impl IntoIterator<Item = (Option<StackId>, f64)>,
     ) -> Self {
         let samples: Vec<_> = samples.into_iter().filter(|&(_, weight)| weight != 0.0).collect();
-        let (mut reached, mut frame_count) = (StackSet::new(stacks), 0);
-        let mut ends: Vec<StackId> = Vec::new();
-        for stack in samples.iter().filter_map(|&(stack, _)| stack) {
-            let mut row = Some(stack);
-            while let Some(new) = row.filter(|&row| reached.insert(row)) {
-                (row, frame_count) = (stacks.get(new).parent, frame_count + 1);
+        let (parents, frames) = stacks.columns();
+        let (mut reached, mut ends) = (RowSet::new(stacks.len()), Vec::new());
+        for &(stack, _) in &samples {
+            let mut next = stack;
+            while let Some(last) = next {
+                ends.push(last);
+                next = reached.insert_chain(last.index(), parents);
             }
-            ends.extend([stack].into_iter().chain(row));
         }
-        ends.sort_unstable();
+        ends.par_sort_unstable();
         ends.dedup();
-        let mut is_end = StackSet::new(stacks);
-        ends.iter().for_each(|&end| _ = is_end.insert(end));
         let run_of = |stack: Option<StackId>| {
             stack.map_or(ROOT, |stack| ends.partition_point(|&end| end <= stack) as u32)
         };
 
-        let (mut frames, mut runs) = (Vec::with_capacity(frame_count), vec![Run::default()]);
+        let (mut runs, mut end, mut frame_count) = (vec![Run::default()], 0, 0);
         for &last in &ends {
-            let (start, mut row) = (frames.len(), stacks.get(last));
-            frames.push(row.frame);
-            while let Some(parent) = row.parent.filter(|&parent| !is_end.contains(parent)) {
-                row = stacks.get(parent);
-                frames.push(row.frame);
-            }
-            frames[start..].reverse();
-            let (start, end, parent) = (start as u32, frames.len() as u32, run_of(row.parent));
+            let start = reached.first_from(end);
+            end = last.index() + 1;
+            frame_count += end - start;
+            let (start, end, parent) = (start as u32, end as u32, run_of(parents[start]));
             runs.push(Run { start, end, parent, stack: Some(last), ..Run::default() });
         }
         for (stack, weight) in samples {
@@ -100,7 +97,7 @@ impl CallTree {
                     std::mem::replace(&mut runs[parent].first_child, index as u32);
             }
         }
-        Self { frames, runs }
+        Self { frames, frame_count, runs }
     }
 
     fn run(&self, index: u32) -> &Run {
@@ -257,7 +254,7 @@ impl CallTree {
         add: impl Fn(&mut [f64], u32, &[u32], f64) + Sync,
     ) -> Vec<f64> {
         // It follows from the tree alone, so that sums do not depend on the number of threads.
-        let parts = (self.frames.len() / FRAMES_PER_PART).clamp(1, MOST_PARTS);
+        let parts = (self.frame_count / FRAMES_PER_PART).clamp(1, MOST_PARTS);
         let of_part = |part| {
             let (mut sums, tops) =
                 (vec![0.0; count], self.children(ROOT).skip(part).step_by(parts));
@@ -300,21 +297,34 @@ impl CallTree {
     }
 }
 
-struct StackSet(Vec<u64>);
+/// Rows of a stack table.
+struct RowSet(Vec<u64>);
 
-impl StackSet {
-    fn new(stacks: &Stacks) -> Self {
-        Self(vec![0; stacks.len().div_ceil(64)])
+impl RowSet {
+    fn new(rows: usize) -> Self {
+        Self(vec![0; rows.div_ceil(64)])
     }
 
-    fn contains(&self, stack: StackId) -> bool {
-        self.0[stack.index() / 64] >> (stack.index() % 64) & 1 == 1
+    /// Adds a row, and its callers while each is the row before. Returns the first caller that is
+    /// elsewhere or was there already; none at the root, or if the row itself was there.
+    fn insert_chain(&mut self, last: usize, parents: &[Option<StackId>]) -> Option<StackId> {
+        let mut row = last;
+        while self.0[row / 64] >> (row % 64) & 1 == 0 {
+            self.0[row / 64] |= 1 << (row % 64);
+            if parents[row].map(|parent| parent.index() + 1) != Some(row) {
+                return parents[row];
+            }
+            // Counting down, and not following `parents`, lets the processor read ahead.
+            row -= 1;
+        }
+        (row < last).then(|| StackId::from_index(row))
     }
 
-    /// Returns whether it is new.
-    fn insert(&mut self, stack: StackId) -> bool {
-        let is_new = !self.contains(stack);
-        self.0[stack.index() / 64] |= 1 << (stack.index() % 64);
-        is_new
+    /// There must be one.
+    fn first_from(&self, mut row: usize) -> usize {
+        while self.0[row / 64] >> (row % 64) == 0 {
+            row = (row / 64 + 1) * 64;
+        }
+        row + (self.0[row / 64] >> (row % 64)).trailing_zeros() as usize
     }
 }

@@ -141,7 +141,7 @@ impl FileContents for Contents {
         let mut size = 256;
         loop {
             let bytes = self.read_bytes_at(range.start, size.min(available))?;
-            match bytes.iter().position(|&byte| byte == delimiter) {
+            match memchr::memchr(delimiter, bytes) {
                 Some(end) => return Ok(&bytes[..end]),
                 None if size >= available => return Err("a string has no end".into()),
                 None => size *= 4,

@@ -6,7 +6,7 @@ use std::panic::catch_unwind;
 use samply_symbols::debugid::DebugId;
 use samply_symbols::object::read::macho::{FatArch, MachOFatFile32, MachOFatFile64};
 use samply_symbols::object::{self, FileKind, Object, ObjectSection, ReadRef};
-use samply_symbols::{debug_id_and_code_id_for_jitdump, debug_id_for_object, pdb};
+use samply_symbols::{DebugIdExt, debug_id_and_code_id_for_jitdump, debug_id_for_object, pdb};
 
 use super::contents::{Bytes, Location};
 use super::{Library, hex};
@@ -118,7 +118,7 @@ fn read(location: &Location, bytes: &Bytes) -> Result<Option<Identity>, Box<dyn 
     };
     for (start, size) in members {
         let object = object::File::parse(bytes.range(start, size))?;
-        identity.ids.extend(debug_id_for_object(&object));
+        identity.ids.extend(id_of_code(&object, bytes).or_else(|| debug_id_for_object(&object)));
         identity.has_debug_info |= has_dwarf(&object);
         identity.has_code |=
             object.section_by_name(".text").is_some_and(|it| it.file_range().is_some());
@@ -128,6 +128,15 @@ fn read(location: &Location, bytes: &Bytes) -> Result<Option<Identity>, Box<dyn 
             link.map(|(name, checksum)| (String::from_utf8_lossy(name).into(), checksum));
     }
     Ok(Some(identity))
+}
+
+/// That of an ELF file without a build id. `debug_id_for_object` would read all of its code for it.
+fn id_of_code<'a>(object: &object::File<'a, impl ReadRef<'a>>, bytes: &Bytes) -> Option<DebugId> {
+    let is_elf = object.format() == object::BinaryFormat::Elf;
+    let text = object.section_by_name(".text").filter(|_| is_elf && object.build_id() == Ok(None));
+    let (start, size) = text?.file_range()?;
+    let first_page = ReadRef::read_bytes_at(bytes, start, size.min(4096)).ok()?;
+    Some(DebugId::from_text_first_page(first_page, object.is_little_endian()))
 }
 
 fn has_dwarf<'a>(object: &impl Object<'a>) -> bool {

@@ -76,7 +76,7 @@ fn formatted(weight: f64) -> String {
 }
 
 struct Lines<'a> {
-    tree: CallTree,
+    tree: CallTree<'a>,
     names: &'a IndexSet<String>,
     /// By frame.
     labels: &'a [u32],

@@ -64,7 +64,7 @@ impl Walker<'_, '_> {
             process,
             is_in_exec: false,
             last_file: None,
-            places: Vec::new(),
+            places: Vec::with_capacity(64),
         };
         let user_leaf = walk.follow_chain(sample, mode);
         let limit = Some(event.attributes.sample_max_stack)

@@ -156,7 +156,7 @@ fn harmless_json(json: &str) -> String {
     for character in json.chars() {
         let mut buffer = [0; 4];
         let plain = &*character.encode_utf8(&mut buffer);
-        if printable(plain) == plain {
+        if matches!(character, ' '..='~') || printable(plain) == plain {
             harmless.push(character);
         } else {
             harmless.extend(plain.encode_utf16().map(|unit| format!("\\u{unit:04x}")));

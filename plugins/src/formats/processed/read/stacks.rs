@@ -33,32 +33,51 @@ pub(super) fn append(
     check_length(TABLE, "frame", wire.frames.len(), range.rows)?;
     check_length(TABLE, prefix_column, wire.prefixes.len(), range.rows)?;
 
-    if let Some(row) = wire.frames.iter().position(|&frame| frame as usize >= frame_ids.len()) {
-        return Err(out_of_range(wire.frames[row].cast_signed(), frame_ids.len())
-            .at(format!("{TABLE}.frame[{row}]")));
-    }
-    // An offset that reaches back too far wraps round, and so does not precede its row either.
-    let parent = |row: usize, prefix: u32| match (wire.prefixes_are_offsets, prefix) {
-        (true, 0) | (_, NO_INDEX) => None,
-        (true, offset) => Some(row.wrapping_sub(offset as usize)),
-        (false, prefix) => Some(prefix as usize),
-    };
-    let mut prefixes = wire.prefixes.iter().enumerate();
-    if let Some((row, prefix)) =
-        prefixes.find(|&(row, &prefix)| parent(row, prefix).is_some_and(|parent| parent >= row))
-    {
-        let cause = format!("{prefix} is out of range: a stack's parent must be an earlier row");
-        return Err(Error::new(cause).at(format!("{TABLE}.{prefix_column}[{row}]")));
-    }
-
+    let WireStacks { frames, prefixes, prefixes_are_offsets, .. } = wire;
     // Both columns are converted where they lie, since ids are as large as the file's indexes.
-    let parents =
-        wire.prefixes.into_iter().enumerate().map(|(row, prefix)| range.get(parent(row, prefix)?));
-    stacks.append(
-        parents.collect(),
-        wire.frames.into_iter().map(|frame| frame_ids[frame as usize]).collect(),
+    let (frames, parents) = rayon::join(
+        || frames_of(frames, frame_ids),
+        || parents_of(prefixes, prefixes_are_offsets, range),
     );
+    let frames = frames?;
+    let parents = parents.map_err(|(row, prefix)| {
+        let cause = format!("{prefix} is out of range: a stack's parent must be an earlier row");
+        Error::new(cause).at(format!("{TABLE}.{prefix_column}[{row}]"))
+    })?;
+    stacks.append(parents, frames);
     Ok(range)
+}
+
+fn frames_of(indexes: Vec<u32>, ids: &[FrameId]) -> Result<Vec<FrameId>> {
+    if let Some(row) = indexes.iter().position(|&frame| frame as usize >= ids.len()) {
+        return Err(
+            out_of_range(indexes[row].cast_signed(), ids.len()).at(format!("{TABLE}.frame[{row}]"))
+        );
+    }
+    Ok(indexes.into_iter().map(|frame| ids[frame as usize]).collect())
+}
+
+/// Or the first row whose prefix is no earlier one, and that prefix.
+fn parents_of(
+    prefixes: Vec<u32>,
+    are_offsets: bool,
+    range: StackRange,
+) -> Result<Vec<Option<StackId>>, (usize, u32)> {
+    let mut fault = None;
+    let parent = |(row, prefix): (usize, u32)| {
+        // An offset that reaches back too far wraps round, and so does not precede its row either.
+        let parent = match (are_offsets, prefix) {
+            (true, 0) | (_, NO_INDEX) => return None,
+            (true, offset) => row.wrapping_sub(offset as usize),
+            (false, prefix) => prefix as usize,
+        };
+        if parent >= row {
+            fault.get_or_insert((row, prefix));
+        }
+        range.get(parent)
+    };
+    let parents = prefixes.into_iter().enumerate().map(parent).collect();
+    fault.map_or(Ok(parents), Err)
 }
 
 /// Old files may have categories only in their stacks.

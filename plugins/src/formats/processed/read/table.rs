@@ -113,6 +113,7 @@ pub(super) fn check_length(table: &str, column: &str, entries: usize, length: us
         .at(format!("{table}.{column}")))
 }
 
+#[cold]
 pub(super) fn out_of_range(index: impl Display, rows: usize) -> Error {
     Error::new(format!("index {index} is out of range: the table it refers to has {rows} rows"))
 }
@@ -124,6 +125,7 @@ pub(super) struct Cells<'a> {
 }
 
 impl Cells<'_> {
+    #[cold]
     pub(super) fn at(&self, row: usize, error: Error) -> Error {
         error.at(format!("{}.{}[{row}]", self.table, self.name))
     }
@@ -135,12 +137,18 @@ impl Cells<'_> {
             Some(Column::Numbers(numbers)) => {
                 Ok(numbers.get(row).copied().filter(|number| !number.is_nan()))
             }
-            _ => match self.value(row) {
-                Value::Null => Ok(None),
-                Value::Bool(flag) => Ok(Some(u8::from(flag).into())),
-                Value::Number(number) => Ok(number.as_f64()),
-                _ => Err(self.at(row, Error::new("expected a number"))),
-            },
+            None => Ok(None),
+            _ => self.number_among_values(row),
+        }
+    }
+
+    #[inline(never)]
+    fn number_among_values(&self, row: usize) -> Result<Option<f64>> {
+        match self.value(row) {
+            Value::Null => Ok(None),
+            Value::Bool(flag) => Ok(Some(u8::from(flag).into())),
+            Value::Number(number) => Ok(number.as_f64()),
+            _ => Err(self.at(row, Error::new("expected a number"))),
         }
     }
 
@@ -171,8 +179,8 @@ impl Cells<'_> {
     pub(super) fn index(&self, row: usize, rows: usize) -> Result<Option<usize>> {
         match self.number(row)? {
             None | Some(-1.0) => Ok(None),
-            Some(index) if index as usize as f64 == index && (index as usize) < rows => {
-                Ok(Some(index as usize))
+            Some(index) if f64::from(index as u32) == index && (index as u32 as usize) < rows => {
+                Ok(Some(index as u32 as usize))
             }
             Some(index) => Err(self.at(row, out_of_range(index, rows))),
         }
