@@ -14,7 +14,14 @@ impl JsonReader {
         if !matches!(self.peek()?, Some(b'-' | b'0'..=b'9' | b'n')) {
             return Err(self.unexpected("a number"));
         }
-        if self.takes_word(b"null") { Ok(None) } else { self.parse() }
+        if self.takes_word(b"null") {
+            return Ok(None);
+        }
+        let Some((number, length)) = plain_decimal(&self.buffer[self.position..]) else {
+            return self.parse();
+        };
+        self.position += length;
+        Ok(Some(number))
     }
 
     /// An array of row numbers.
@@ -100,6 +107,25 @@ pub(super) fn index(number: f64) -> Option<u32> {
 
 pub(super) fn no_index(number: f64) -> String {
     format!("{number} is not a valid index")
+}
+
+/// The value and length of a number like `12.5` that a comma follows. With at most 15 digits both
+/// parts of the quotient are exact, and so it is rounded correctly.
+#[inline]
+fn plain_decimal(text: &[u8]) -> Option<(f64, usize)> {
+    let (mut digits, mut point) = (0_u64, None);
+    for (at, &byte) in text.iter().enumerate().take(16) {
+        match (byte, point) {
+            (b'0'..=b'9', None) if at > 0 && digits == 0 => return None,
+            (b'0'..=b'9', _) => digits = digits * 10 + u64::from(byte - b'0'),
+            (b'.', None) if at > 0 => point = Some(at + 1),
+            (b',', Some(point)) if at > point => {
+                return Some((digits as f64 / 10_u64.pow((at - point) as u32) as f64, at));
+            }
+            _ => return None,
+        }
+    }
+    None
 }
 
 const BLOCK: usize = 64;

@@ -57,10 +57,11 @@ fn any_json() -> impl Strategy<Value = Value> {
 fn number_arrays() -> impl Strategy<Value = String> {
     let element = prop_oneof![
         60 => "[1-9][0-9]{0,8}|0",
+        8 => r"[0-9]{1,8}\.[0-9]{0,10}",
         3 => "null|-1| 7|7 |1e2|2\\.0",
         1 => "0[0-9]|-5|1\\.5|4294967295||:|/|é|1 2|NaN|true|false|falsey|nullx",
     ];
-    prop::collection::vec(element, 0..30).prop_map(|elements| format!("[{}]", elements.join(",")))
+    prop::collection::vec(element, 0..60).prop_map(|elements| format!("[{}]", elements.join(",")))
 }
 
 proptest! {

@@ -328,7 +328,6 @@ impl Stacks {
     /// Adds many rows at once. The columns must be equally long.
     #[doc(hidden)]
     pub fn append(&mut self, parents: Vec<Option<StackId>>, frames: Vec<FrameId>) {
-        append(&mut self.parent, parents);
-        append(&mut self.frame, frames);
+        rayon::join(|| append(&mut self.parent, parents), || append(&mut self.frame, frames));
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod outline;
 pub(crate) mod pairing;
 pub(crate) mod pattern;
 pub(crate) mod places;
+mod row_set;
 pub(crate) mod selection;
 pub(crate) mod thread_choice;
 pub(crate) mod tree;

@@ -5,10 +5,12 @@
 //! stacks that were sampled. Calls are merged by a key of each frame, such as its function, and only
 //! where a reader asks for them.
 
+use indexmap::{IndexMap, IndexSet};
 use profpipe_core::model::{FrameId, StackId, Stacks};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::row_set::RowSet;
 use super::settled;
 
 /// The run that has no frames and holds all others. As a child or a sibling it stands for none.
@@ -63,27 +65,29 @@ impl<'a> CallTree<'a> {
     ) -> Self {
         let samples: Vec<_> = samples.into_iter().filter(|&(_, weight)| weight != 0.0).collect();
         let (parents, frames) = stacks.columns();
-        let (mut reached, mut ends) = (RowSet::new(stacks.len()), Vec::new());
+        let [mut reached, mut ends] = [stacks.len(); 2].map(RowSet::new);
         for &(stack, _) in &samples {
             let mut next = stack;
             while let Some(last) = next {
-                ends.push(last);
+                ends.insert(last.index());
                 next = reached.insert_chain(last.index(), parents);
             }
         }
-        ends.par_sort_unstable();
-        ends.dedup();
-        let run_of = |stack: Option<StackId>| {
-            stack.map_or(ROOT, |stack| ends.partition_point(|&end| end <= stack) as u32)
-        };
+        let rank = ends.ranks();
+        let run_of = |stack: Option<StackId>| stack.map_or(ROOT, |stack| rank(stack.index()));
 
         let (mut runs, mut end, mut frame_count) = (vec![Run::default()], 0, 0);
-        for &last in &ends {
-            let start = reached.first_from(end);
-            end = last.index() + 1;
+        while let Some((start, last)) = reached.first_from(end).zip(ends.first_from(end)) {
+            end = last + 1;
             frame_count += end - start;
-            let (start, end, parent) = (start as u32, end as u32, run_of(parents[start]));
-            runs.push(Run { start, end, parent, stack: Some(last), ..Run::default() });
+            let (parent, stack) = (run_of(parents[start]), Some(StackId::from_index(last)));
+            runs.push(Run {
+                start: start as u32,
+                end: end as u32,
+                parent,
+                stack,
+                ..Run::default()
+            });
         }
         for (stack, weight) in samples {
             runs[run_of(stack) as usize].own += weight;
@@ -231,18 +235,27 @@ impl<'a> CallTree<'a> {
         self.sums(count, group_of, |weights, group, _, weight| weights[group as usize] += weight)
     }
 
-    /// Likewise for groups of calls, which `group_of` numbers as it meets a caller and a callee.
+    /// Likewise for groups of calls, which `group_of` tells by a caller and a callee.
     pub(crate) fn edge_weights(
         &self,
-        mut group_of: impl FnMut(FrameId, FrameId) -> Option<u32>,
-    ) -> Vec<f64> {
-        let mut weights = Vec::new();
-        let group_of = |caller: Option<FrameId>, callee| group_of(caller?, callee);
-        self.first_entries(self.children(ROOT), group_of, |group, _, weight| {
-            weights.resize(weights.len().max(group as usize + 1), 0.0);
-            weights[group as usize] += weight;
+        group_of: impl Fn(FrameId, FrameId) -> Option<(u32, u32)> + Sync,
+    ) -> impl Iterator<Item = ((u32, u32), f64)> {
+        let parts = self.in_parts(|tops| {
+            let (mut groups, mut weights) = (IndexSet::with_hasher(FxBuildHasher), Vec::new());
+            let number = |caller: Option<FrameId>, callee| {
+                Some(groups.insert_full(group_of(caller?, callee)?).0 as u32)
+            };
+            self.first_entries(tops, number, |group, _, weight| {
+                weights.resize(weights.len().max(group as usize + 1), 0.0);
+                weights[group as usize] += weight;
+            });
+            groups.into_iter().zip(weights)
         });
-        weights.into_iter().map(settled).collect()
+        let mut sums = IndexMap::with_hasher(FxBuildHasher);
+        for (group, weight) in parts.into_iter().flatten() {
+            *sums.entry(group).or_default() += weight;
+        }
+        sums.into_iter().map(|(group, weight)| (group, settled(weight)))
     }
 
     /// Has `add` make `count` sums, from each place where a stack first gets to a group: that group,
@@ -253,31 +266,35 @@ impl<'a> CallTree<'a> {
         group_of: impl Fn(FrameId) -> Option<u32> + Sync,
         add: impl Fn(&mut [f64], u32, &[u32], f64) + Sync,
     ) -> Vec<f64> {
-        // It follows from the tree alone, so that sums do not depend on the number of threads.
-        let parts = (self.frame_count / FRAMES_PER_PART).clamp(1, MOST_PARTS);
-        let of_part = |part| {
-            let (mut sums, tops) =
-                (vec![0.0; count], self.children(ROOT).skip(part).step_by(parts));
+        let parts = self.in_parts(|tops| {
+            let mut sums = vec![0.0; count];
             self.first_entries(
                 tops,
                 |_, frame| group_of(frame),
                 |group, before, weight| add(&mut sums, group, before, weight),
             );
             sums
-        };
-        let parts: Vec<Vec<f64>> = (0..parts).into_par_iter().map(of_part).collect();
+        });
         (0..count).map(|at| settled(parts.iter().map(|sums| sums[at]).sum())).collect()
+    }
+
+    /// Shares the outermost runs out among the cores.
+    fn in_parts<T: Send>(&self, of_part: impl Fn(Vec<u32>) -> T + Sync) -> Vec<T> {
+        // It follows from the tree alone, so that sums do not depend on the number of threads.
+        let parts = (self.frame_count / FRAMES_PER_PART).clamp(1, MOST_PARTS);
+        let tops = |part| self.children(ROOT).skip(part).step_by(parts).collect();
+        (0..parts).into_par_iter().map(|part| of_part(tops(part))).collect()
     }
 
     fn first_entries(
         &self,
-        tops: impl Iterator<Item = u32>,
+        tops: Vec<u32>,
         mut group_of: impl FnMut(Option<FrameId>, FrameId) -> Option<u32>,
         mut enter: impl FnMut(u32, &[u32], f64),
     ) {
         let (mut entered, mut is_entered): (Vec<u32>, Vec<bool>) = Default::default();
         // With how many groups their callers have entered.
-        let mut pending = Vec::from_iter(tops.map(|top| (top, 0)));
+        let mut pending = Vec::from_iter(tops.into_iter().map(|top| (top, 0)));
         while let Some((index, depth)) = pending.pop() {
             entered.drain(depth..).for_each(|group| is_entered[group as usize] = false);
             let run = self.run(index);
@@ -294,37 +311,5 @@ impl<'a> CallTree<'a> {
             }
             pending.extend(self.children(index).map(|child| (child, entered.len())));
         }
-    }
-}
-
-/// Rows of a stack table.
-struct RowSet(Vec<u64>);
-
-impl RowSet {
-    fn new(rows: usize) -> Self {
-        Self(vec![0; rows.div_ceil(64)])
-    }
-
-    /// Adds a row, and its callers while each is the row before. Returns the first caller that is
-    /// elsewhere or was there already; none at the root, or if the row itself was there.
-    fn insert_chain(&mut self, last: usize, parents: &[Option<StackId>]) -> Option<StackId> {
-        let mut row = last;
-        while self.0[row / 64] >> (row % 64) & 1 == 0 {
-            self.0[row / 64] |= 1 << (row % 64);
-            if parents[row].map(|parent| parent.index() + 1) != Some(row) {
-                return parents[row];
-            }
-            // Counting down, and not following `parents`, lets the processor read ahead.
-            row -= 1;
-        }
-        (row < last).then(|| StackId::from_index(row))
-    }
-
-    /// There must be one.
-    fn first_from(&self, mut row: usize) -> usize {
-        while self.0[row / 64] >> (row % 64) == 0 {
-            row = (row / 64 + 1) * 64;
-        }
-        row + (self.0[row / 64] >> (row % 64)).trailing_zeros() as usize
     }
 }

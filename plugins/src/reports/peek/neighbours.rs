@@ -87,13 +87,12 @@ fn add_edges<'a>(selection: &'a Selection, positions: &[Option<usize>], peeked: 
     let functions = selection.functions();
     let is_peeked: Vec<bool> =
         functions.by_frame.iter().map(|&it| positions[it as usize].is_some()).collect();
-    let mut edges: IndexSet<(FunctionId, FunctionId), FxBuildHasher> = IndexSet::default();
     let weights = selection.tree().edge_weights(|caller, callee| {
         (is_peeked[caller.index()] || is_peeked[callee.index()]).then_some(())?;
         let edge = (functions.of(caller), functions.of(callee));
-        (edge.0 != edge.1).then(|| edges.insert_full(edge).0 as u32)
+        (edge.0 != edge.1).then_some(edge)
     });
-    for ((caller, callee), weight) in edges.into_iter().zip(weights) {
+    for ((caller, callee), weight) in weights {
         let edge = |other| Edge { name: functions.name(other), weight: Amount(weight) };
         positions[caller as usize].into_iter().for_each(|at| peeked[at].callees.push(edge(callee)));
         positions[callee as usize].into_iter().for_each(|at| peeked[at].callers.push(edge(caller)));
