@@ -56,7 +56,10 @@ fn encoding_layout_and_compression_change_nothing() {
         // The name stays, since it may give a thread or process its name.
         let path = format!("dossier privé/{}", file_name(&file));
         let expected = sandbox.describe(&[&file, PLAIN]);
-        for (what, bytes) in variants(&read(&file), importer != "pprof") {
+        for (what, bytes) in variants(
+            &read(&file),
+            !["pprof", "otlp"].contains(&&*importer) || file.ends_with(".json"),
+        ) {
             let ran = sandbox.write(&path, bytes).run(&["convert", &path, PLAIN]);
             assert_eq!(ran.status, Some(0), "{file} with {what}: {}", ran.stderr);
             assert_eq!(describe::describe(&ran.json()), expected, "{file} with {what}");

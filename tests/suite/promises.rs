@@ -69,6 +69,8 @@ fn the_pipeline_files_of_0_2_run() {
     sandbox.run(&["run", "jslb.toml", "--strict"]).ok();
     let allocated = sandbox.folded(&["heap.pb", "--weight", "alloc_space"]);
     assert_eq!(sandbox.folded(&["out.jslb.gz"]), allocated);
+    sandbox.run(&["run", "otlp.toml", "--strict"]).ok();
+    assert_eq!(sandbox.folded(&["out.otlp.txt"]), allocated);
 }
 
 #[test]

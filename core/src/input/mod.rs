@@ -69,13 +69,20 @@ impl Input {
         JsonReader::new(self.text())
     }
 
-    /// The same for JSON that may come in a JsonSlabs container.
+    /// Up to so many of its first bytes, which stay unread.
+    #[doc(hidden)]
+    pub fn peek(&mut self, length: u64) -> crate::Result<Vec<u8>> {
+        let (mut start, mut rest) =
+            (Vec::new(), std::mem::replace(&mut self.bytes, Box::new(std::io::empty())));
+        (&mut rest).take(length).read_to_end(&mut start)?;
+        self.bytes = Box::new(std::io::Cursor::new(start.clone()).chain(rest));
+        Ok(start)
+    }
+
+    /// A reader of JSON that may come in a JsonSlabs container.
     #[doc(hidden)]
     pub fn json_or_slabs(mut self) -> crate::Result<JsonReader> {
-        let mut start = Vec::new();
-        (&mut self.bytes).take(SLABS_MAGIC.len() as u64).read_to_end(&mut start)?;
-        let has_slabs = start == SLABS_MAGIC;
-        self.bytes = Box::new(std::io::Cursor::new(start).chain(self.bytes));
+        let has_slabs = self.peek(SLABS_MAGIC.len() as u64)? == SLABS_MAGIC;
         if has_slabs { JsonReader::of_slabs(self.bytes, self.repairs) } else { Ok(self.json()) }
     }
 

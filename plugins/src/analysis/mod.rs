@@ -4,7 +4,7 @@
 pub(crate) mod functions;
 pub(crate) mod idle;
 pub(crate) mod load;
-mod names;
+pub(crate) mod names;
 pub(crate) mod outline;
 pub(crate) mod pairing;
 pub(crate) mod pattern;

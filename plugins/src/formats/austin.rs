@@ -1,8 +1,7 @@
 //! The text of Austin, a Python profiler: `P12;T0:12;app.py:main:3 5023`, a line for each sample.
 
 use profpipe_core::model::{
-    Builder, Category, Frame, FrameId, Func, Profile, Quantity, Samples, StackId, ThreadId, Tid,
-    Unit, WeightType,
+    Builder, Frame, FrameId, Func, Profile, Quantity, Samples, ThreadId, Tid, Unit, WeightType,
 };
 use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
@@ -11,6 +10,7 @@ use profpipe_core::{Error, Result, register};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use crate::shared::idle_stack::as_idle;
 use crate::shared::malformed::{MalformedLines, refuse_carriage_returns};
 
 register! {
@@ -175,7 +175,7 @@ impl Reader {
         let stack = self
             .builder
             .stack_of(frames)
-            .map(|stack| if is_idle { self.as_idle(stack) } else { stack });
+            .map(|stack| if is_idle { as_idle(stack, &mut self.builder) } else { stack });
         let thread = self.thread(sample);
         let samples = &mut self.builder.profile.threads[thread].samples;
         if samples.is_empty() {
@@ -191,14 +191,6 @@ impl Reader {
         let thread = self.builder.thread(sample.pid, tid, &format!("Thread {id}"));
         self.builder.profile.threads[thread].is_main = id == sample.pid;
         thread
-    }
-
-    fn as_idle(&mut self, stack: StackId) -> StackId {
-        let row = self.builder.profile.stacks.get(stack);
-        let mut frame = self.builder.profile.frames.get(row.frame);
-        frame.category = Some(self.builder.category(Category::idle()));
-        let frame = self.builder.frame(frame);
-        self.builder.stack(row.parent, frame)
     }
 
     fn frame(&mut self, text: &str) -> FrameId {

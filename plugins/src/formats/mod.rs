@@ -1,18 +1,25 @@
-//! Importers and exporters: one folder, and one line here, for each format.
+//! Importers and exporters: one module, and one line here, for each format.
 
 mod austin;
-mod cpuprofile;
+mod bpftrace;
+mod dtrace;
 mod firefox;
 #[cfg(feature = "flamegraph")]
 mod flamegraph;
 mod folded;
 mod gecko;
+mod jfr;
 mod macos_sample;
+mod otlp;
 mod perf;
 mod perf_data;
 mod perf_script;
 mod pprof;
 mod processed;
 mod servo;
+mod simpleperf;
 mod speedscope;
+mod stackprof;
+mod trace_events;
 mod unread;
+mod v8;

@@ -1,5 +1,6 @@
-//! The lines of a text format that could not be read.
+//! The parts of a file that could not be read as they are.
 
+use profpipe_core::model::Profile;
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::{count, excerpt};
 use profpipe_core::{Error, Result};
@@ -12,6 +13,14 @@ pub(crate) fn refuse_carriage_returns(first_line: &str) -> Result<()> {
         return Err(Error::new("line 1: holds a carriage return; lines must end in LF or CRLF"));
     }
     Ok(())
+}
+
+/// For a binary format, whose texts were decoded one by one.
+pub(crate) fn warn_of_replaced_text(profile: &Profile, cx: &mut Context) {
+    let names = profile.threads.iter().map(|thread| &*thread.name);
+    if profile.strings.iter().chain(names).any(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+        cx.warn("some text is not valid UTF-8, and was replaced by U+FFFD");
+    }
 }
 
 /// A few bad lines are a warning; a file that consists mostly of them is an error.

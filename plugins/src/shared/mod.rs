@@ -2,9 +2,12 @@
 
 pub(crate) mod callers;
 pub(crate) mod enter_leave;
+pub(crate) mod event_tables;
 pub(crate) mod extent;
+pub(crate) mod idle_stack;
 pub(crate) mod join_rules;
 pub(crate) mod malformed;
 pub(crate) mod options;
 pub(crate) mod perf_event;
+pub(crate) mod protobuf;
 pub(crate) mod recent_stacks;

@@ -4,6 +4,10 @@ use super::{Ran, Sandbox};
 
 /// The page at `url` once its scripts have run.
 pub fn dump_dom(url: &str) -> String {
+    dump_dom_with(&[], url)
+}
+
+pub fn dump_dom_with(flags: &[&str], url: &str) -> String {
     let sandbox = Sandbox::new();
     let mut command = sandbox.program("chromium");
     command.args(["--headless", "--disable-gpu", "--no-first-run", "--virtual-time-budget=20000"]);
@@ -21,5 +25,5 @@ pub fn dump_dom(url: &str) -> String {
         command.arg("--no-sandbox");
     }
     command.arg(format!("--user-data-dir={}", sandbox.path("profile").display()));
-    Ran::of(command.args(["--dump-dom", url])).ok().stdout
+    Ran::of(command.args(flags).args(["--dump-dom", url])).ok().stdout
 }

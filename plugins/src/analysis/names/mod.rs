@@ -4,7 +4,7 @@
 //! `List.map (std)`, `main.(*T).Run` and `<apply/3>` stay as they are.
 
 mod brackets;
-pub(super) mod profilers;
+pub(crate) mod profilers;
 mod suffixes;
 #[cfg(test)]
 mod tests;

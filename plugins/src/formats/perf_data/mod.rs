@@ -37,6 +37,7 @@ use self::rows::Rows;
 use self::survey::Survey;
 use self::walk::Walker;
 use crate::binaries::Search;
+use crate::shared::malformed::warn_of_replaced_text;
 use crate::shared::options::{SYMBOL_DIRS, SYMBOL_DIRS_OF};
 
 register! {
@@ -84,6 +85,7 @@ impl Importer for PerfDataImporter {
         let walker = Walker { history: &history, libraries: &libraries, survey: &survey };
         let (profile, losses) = Rows::read(&mut files, &header.events, walker)?;
         losses.tell(&survey, &header, is_whole, &libraries, cx)?;
+        warn_of_replaced_text(&profile, cx);
         libraries.tell_of_doubts(cx);
         Ok(profile)
     }

@@ -1,19 +1,19 @@
 //! pprof's protocol buffer, which Go and most continuous profilers write.
 
-mod original;
-mod read;
+pub(super) mod original;
+pub(super) mod read;
 mod sniff;
 mod thread_labels;
-mod wire;
-mod write;
+pub(super) mod wire;
+pub(super) mod write;
 
 use profpipe_core::plugin::Part::{self, *};
-use profpipe_core::plugin::{Plugin, UnreadFormat};
+use profpipe_core::plugin::Plugin;
 
 use crate::shared::options::WEIGHT;
 
 const ENDINGS: &[&str] = &[".pb.gz", ".pb", ".pprof", ".prof", ".pgo"];
-const PARTS: &[Part] = &[
+pub(super) const PARTS: &[Part] = &[
     Threads,
     Labels,
     Libraries,
@@ -36,12 +36,4 @@ profpipe_core::register! {
         .with_options(&[WEIGHT])
         .holding(PARTS)
         .gzipped()
-}
-
-profpipe_core::register! {
-    UnreadFormat {
-        name: "a pprof profile in the old text form",
-        advice: Some("convert it with `go tool pprof -proto`"),
-        sniff: |probe| probe.bytes().starts_with(b"heap profile: "),
-    }
 }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 const FORMAT: &str = "pprof";
 
 /// A name and a unit, as the file spelled them.
-pub(super) type ValueType = (String, String);
+pub(in crate::formats) type ValueType = (String, String);
 
 #[derive(Default, Deserialize, Serialize)]
-pub(super) struct Original {
+pub(in crate::formats) struct Original {
     pub sample_types: Vec<ValueType>,
     pub names_default_type: bool,
     pub period_type: Option<ValueType>,
@@ -24,18 +24,24 @@ pub(super) struct Original {
 }
 
 impl Original {
-    pub(super) fn keep_in(&self, meta: &mut Meta) {
+    /// In milliseconds, if the period is a time.
+    pub(in crate::formats) fn interval(&self) -> Option<f64> {
+        let unit_ns = Unit::named(&self.period_type.as_ref()?.1).in_nanoseconds()?;
+        (self.period > 0).then_some(self.period as f64 * unit_ns / 1e6)
+    }
+
+    pub(in crate::formats) fn keep_in(&self, meta: &mut Meta) {
         if let Ok(serde_json::Value::Object(extra)) = serde_json::to_value(self) {
             meta.format_extra.insert(FORMAT, extra);
         }
     }
 
-    pub(super) fn of(meta: &Meta) -> Option<Self> {
+    pub(in crate::formats) fn of(meta: &Meta) -> Option<Self> {
         serde_json::from_value(meta.format_extra.get(FORMAT)?.clone().into()).ok()
     }
 }
 
-pub(super) fn weight_type((name, unit): &ValueType) -> WeightType {
+pub(in crate::formats) fn weight_type((name, unit): &ValueType) -> WeightType {
     let unit = match (&**name, &**unit) {
         ("samples" | "sample", "count") => Unit::Samples,
         (_, "") => Unit::count(),

@@ -4,10 +4,10 @@
 use prost::Message;
 
 /// Our comment in a profile whose period type does not say this.
-pub(super) const ON_CPU_ONLY: &str = "Threads were sampled only while on the CPU";
+pub(in crate::formats) const ON_CPU_ONLY: &str = "Threads were sampled only while on the CPU";
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Profile {
+pub(in crate::formats) struct Profile {
     #[prost(message, repeated, tag = "1")]
     pub sample_type: Vec<ValueType>,
     #[prost(message, repeated, tag = "2")]
@@ -42,7 +42,7 @@ pub(super) struct Profile {
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
-pub(super) struct ValueType {
+pub(in crate::formats) struct ValueType {
     #[prost(int64, tag = "1")]
     pub name: i64,
     #[prost(int64, tag = "2")]
@@ -50,7 +50,7 @@ pub(super) struct ValueType {
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Sample {
+pub(in crate::formats) struct Sample {
     /// Leaf first.
     #[prost(uint64, repeated, tag = "1")]
     pub location_id: Vec<u64>,
@@ -61,7 +61,7 @@ pub(super) struct Sample {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Message)]
-pub(super) struct Label {
+pub(in crate::formats) struct Label {
     #[prost(int64, tag = "1")]
     pub key: i64,
     #[prost(int64, tag = "2")]
@@ -73,7 +73,7 @@ pub(super) struct Label {
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
-pub(super) struct Mapping {
+pub(in crate::formats) struct Mapping {
     #[prost(uint64, tag = "1")]
     pub id: u64,
     #[prost(uint64, tag = "2")]
@@ -91,7 +91,7 @@ pub(super) struct Mapping {
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Location {
+pub(in crate::formats) struct Location {
     #[prost(uint64, tag = "1")]
     pub id: u64,
     #[prost(uint64, tag = "2")]
@@ -104,7 +104,7 @@ pub(super) struct Location {
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
-pub(super) struct Line {
+pub(in crate::formats) struct Line {
     #[prost(uint64, tag = "1")]
     pub function_id: u64,
     #[prost(int64, tag = "2")]
@@ -114,7 +114,7 @@ pub(super) struct Line {
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
-pub(super) struct Function {
+pub(in crate::formats) struct Function {
     #[prost(uint64, tag = "1")]
     pub id: u64,
     #[prost(int64, tag = "2")]

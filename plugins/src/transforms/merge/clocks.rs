@@ -33,10 +33,11 @@ pub(super) fn align(
             count(profiles.len(), "input")
         )));
     }
-    if align == Align::StartTime {
+    let shared_clock = start_on_shared_clock(profiles);
+    if align == Align::StartTime && shared_clock.is_none() {
         warn_of_undated(profiles, cx);
     }
-    let start = common_start(profiles);
+    let start = shared_clock.unwrap_or_else(|| common_start(profiles));
     for (position, distance) in distances(profiles, align, start).into_iter().enumerate() {
         let ms = distance + offsets_ms.get(position).unwrap_or(&0.0);
         if ms.abs() > LARGEST_SHIFT_MS {
@@ -63,8 +64,8 @@ pub(super) fn duration(profiles: &[Profile]) -> Option<f64> {
 fn distances(profiles: &[Profile], align: Align, start: Start) -> Vec<f64> {
     let by_start = |profile: &Profile| match (align, start) {
         (Align::Zero, _) => None,
-        // All inputs count from this one moment.
-        (_, Start::Clock(_)) => Some(0.0),
+        // All inputs are on this clock.
+        (_, Start::Clock(common)) => Some(profile.meta.start.ms() - common),
         _ => date(profile).map(|date| date - start.ms()),
     };
     let inputs: Vec<_> = profiles.iter().map(|p| (extent(p).0, by_start(p))).collect();
@@ -79,6 +80,19 @@ fn date(profile: &Profile) -> Option<f64> {
         Start::Date(ms) => Some(ms),
         _ => None,
     }
+}
+
+/// Recordings of one process at one time, such as those of Node's workers, are on one clock.
+fn start_on_shared_clock(profiles: &[Profile]) -> Option<Start> {
+    let of_profile = |profile: &Profile| {
+        let Start::Clock(start) = profile.meta.start else { return None };
+        let pid =
+            profile.processes.iter().next()?.pid.parse::<u32>().ok().filter(|&pid| pid > 0)?;
+        Some((pid, start, start + extent(profile).1))
+    };
+    let all: Vec<_> = profiles.iter().map(of_profile).collect::<Option<_>>()?;
+    let &(pid, start, end) = all.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
+    all.iter().all(|other| other.0 == pid && other.1 <= end).then_some(Start::Clock(start))
 }
 
 fn common_start(profiles: &[Profile]) -> Start {

@@ -14,7 +14,7 @@ use crate::shared::callers::as_caller;
 /// Roughly what a stack row takes while it is interned.
 const STACK_ROW_BYTES: usize = 32;
 
-pub(super) struct Code {
+pub(in crate::formats) struct Code {
     /// The frames of each location, outermost first.
     locations: FxHashMap<u64, Vec<FrameId>>,
     /// For the locations without a name: the frame that they have as callers.
@@ -24,7 +24,7 @@ pub(super) struct Code {
 }
 
 impl Code {
-    pub(super) fn read(
+    pub(in crate::formats) fn read(
         file: &wire::Profile,
         builder: &mut Builder,
         texts: &mut Texts,
@@ -57,7 +57,7 @@ impl Code {
         Ok(Self { locations, nameless_callers, inlined: FxHashMap::default() })
     }
 
-    pub(super) fn stack(
+    pub(in crate::formats) fn stack(
         &mut self,
         leaf_first: &[u64],
         builder: &mut Builder,

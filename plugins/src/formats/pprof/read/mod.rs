@@ -7,18 +7,20 @@ mod weights;
 
 use std::io::Read;
 
-use profpipe_core::model::{Builder, Meta, Profile, Start, Unit};
+use profpipe_core::model::{Builder, Meta, Profile, Start};
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
 use prost::Message;
 use serde::Deserialize;
 
-use self::code::Code;
-use self::texts::Texts;
-use self::threads::Threads;
+pub(in crate::formats) use self::code::Code;
+pub(in crate::formats) use self::texts::Texts;
+pub(in crate::formats) use self::threads::Threads;
+pub(in crate::formats) use self::weights::types as weight_types;
 use super::original::Original;
 use super::wire;
+use crate::shared::event_tables::{EventTables, Row};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,6 +31,8 @@ impl Importer for PprofImporter {
         let mut bytes = Vec::new();
         input.bytes().read_to_end(&mut bytes)?;
         let file = decode(&bytes)?;
+        // Each profile's strings start with an empty one, and have no other.
+        let empty_strings = file.string_table.iter().filter(|text| text.is_empty()).count();
         let mut texts = Texts::new(&file.string_table, bytes.len(), cx)?;
         drop(bytes);
 
@@ -38,18 +42,32 @@ impl Importer for PprofImporter {
         kinds[..=default].rotate_right(1);
         let mut builder = Builder::new();
         describe(&file, &original, &mut builder.profile.meta);
-        let mut code = Code::read(&file, &mut builder, &mut texts)?;
-        let mut threads = Threads::new(&kinds);
+        let mut code = Code::read(&file, &mut builder, &mut texts).map_err(|error| {
+            match empty_strings > 1 && error.to_string().contains("defined twice") {
+                true => Error::new(format!(
+                    "{error}: several profiles seem to be joined in this file; keep each in its own, and name them all"
+                )),
+                false => error,
+            }
+        })?;
+        let (mut threads, mut tables) = (Threads::default(), EventTables::default());
         for (number, sample) in file.sample.iter().enumerate() {
             let mut add = || {
                 let mut weights = weights_of(sample, kinds.len())?;
                 weights[..=default].rotate_right(1);
                 let stack = code.stack(&sample.location_id, &mut builder, &mut texts)?;
-                threads.add(stack, &weights, &sample.label, &mut builder, &mut texts)
+                let (thread, labels) =
+                    threads.place(&sample.label, kinds.len(), &mut builder, &mut texts)?;
+                tables.add(thread, 0, Row { stack, labels, weights: &weights, ..Row::default() });
+                Ok(())
             };
-            add().map_err(|error| error.at(format!("sample {number}")))?;
+            add().map_err(|error: Error| error.at(format!("sample {number}")))?;
         }
-        threads.finish(&mut builder);
+        threads.ensure_one(&mut builder);
+        let names =
+            kinds.iter().map(|kind| kind.name.len() + kind.unit.name().len()).sum::<usize>();
+        texts.spend(names.saturating_mul(builder.profile.threads.len()))?;
+        tables.finish(&[kinds], 0, &mut builder.profile);
         if file.drop_frames != 0 {
             cx.note("kept the frames that the file asks pprof to hide; `-t hide` removes frames");
         }
@@ -100,8 +118,6 @@ fn describe(file: &wire::Profile, original: &Original, meta: &mut Meta) {
         meta.recording_start = Some(0.0);
         meta.recording_end = Some(ms(file.duration_nanos));
     }
-    let unit_ns =
-        original.period_type.as_ref().and_then(|(_, unit)| Unit::named(unit).in_nanoseconds());
-    meta.interval = unit_ns.filter(|_| file.period > 0).map(|ns| file.period as f64 * ns / 1e6);
+    meta.interval = original.interval();
     original.keep_in(meta);
 }

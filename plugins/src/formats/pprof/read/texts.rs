@@ -6,7 +6,7 @@ use profpipe_core::model::{Builder, StrId};
 use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 
-pub(super) struct Texts<'a> {
+pub(in crate::formats) struct Texts<'a> {
     texts: Vec<Cow<'a, str>>,
     interned: Vec<Option<StrId>>,
     /// Texts and inlined calls are stored once and referred to often, so spelling them out could
@@ -15,7 +15,11 @@ pub(super) struct Texts<'a> {
 }
 
 impl<'a> Texts<'a> {
-    pub(super) fn new(table: &'a [Vec<u8>], file_size: usize, cx: &mut Context) -> Result<Self> {
+    pub(in crate::formats) fn new(
+        table: &'a [Vec<u8>],
+        file_size: usize,
+        cx: &mut Context,
+    ) -> Result<Self> {
         match table.first() {
             None => return Err(Error::new("the file has no string table; it may be cut short")),
             Some(first) if !first.is_empty() => {
@@ -31,20 +35,24 @@ impl<'a> Texts<'a> {
         Ok(Self { interned: vec![None; texts.len()], texts, allowance })
     }
 
-    pub(super) fn get(&self, index: i64) -> Result<&str> {
+    pub(in crate::formats) fn get(&self, index: i64) -> Result<&str> {
         let text = usize::try_from(index).ok().and_then(|index| self.texts.get(index));
         text.map(|text| &**text).ok_or_else(|| {
             Error::new(format!("string {index} is beyond the table of {}", self.texts.len()))
         })
     }
 
-    pub(super) fn copy(&mut self, index: i64) -> Result<String> {
+    pub(in crate::formats) fn copy(&mut self, index: i64) -> Result<String> {
         self.spend(self.get(index)?.len())?;
         self.get(index).map(String::from)
     }
 
     /// None for an empty text.
-    pub(super) fn intern(&mut self, index: i64, builder: &mut Builder) -> Result<Option<StrId>> {
+    pub(in crate::formats) fn intern(
+        &mut self,
+        index: i64,
+        builder: &mut Builder,
+    ) -> Result<Option<StrId>> {
         if self.get(index)?.is_empty() {
             return Ok(None);
         }
@@ -52,7 +60,7 @@ impl<'a> Texts<'a> {
         Ok(Some(*slot.get_or_insert_with(|| builder.string(text))))
     }
 
-    pub(super) fn spend(&mut self, bytes: usize) -> Result<()> {
+    pub(in crate::formats) fn spend(&mut self, bytes: usize) -> Result<()> {
         self.allowance = self.allowance.checked_sub(bytes).ok_or_else(|| {
             Error::new("the file repeats its texts or inlined calls far more than a real one does")
         })?;

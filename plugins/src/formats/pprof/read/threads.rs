@@ -2,8 +2,7 @@
 
 use profpipe_core::Result;
 use profpipe_core::model::{
-    Builder, Label, LabelSetId, LabelValue, Samples, StackId, Thread, ThreadId, Tid, WeightType,
-    Weights,
+    Builder, Label, LabelSetId, LabelValue, Thread, ThreadId, Tid, Weights,
 };
 use rustc_hash::FxHashMap;
 
@@ -11,62 +10,47 @@ use super::texts::Texts;
 use super::wire;
 use crate::formats::pprof::thread_labels::Identity;
 
-pub(super) struct Threads<'a> {
-    kinds: &'a [WeightType],
+#[derive(Default)]
+pub(in crate::formats) struct Threads {
     by_identity: FxHashMap<Identity, ThreadId>,
-    by_labels: FxHashMap<&'a [wire::Label], (ThreadId, Option<LabelSetId>)>,
+    by_labels: FxHashMap<Box<[wire::Label]>, (ThreadId, Option<LabelSetId>)>,
 }
 
-impl<'a> Threads<'a> {
-    pub(super) fn new(kinds: &'a [WeightType]) -> Self {
-        Self { kinds, by_identity: FxHashMap::default(), by_labels: FxHashMap::default() }
-    }
-
-    pub(super) fn add(
+impl Threads {
+    /// The thread and the labels of a sample that has so many weights.
+    pub(in crate::formats) fn place(
         &mut self,
-        stack: Option<StackId>,
-        weights: &[f64],
-        labels: &'a [wire::Label],
+        labels: &[wire::Label],
+        weights: usize,
         builder: &mut Builder,
         texts: &mut Texts,
-    ) -> Result<()> {
-        let (thread, set) = match self.by_labels.get(labels) {
-            Some(&known) => known,
-            None => {
-                let read =
-                    labels.iter().filter_map(|label| read_label(label, builder, texts).transpose());
-                let read: Vec<Label> = read.collect::<Result<_>>()?;
-                let thread =
-                    self.thread(Identity::of(&read, &builder.profile.strings), builder, texts)?;
-                *self.by_labels.entry(labels).or_insert((thread, builder.labels(read)))
-            }
+    ) -> Result<(ThreadId, Option<LabelSetId>)> {
+        if let Some(&known) = self.by_labels.get(labels) {
+            return Ok(known);
+        }
+        let read = labels.iter().filter_map(|label| read_label(label, builder, texts).transpose());
+        let read: Vec<Label> = read.collect::<Result<_>>()?;
+        let identity = Identity::of(&read, &builder.profile.strings);
+        texts.spend(size_of_val(labels))?;
+        let thread = match self.by_identity.get(&identity) {
+            Some(&thread) => thread,
+            None => texts
+                .spend(weights * size_of::<Weights>())
+                .map(|()| self.create(identity, builder))?,
         };
-        let samples = &mut builder.profile.threads[thread].samples;
-        samples.push(stack, None, weights);
-        samples.set_labels(samples.len() - 1, set);
-        Ok(())
+        Ok(*self.by_labels.entry(labels.into()).or_insert((thread, builder.labels(read))))
+    }
+
+    /// To be called when labels begin to refer to another table of strings.
+    pub(in crate::formats) fn forget_labels(&mut self) {
+        self.by_labels.clear();
     }
 
     /// A file without samples still says what it would have measured.
-    pub(super) fn finish(mut self, builder: &mut Builder) {
+    pub(super) fn ensure_one(&mut self, builder: &mut Builder) {
         if self.by_identity.is_empty() {
             self.create(Identity::default(), builder);
         }
-    }
-
-    fn thread(
-        &mut self,
-        identity: Identity,
-        builder: &mut Builder,
-        texts: &mut Texts,
-    ) -> Result<ThreadId> {
-        if let Some(&thread) = self.by_identity.get(&identity) {
-            return Ok(thread);
-        }
-        let size =
-            |kind: &WeightType| size_of::<Weights>() + kind.name.len() + kind.unit.name().len();
-        texts.spend(self.kinds.iter().map(size).sum())?;
-        Ok(self.create(identity, builder))
     }
 
     fn create(&mut self, identity: Identity, builder: &mut Builder) -> ThreadId {
@@ -82,7 +66,6 @@ impl<'a> Threads<'a> {
             &identity.thread_name(),
         );
         thread.is_main = tid.is_some() && tid == pid;
-        thread.samples = Samples::new(self.kinds.iter().cloned());
         *self.by_identity.entry(identity).or_insert(builder.profile.threads.push(thread))
     }
 }

@@ -11,7 +11,7 @@ use crate::formats::pprof::original::{Original, weight_type};
 use crate::shared::perf_event::PerfEvent;
 
 /// Types of the same name are numbered, or the later ones could never be chosen.
-pub(super) fn types(original: &Original) -> Result<Vec<WeightType>> {
+pub(in crate::formats) fn types(original: &Original) -> Result<Vec<WeightType>> {
     if original.sample_types.is_empty() {
         return Err(Error::new("the file has no sample types"));
     }

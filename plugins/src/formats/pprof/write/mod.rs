@@ -29,46 +29,48 @@ pub(super) struct PprofExporter {
 
 impl Exporter for PprofExporter {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        profiles.iter().try_for_each(|profile| self.write(profile, out, cx))
+        profiles.iter().try_for_each(|profile| write(profile, self.weight.as_deref(), out, cx))
     }
 }
 
-impl PprofExporter {
-    fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        let default = profile.find_weight(self.weight.as_deref())?.kind;
-        let original = Original::of(&profile.meta);
-        let kept_types =
-            original.as_ref().and_then(|original| SampleTypes::as_in(original, profile));
-        let fitting = original.as_ref().filter(|_| kept_types.is_some());
-        let mut types = kept_types.unwrap_or_else(|| SampleTypes::of(profile, &default));
-        let mut strings = Strings::new();
-        let header = header::of(profile, &types, &default, fitting, &mut strings);
-        out.write_all(&header.encode_to_vec())?;
+pub(in crate::formats) fn write(
+    profile: &Profile,
+    weight: Option<&str>,
+    out: &mut dyn Write,
+    cx: &mut Context,
+) -> Result<()> {
+    let default = profile.find_weight(weight)?.kind;
+    let original = Original::of(&profile.meta);
+    let kept_types = original.as_ref().and_then(|original| SampleTypes::as_in(original, profile));
+    let fitting = original.as_ref().filter(|_| kept_types.is_some());
+    let mut types = kept_types.unwrap_or_else(|| SampleTypes::of(profile, &default));
+    let mut strings = Strings::new();
+    let header = header::of(profile, &types, &default, fitting, &mut strings);
+    out.write_all(&header.encode_to_vec())?;
 
-        let mut code = Code::new(profile);
-        for thread in &profile.threads {
-            let mut known_labels = FxHashMap::default();
-            for samples in thread.sample_tables().filter(|samples| !samples.is_empty()) {
-                for ((stack, set), sums) in summed(samples) {
-                    let labels = known_labels
-                        .entry(set)
-                        .or_insert_with(|| labels(profile, thread, set, &mut strings));
-                    let sample = wire::Sample {
-                        location_id: code.locations(stack),
-                        value: types.values(&samples.weights, &sums)?,
-                        label: labels.clone(),
-                    };
-                    let part = wire::Profile { sample: vec![sample], ..Default::default() };
-                    out.write_all(&part.encode_to_vec())?;
-                }
+    let mut code = Code::new(profile);
+    for thread in &profile.threads {
+        let mut known_labels = FxHashMap::default();
+        for samples in thread.sample_tables().filter(|samples| !samples.is_empty()) {
+            for ((stack, set), sums) in summed(samples) {
+                let labels = known_labels
+                    .entry(set)
+                    .or_insert_with(|| labels(profile, thread, set, &mut strings));
+                let sample = wire::Sample {
+                    location_id: code.locations(stack),
+                    value: types.values(&samples.weights, &sums)?,
+                    label: labels.clone(),
+                };
+                let part = wire::Profile { sample: vec![sample], ..Default::default() };
+                out.write_all(&part.encode_to_vec())?;
             }
         }
-        types.warn_of_rounding(cx);
-        let mut tables = code
-            .tables(original.as_ref().is_some_and(|original| original.repeats_names), &mut strings);
-        tables.string_table = strings.0.into_iter().map(String::into_bytes).collect();
-        Ok(out.write_all(&tables.encode_to_vec())?)
     }
+    types.warn_of_rounding(cx);
+    let mut tables =
+        code.tables(original.as_ref().is_some_and(|original| original.repeats_names), &mut strings);
+    tables.string_table = strings.0.into_iter().map(String::into_bytes).collect();
+    Ok(out.write_all(&tables.encode_to_vec())?)
 }
 
 struct Strings(IndexSet<String, FxBuildHasher>);

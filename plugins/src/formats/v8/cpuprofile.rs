@@ -1,58 +1,59 @@
-//! Puts the samples, or failing those each node's hits, on one thread.
+//! V8's CPU profiles, as Node.js and Chrome's developer tools save them.
 
-use profpipe_core::model::{Builder, Meta, Profile, Quantity, Start, Unit, WeightType, Weights};
-use profpipe_core::plugin::{Context, Importer, Input};
+use profpipe_core::model::{Builder, Meta, Profile, Samples, Start};
+use profpipe_core::plugin::Part::*;
+use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::wording::count;
-use profpipe_core::{Error, Result};
+use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 
+use super::timing::add_lengths;
 use super::tree::Tree;
 use super::wire::Wire;
 
+register! {
+    Plugin::importer::<CpuProfileImporter>("cpuprofile", "CPU profiles of Node.js and Chrome", sniff)
+        .with_endings(&[".cpuprofile"])
+        .holding(&[Times, Categories, Lines, SeveralWeights, Units, SamplesWithoutStack])
+}
+
+fn sniff(probe: &Probe) -> Match {
+    let json = probe.json().get("profile").unwrap_or(probe.json());
+    let head = &json["head"];
+    let is_tree = head.get("functionName").or(head.get("hitCount")).is_some();
+    let is_list = json["nodes"][0].get("callFrame").is_some()
+        || (json["nodes"].is_array() && json["timeDeltas"].is_array());
+    (is_tree || is_list).into()
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CpuProfileImporter {}
+struct CpuProfileImporter {}
 
 impl Importer for CpuProfileImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
-        let wire = Wire::read(&mut input.json())?;
+        let path = input.path().map(ToOwned::to_owned);
+        let wire = Wire::read(&mut input.json(), &[])?;
         let nodes = wire.nodes.as_deref();
         let nodes = nodes.ok_or_else(|| Error::new("there is neither `nodes` nor `head`"))?;
-        let mut builder = Builder::new();
-        let thread = builder.thread(0, 0, "main");
+        let (mut builder, mut samples) = (Builder::new(), Samples::default());
         let tree = Tree::new(nodes)?;
         let stacks = tree.stacks(&mut builder)?;
 
         let times = times(&wire, &mut builder.profile.meta)?;
         for (row, &id) in wire.samples.iter().enumerate() {
             let node = tree.position(id).map_err(|error| error.at(format!("samples[{row}]")))?;
-            builder.sample(thread, stacks[node], times.get(row).copied(), 1.0);
+            samples.push(stacks[node], times.get(row).copied(), &[1.0]);
         }
         if wire.samples.is_empty() {
             for (node, &stack) in nodes.iter().zip(&stacks).filter(|(n, _)| n.hit_count != 0.0) {
-                builder.sample(thread, stack, None, node.hit_count);
+                samples.push(stack, None, &[node.hit_count]);
             }
         }
 
-        let mut profile = builder.finish();
-        let thread = &mut profile.threads[thread];
-        thread.is_main = true;
-        // V8 reports a sample late now and then, with a negative delta.
-        thread.samples.sort_by_time();
-        if thread.samples.is_empty() {
-            cx.warn("the file holds no samples");
-        }
-        profile.meta.interval = thread.samples.times.as_deref().and_then(mean_interval);
-        thread.samples.weights[0].kind.quantity = Quantity::WallTime;
-        if let Some(sorted) = &thread.samples.times {
-            let stated_end = times.get(sorted.len()).copied();
-            let kind = WeightType::new("time", Unit::Microseconds).measuring(Quantity::WallTime);
-            let lengths = lengths(sorted, stated_end, &profile.meta);
-            thread.samples.weights.push(Weights::new(kind, lengths));
-        }
-        profile.meta.product = "V8".into();
-        profile.meta.symbolicated = Some(true);
-        Ok(profile)
+        let (meta, stated_end) = (&mut builder.profile.meta, times.get(samples.len()).copied());
+        meta.interval = add_lengths(&mut samples, stated_end, meta.recording_end);
+        Ok(super::on_one_thread(samples, builder, path.as_deref(), cx))
     }
 }
 
@@ -89,19 +90,4 @@ fn start_before(first_timestamp: f64, start_time: f64) -> f64 {
     const LONGEST_DELAY: f64 = 10e6;
     let fits = |start: &f64| (0.0..LONGEST_DELAY).contains(&(first_timestamp - start));
     [(start_time * 1e6).round(), start_time].into_iter().find(fits).unwrap_or(first_timestamp)
-}
-
-/// In microseconds. As in Chrome's developer tools, a sample lasts until the next, and the last one
-/// for the mean interval. It does not outlast the recording.
-fn lengths(times: &[f64], stated_end: Option<f64>, meta: &Meta) -> Vec<f64> {
-    let last = times.last().copied().unwrap_or(0.0);
-    let by_interval = meta.interval.map(|interval| last + interval);
-    let end = stated_end.or(by_interval.into_iter().chain(meta.recording_end).reduce(f64::min));
-    let ends = times.iter().copied().skip(1).chain([end.unwrap_or(last).max(last)]);
-    times.iter().zip(ends).map(|(start, end)| ((end - start) * 1e3).round()).collect()
-}
-
-fn mean_interval(times: &[f64]) -> Option<f64> {
-    let mean = (times.last()? - times.first()?) / (times.len() - 1) as f64;
-    Some((mean * 1e6).round() / 1e6).filter(|mean| mean.is_finite() && *mean > 0.0)
 }

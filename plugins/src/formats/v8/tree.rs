@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::wire::{CallFrame, Node};
 
-pub(super) struct Tree<'a> {
+pub(in crate::formats) struct Tree<'a> {
     nodes: &'a [Node],
     positions: FxHashMap<i64, usize>,
 }
@@ -21,7 +21,7 @@ enum Progress {
 }
 
 impl<'a> Tree<'a> {
-    pub(super) fn new(nodes: &'a [Node]) -> Result<Self> {
+    pub(in crate::formats) fn new(nodes: &'a [Node]) -> Result<Self> {
         let mut positions = FxHashMap::default();
         for (position, node) in nodes.iter().enumerate() {
             if let Some(id) = node.id
@@ -33,13 +33,13 @@ impl<'a> Tree<'a> {
         Ok(Self { nodes, positions })
     }
 
-    pub(super) fn position(&self, id: i64) -> Result<usize> {
+    pub(in crate::formats) fn position(&self, id: i64) -> Result<usize> {
         let position = self.positions.get(&id).copied();
         position.ok_or_else(|| Error::new(format!("no node has the id {id}")))
     }
 
     /// By position.
-    pub(super) fn stacks(&self, builder: &mut Builder) -> Result<Vec<Option<StackId>>> {
+    pub(in crate::formats) fn stacks(&self, builder: &mut Builder) -> Result<Vec<Option<StackId>>> {
         let parents = self.parents()?;
         let mut progress = vec![Progress::Untouched; parents.len()];
         let (mut stacks, mut waiting) = (Vec::new(), Vec::new());

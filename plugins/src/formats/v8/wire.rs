@@ -18,21 +18,28 @@ pub(super) struct Wire {
     pub end_time: Option<f64>,
 }
 
-#[derive(Default)]
-pub(super) struct Node {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(in crate::formats) struct Node {
     pub id: Option<i64>,
+    #[serde(rename = "callFrame")]
     pub call: CallFrame,
+    #[serde(skip)]
     pub hit_count: f64,
+    /// In bytes.
+    #[serde(skip)]
+    pub self_size: f64,
     pub parent: Option<i64>,
     pub children: Vec<i64>,
     /// The position of the node that it is nested in.
+    #[serde(skip)]
     pub enclosing: Option<usize>,
 }
 
 /// Lines and columns count from 0, and are negative where unknown.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct CallFrame {
+pub(in crate::formats) struct CallFrame {
     pub function_name: Option<String>,
     pub url: Option<String>,
     pub line_number: Option<i64>,
@@ -40,12 +47,16 @@ pub(super) struct CallFrame {
 }
 
 impl Wire {
-    pub(super) fn read(json: &mut JsonReader) -> Result<Self> {
+    pub(super) fn read(json: &mut JsonReader, unwanted: &[&str]) -> Result<Self> {
         let mut wire = Self::default();
+        let mut member = |json: &mut JsonReader, key: &str| match unwanted.contains(&key) {
+            true => json.skip(),
+            false => wire.read_member(json, key),
+        };
         json.object(|json, key| match key {
             // The reply to the debugging protocol's `Profiler.stop`.
-            "profile" => json.object(|json, key| wire.read_member(json, key)),
-            _ => wire.read_member(json, key),
+            "profile" => json.object(&mut member),
+            _ => member(json, key),
         })?;
         json.finish()?;
         Ok(wire)
@@ -73,6 +84,7 @@ impl Node {
         match key {
             "id" => self.id = json.parse()?,
             "hitCount" => self.hit_count = json.number()?.unwrap_or(0.0),
+            "selfSize" => self.self_size = json.number()?.unwrap_or(0.0),
             "callFrame" => self.call = json.parse()?,
             "functionName" => self.call.function_name = json.parse()?,
             "url" => self.call.url = json.parse()?,

@@ -1,0 +1,78 @@
+//! Turns a chunk's stack traces into stacks.
+
+use profpipe_core::model::{Builder, Category, Frame, Lib, StackId};
+use rustc_hash::FxHashMap;
+
+use super::chunk::Value;
+
+/// By where the values are in one chunk.
+#[derive(Default)]
+pub(super) struct Stacks {
+    traces: FxHashMap<usize, Option<StackId>>,
+    /// By method and type of frame.
+    frames: FxHashMap<[Option<usize>; 2], Frame>,
+}
+
+impl Stacks {
+    pub(super) fn stack(&mut self, trace: Value, builder: &mut Builder) -> Option<StackId> {
+        *self.traces.entry(trace.at).or_insert_with(|| {
+            trace.items("frames")?.into_iter().rev().fold(None, |caller, call| {
+                let (method, kind) = (call.get("method"), call.get("type"));
+                let known = self.frames.entry([method, kind].map(|value| Some(value?.at)));
+                let mut frame = *known.or_insert_with(|| frame(call, builder));
+                frame.line = call
+                    .number("lineNumber")
+                    .and_then(|line| line.try_into().ok())
+                    .filter(|&line| line > 0);
+                let frame = builder.frame(frame);
+                Some(builder.stack(caller, frame))
+            })
+        })
+    }
+}
+
+fn frame(call: Value, builder: &mut Builder) -> Frame {
+    let method = call.get("method");
+    let name = method.and_then(|method| method.text("name")).unwrap_or("[unknown]".into());
+    let class = method.and_then(|method| method.get("type")?.text("name"));
+    // In the JDK's files `Native` is a Java method. async-profiler gives C functions a made-up signature.
+    let is_java =
+        method.and_then(|it| it.text("descriptor")).is_some_and(|it| !it.ends_with(")L;"));
+    let native = match call.text("type").as_deref() {
+        Some("Kernel") => Some(Category::new("Kernel", "orange")),
+        Some("C++") => Some(Category::new("Native", "blue")),
+        Some("Native") if !is_java || class.is_none() => Some(Category::new("Native", "blue")),
+        _ => None,
+    };
+    let mut frame = match class {
+        Some(class) if native.is_none() => {
+            builder.native_frame(&format!("{}.{name}", class_name(&class)), None)
+        }
+        library => {
+            let lib = library.map(|path| builder.lib(Lib::at(&path)));
+            builder.native_frame(&name, lib)
+        }
+    };
+    frame.category =
+        Some(builder.category(native.unwrap_or_else(|| Category::new("Java", "green"))));
+    frame
+}
+
+/// As Java's source has it: `java.lang.String[]` for `[Ljava/lang/String;`.
+pub(super) fn class_name(recorded: &str) -> String {
+    let element = recorded.trim_start_matches('[');
+    let dimensions = recorded.len() - element.len();
+    let element = match element {
+        _ if dimensions == 0 => element,
+        "B" => "byte",
+        "C" => "char",
+        "D" => "double",
+        "F" => "float",
+        "I" => "int",
+        "J" => "long",
+        "S" => "short",
+        "Z" => "boolean",
+        _ => element.strip_prefix('L').and_then(|class| class.strip_suffix(';')).unwrap_or(element),
+    };
+    element.replace('/', ".") + &"[]".repeat(dimensions)
+}
