@@ -2,9 +2,10 @@
 //! memory: `cargo bench --bench speed`, followed by `-- perf scaling` for only some parts.
 //!
 //! `PROFPIPE_CORPUS` names a folder with real inputs; without it, inputs of like size are made.
-//! The peers are `gzip`, perf, samply and the programs of the `inferno` crate.
+//! The peers are `gzip`, perf, samply, the JDK's `jfr` and the programs of the `inferno` crate.
 
 mod check;
+mod ecosystems;
 mod measure;
 mod peers;
 mod scaling;
@@ -15,10 +16,11 @@ use std::path::{Path, PathBuf};
 /// A part's name, and what runs it in a scratch folder.
 type Part = (&'static str, fn(&Path));
 
-const PARTS: [Part; 6] = [
+const PARTS: [Part; 7] = [
     ("samply", peers::samply),
     ("perf", peers::perf),
     ("perf-data", peers::perf_data),
+    ("jfr", peers::jfr),
     ("macos", peers::macos),
     ("scaling", scaling::tenfold),
     ("gigabyte", scaling::gigabyte),

@@ -124,6 +124,29 @@ pub fn perf_data(folder: &Path) {
     );
 }
 
+/// Records Java's allocations, each under one of some thousand stacks.
+pub fn jfr(folder: &Path) {
+    let source = "class Work { static Object kept;
+        static void left(int path) { if (path > 1) either(path >> 1); else kept = new byte[4096]; }
+        static void right(int path) { either(path >> 1); }
+        static void either(int path) { if (path % 2 == 1) left(path); else right(path); }
+        public static void main(String[] none) { for (int n = 0; n < 1_000_000; n++) either(4096 + n % 4096); } }";
+    std::fs::write(folder.join("Work.java"), source).unwrap();
+    let event = "+jdk.ObjectAllocationOutsideTLAB";
+    let flag = format!(
+        "-XX:StartFlightRecording=filename=in.jfr,settings=none,{event}#enabled=true,{event}#stackTrace=true"
+    );
+    Job::new(folder, "javac", &["Work.java"]).run();
+    Job::new(folder, "java", &["-XX:-UseTLAB", &flag, "Work"]).run();
+    // Once only, since it takes minutes.
+    let theirs = Job::new(folder, "jfr", &["print", "--json", "in.jfr"]).run();
+    let [ours] = in_turn(ROUNDS, [Job::ours(folder, &["convert", "in.jfr", "-o", "ours.folded"])]);
+    // An array has a header of 16 bytes.
+    assert_eq!(leaves_of_folded(&folder.join("ours.folded"))["Work.left"], 1_000_000 * (4096 + 16));
+    let title = format!("A JFR recording to folded: {:.0} MB", megabytes(&folder.join("in.jfr")));
+    report(&title, &[("jfr print --json", theirs), ("profpipe convert", ours)]);
+}
+
 pub fn macos(folder: &Path) {
     let samples = Recording::new(25_000).write("macos-sample", &folder.join("in.txt"));
     against_inferno(

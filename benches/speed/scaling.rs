@@ -11,9 +11,22 @@ const SIZES: [u64; 2] = [20_000, 200_000];
 const PLAIN: &str = "--no-default-transforms";
 
 /// The formats that are generated, and those that profpipe makes from one of them.
-const WRITTEN: [&str; 6] =
-    ["perf-script", "folded", "macos-sample", "gecko", "servo", "cpuprofile"];
-const EXPORTED: [&str; 5] = ["processed", "jslb", "gecko-sym", "pprof", "speedscope"];
+const WRITTEN: [&str; 13] = [
+    "perf-script",
+    "folded",
+    "macos-sample",
+    "gecko",
+    "servo",
+    "cpuprofile",
+    "jfr",
+    "trace-events",
+    "heapprofile",
+    "stackprof",
+    "simpleperf",
+    "dtrace",
+    "bpftrace",
+];
+const EXPORTED: [&str; 6] = ["processed", "jslb", "gecko-sym", "pprof", "otlp", "speedscope"];
 
 pub fn tenfold(folder: &Path) {
     println!("\nFrom {} to {} samples, to processed", SIZES[0], SIZES[1]);

@@ -10,7 +10,7 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
 pub const EXAMPLE_SAMPLES: u64 = 3960;
-const FUNCTIONS: u32 = 3000;
+pub const FUNCTIONS: u32 = 3000;
 
 /// The example recording with its threads so many times over, beside its sidecar.
 pub fn repeated_example(folder: &Path, copies: u64) -> PathBuf {
@@ -43,9 +43,9 @@ pub struct Recording {
 }
 
 /// A sample's functions from the root, and how many of them it shares with the sample before.
-type Visit<'a> = dyn FnMut(u64, &[u32], usize) -> io::Result<()> + 'a;
+pub type Visit<'a> = dyn FnMut(u64, &[u32], usize) -> io::Result<()> + 'a;
 
-fn name(function: u32) -> String {
+pub fn name(function: u32) -> String {
     format!("module_{}_function_{function}", function % 50)
 }
 
@@ -64,13 +64,20 @@ impl Recording {
             "servo" => self.servo(out),
             "gecko" => self.gecko(out),
             "cpuprofile" => self.cpuprofile(out),
+            "jfr" => self.jfr(out),
+            "trace-events" => self.trace_events(out),
+            "heapprofile" => self.heapprofile(out),
+            "stackprof" => self.stackprof(out),
+            "simpleperf" => self.simpleperf(out),
+            "dtrace" => self.blocks(["", "              app`", "+0x10", "                1"], out),
+            "bpftrace" => self.blocks(["@[", "    ", "+16", "]: 1"], out),
             _ => panic!("no generator for {format}"),
         };
         written.and_then(|()| out.flush()).unwrap();
         self.samples
     }
 
-    fn each_sample(&self, visit: &mut Visit) -> io::Result<()> {
+    pub fn each_sample(&self, visit: &mut Visit) -> io::Result<()> {
         let mut random = fastrand::Rng::with_seed(self.seed);
         let mut stack: Vec<u32> = Vec::new();
         (0..self.samples).try_for_each(|number| {
@@ -88,7 +95,7 @@ impl Recording {
 
     /// Each call as a new row of a tree: its number, its parent's and its function. Returns each
     /// sample's row.
-    fn each_call(
+    pub fn each_call(
         &self,
         mut visit: impl FnMut(usize, Option<usize>, u32) -> io::Result<()>,
     ) -> io::Result<Vec<usize>> {
@@ -219,6 +226,6 @@ impl Recording {
     }
 }
 
-fn comma(position: usize) -> &'static str {
+pub fn comma(position: usize) -> &'static str {
     if position == 0 { "" } else { "," }
 }

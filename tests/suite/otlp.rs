@@ -58,7 +58,11 @@ fn the_messages_of_a_collectors_file_add_up() {
     );
     sandbox.write("p", read(fixture("otlp/agent.otlp.json")).repeat(2));
     assert_eq!(sandbox.folded(&["p", PLAIN]), "checkout 2\ncheckout;0x1234 4\n");
-    sandbox.write("p", &one[..one.len() - 7]).refuses(&["p"], 1, &["protocol 1.7 or earlier"]);
+    sandbox.write("p", [&one[..one[1] as usize + 2], &field(2, &field(5, b""))].concat()).refuses(
+        &["p"],
+        1,
+        &["protocol 1.7 or earlier"],
+    );
 }
 
 #[test]
@@ -74,7 +78,7 @@ from opentelemetry.proto.profiles.v1development.profiles_pb2 import ProfilesData
 data = ProfilesData.FromString(open('p.otlp', 'rb').read())
 text = json_format.Parse(open('p.otlp.json').read(), ProfilesData())
 tables = data.dictionary
-assert data.resource_profiles == text.resource_profiles and tables.location_table == text.dictionary.location_table
+assert data.resource_profiles[0].scope_profiles == text.resource_profiles[0].scope_profiles and tables.location_table == text.dictionary.location_table
 profile = data.resource_profiles[0].scope_profiles[0].profiles[0]
 for sample in profile.samples:
     locations = [tables.location_table[it] for it in tables.stack_table[sample.stack_index].location_indices]

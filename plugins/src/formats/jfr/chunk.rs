@@ -166,12 +166,14 @@ impl<'a> Value<'a> {
             .and_then(|(field, at)| self.item(field, at))
     }
 
-    pub(super) fn items(self, name: &str) -> Option<Vec<Self>> {
+    /// Each with its bytes.
+    pub(super) fn items(self, name: &str) -> Option<Vec<(Self, &'a [u8])>> {
         let (field, mut cursor) = self.seek(name).filter(|(field, _)| field.is_array)?;
         let count = cursor.count()?;
         let next = |_| {
-            let item = self.item(field, cursor);
-            self.chunk.types.skip_item(field, &mut cursor, 0).and(item)
+            let (item, start) = (self.item(field, cursor)?, cursor.at);
+            self.chunk.types.skip_item(field, &mut cursor, 0)?;
+            Some((item, &cursor.bytes[start..cursor.at]))
         };
         (0..count).map(next).collect()
     }

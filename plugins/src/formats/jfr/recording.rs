@@ -56,8 +56,8 @@ pub(super) struct Recording {
 
 /// By where the values are in one chunk.
 #[derive(Default)]
-struct Known {
-    stacks: Stacks,
+struct Known<'a> {
+    stacks: Stacks<'a>,
     threads: FxHashMap<Option<usize>, ThreadId>,
     labels: FxHashMap<[Option<usize>; 2], Option<LabelSetId>>,
 }
@@ -95,12 +95,12 @@ impl Recording {
     }
 
     /// `start` is the chunk's, in the profile's time.
-    fn add_sample(
+    fn add_sample<'a>(
         &mut self,
         kind: usize,
-        sample: Value,
+        sample: Value<'a>,
         (chunk, start): (&Chunk, f64),
-        known: &mut Known,
+        known: &mut Known<'a>,
     ) -> Result<()> {
         let (type_name, event, amount, class_field) = &SAMPLED[kind];
         let number = |name| {

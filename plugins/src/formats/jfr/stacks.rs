@@ -1,37 +1,30 @@
 //! Turns a chunk's stack traces into stacks.
 
-use profpipe_core::model::{Builder, Category, Frame, Lib, StackId};
+use profpipe_core::model::{Builder, Category, FrameId, Lib, StackId};
 use rustc_hash::FxHashMap;
 
 use super::chunk::Value;
 
-/// By where the values are in one chunk.
+/// Those of one chunk.
 #[derive(Default)]
-pub(super) struct Stacks {
+pub(super) struct Stacks<'a> {
     traces: FxHashMap<usize, Option<StackId>>,
-    /// By method and type of frame.
-    frames: FxHashMap<[Option<usize>; 2], Frame>,
+    /// By their bytes.
+    frames: FxHashMap<&'a [u8], FrameId>,
 }
 
-impl Stacks {
-    pub(super) fn stack(&mut self, trace: Value, builder: &mut Builder) -> Option<StackId> {
+impl<'a> Stacks<'a> {
+    pub(super) fn stack(&mut self, trace: Value<'a>, builder: &mut Builder) -> Option<StackId> {
         *self.traces.entry(trace.at).or_insert_with(|| {
-            trace.items("frames")?.into_iter().rev().fold(None, |caller, call| {
-                let (method, kind) = (call.get("method"), call.get("type"));
-                let known = self.frames.entry([method, kind].map(|value| Some(value?.at)));
-                let mut frame = *known.or_insert_with(|| frame(call, builder));
-                frame.line = call
-                    .number("lineNumber")
-                    .and_then(|line| line.try_into().ok())
-                    .filter(|&line| line > 0);
-                let frame = builder.frame(frame);
+            trace.items("frames")?.into_iter().rev().fold(None, |caller, (call, bytes)| {
+                let frame = *self.frames.entry(bytes).or_insert_with(|| frame(call, builder));
                 Some(builder.stack(caller, frame))
             })
         })
     }
 }
 
-fn frame(call: Value, builder: &mut Builder) -> Frame {
+fn frame(call: Value, builder: &mut Builder) -> FrameId {
     let method = call.get("method");
     let name = method.and_then(|method| method.text("name")).unwrap_or("[unknown]".into());
     let class = method.and_then(|method| method.get("type")?.text("name"));
@@ -55,7 +48,9 @@ fn frame(call: Value, builder: &mut Builder) -> Frame {
     };
     frame.category =
         Some(builder.category(native.unwrap_or_else(|| Category::new("Java", "green"))));
-    frame
+    let line = call.number("lineNumber").and_then(|line| line.try_into().ok());
+    frame.line = line.filter(|&line| line > 0);
+    builder.frame(frame)
 }
 
 /// As Java's source has it: `java.lang.String[]` for `[Ljava/lang/String;`.

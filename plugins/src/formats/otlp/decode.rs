@@ -28,9 +28,11 @@ pub(super) fn sniff(probe: &Probe) -> Match {
         body.starts_with(&[0x08]) && fields(body).all(|it| it.number <= 3 && it.body.is_none())
     };
     let has_profile = profiles(message).any(|profile| bodies(profile, 1).any(is_type));
-    // Its first mapping is empty.
-    let has_dictionary =
-        message.starts_with(&[0x12]) && bodies(message, 2).any(|it| it.starts_with(&[0x0a, 0]));
+    // Its tables come in any order, and each starts with an empty entry.
+    let is_dictionary = |body: &[u8]| {
+        body.get(1) == Some(&0) && fields(body).all(|it| it.number <= 7 && it.body.is_some())
+    };
+    let has_dictionary = message.starts_with(&[0x12]) && bodies(message, 2).any(is_dictionary);
     let is_protobuf =
         (has_profile || has_dictionary) && fields(message).next().is_some_and(|it| it.number <= 2);
     let json = probe.json();

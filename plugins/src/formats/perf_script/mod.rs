@@ -57,6 +57,10 @@ fn could_be_folded(line: &str) -> bool {
 /// Certain where no other format would have this line.
 fn evidence(line: &str) -> Match {
     if line.starts_with('\t') {
+        // perf's offsets are hexadecimal.
+        if line.contains('+') && !line.contains("+0x") {
+            return Match::No;
+        }
         // A padded address, or one with its module.
         let is_padded = words::of(line).next().is_some_and(|word| word.is_padded_address());
         return FrameLine::parse(line)

@@ -5,6 +5,7 @@ use profpipe_core::model::{Builder, Samples, ThreadId};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::trace::thread;
@@ -173,8 +174,11 @@ impl V8Profile {
     /// Nodes and deltas run on from chunk to chunk.
     fn samples(mut self, mut now: f64, builder: &mut Builder) -> Result<Samples> {
         self.chunks.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let nodes =
+        let mut nodes =
             Vec::from_iter(self.chunks.iter_mut().flat_map(|chunk| chunk.2.nodes.drain(..)));
+        // Where a trace ends early, a node can name children that never come.
+        let ids = FxHashSet::from_iter(nodes.iter().filter_map(|node| node.id));
+        nodes.iter_mut().for_each(|node| node.children.retain(|child| ids.contains(child)));
         let tree = Tree::new(&nodes)?;
         let (stacks, mut samples) = (tree.stacks(builder)?, Samples::default());
         for (&id, delta) in
