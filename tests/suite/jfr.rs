@@ -22,6 +22,15 @@ fn whole_chunks_are_kept_where_the_last_is_unfinished() {
 }
 
 #[test]
+fn invalid_utf8_in_a_name_is_replaced_with_a_warning() {
+    let mut bytes = read(fixture("jfr/shop.jfr.gz"));
+    let at = bytes.windows(6).position(|it| it == b"\x05serve").unwrap();
+    bytes[at + 2] = 0xff;
+    let ran = Sandbox::new().run_with_input(&["convert", "-", "--to", "folded"], bytes).ok();
+    assert!(ran.says(&["not valid UTF-8"]).stdout.contains(";Shop.s\u{fffd}rve;"));
+}
+
+#[test]
 #[ignore = "needs a JDK"]
 fn a_fresh_recording_agrees_with_jfr_print() {
     let sandbox = Sandbox::new();

@@ -115,8 +115,11 @@ fn invalid_utf8_in_a_name_is_replaced_with_a_warning() {
         ran.says(&["warning: latin: ", "not valid UTF-8"]);
         sandbox.write(&format!("checked-{importer}"), "");
     }
-    // perf.data holds addresses, and no names of functions.
-    for importer in plugin_names("Importers").into_iter().filter(|name| name != "perf-data") {
+    // perf.data holds addresses, and JFR holds a name in parts.
+    for importer in plugin_names("Importers")
+        .into_iter()
+        .filter(|name| !["perf-data", "jfr"].contains(&&**name))
+    {
         assert!(
             sandbox.path(&format!("checked-{importer}")).exists(),
             "no fixture of {importer} has a plain name"

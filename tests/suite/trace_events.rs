@@ -55,6 +55,9 @@ fn a_threads_profiles_follow_each_other_or_get_threads_of_their_own() {
     assert_eq!(folded(&[profile(1, 0), profile(2, 500)].concat()).stdout, "Thread 1;f 4\n");
     let ran = folded(&[profile(1, 0), profile(2, 5)].concat()).says(&["profiled twice"]);
     assert_eq!(ran.stdout, "Thread 1 (another profile);f 2\nThread 1;f 2\n");
+    let mut incomplete = profile(1, 0);
+    incomplete[1]["args"]["data"]["cpuProfile"]["nodes"][0]["parent"] = 9.into();
+    assert_eq!(folded(&incomplete).says(&["lacks parts"]).stdout, "Thread 1;(missing);f 2\n");
     folded(&profile(1, 0)[1..]).says(&["left out 2 samples", "whose start is missing"]);
 }
 

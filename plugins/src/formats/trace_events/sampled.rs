@@ -15,6 +15,8 @@ use crate::formats::v8::timing::add_lengths;
 use crate::formats::v8::tree::Tree;
 use crate::formats::v8::wire::{CallFrame, Node};
 
+const MISSING: &str = "(missing)";
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Data {
@@ -97,7 +99,7 @@ impl Sampled {
                 )),
                 Some((tid, start)) => {
                     let samples = profile
-                        .samples(start - origin, builder)
+                        .samples(start - origin, builder, cx)
                         .map_err(|error| error.at(place))?;
                     tables.push(((pid, tid), samples));
                 }
@@ -172,13 +174,27 @@ impl Sampled {
 
 impl V8Profile {
     /// Nodes and deltas run on from chunk to chunk.
-    fn samples(mut self, mut now: f64, builder: &mut Builder) -> Result<Samples> {
+    fn samples(mut self, mut now: f64, builder: &mut Builder, cx: &mut Context) -> Result<Samples> {
         self.chunks.sort_by(|a, b| a.1.total_cmp(&b.1));
         let mut nodes =
             Vec::from_iter(self.chunks.iter_mut().flat_map(|chunk| chunk.2.nodes.drain(..)));
-        // Where a trace ends early, a node can name children that never come.
-        let ids = FxHashSet::from_iter(nodes.iter().filter_map(|node| node.id));
+        // A trace that ends early lacks children, and one whose buffer overflowed lacks whole chunks.
+        let mut ids = FxHashSet::from_iter(nodes.iter().filter_map(|node| node.id));
         nodes.iter_mut().for_each(|node| node.children.retain(|child| ids.contains(child)));
+        let sampled = self.chunks.iter().flat_map(|chunk| chunk.2.samples.iter().copied());
+        let used = nodes.iter().filter_map(|node| node.parent.filter(|&id| id > 0)).chain(sampled);
+        let missing = Vec::from_iter(used.filter(|&id| ids.insert(id)));
+        if !missing.is_empty() {
+            cx.warn(format!(
+                "the trace lacks parts of a profile, so samples are missing, later times are too early, \
+                 and some stacks start at `{MISSING}`"
+            ));
+        }
+        nodes.extend(missing.into_iter().map(|id| Node {
+            id: Some(id),
+            call: call_frame(MISSING),
+            ..Node::default()
+        }));
         let tree = Tree::new(&nodes)?;
         let (stacks, mut samples) = (tree.stacks(builder)?, Samples::default());
         for (&id, delta) in
