@@ -155,9 +155,9 @@ impl Samples {
         {
             Some(counts) => Some(counts.values.iter().sum::<f64>()),
             None => {
-                let is_event = matches!(
+                let is_event = !matches!(
                     table.weights[0].kind.quantity,
-                    Quantity::Event(_) | Quantity::CpuTime
+                    Quantity::Unknown | Quantity::WallTime | Quantity::Time
                 );
                 (is_event && table.times.is_some()).then_some(table.len() as f64)
             }
