@@ -72,6 +72,7 @@ fn is_input(argument: &str, chain: &ChainArgs, setup: &Setup) -> bool {
     let path = Path::new(argument);
     argument == "-"
         || path.metadata().is_ok_and(|file| !file.is_dir())
+        || profpipe_core::plugin::is_file(path)
         || setup.registry.ends_like_a_file(argument)
         || setup.holds_profiles(path, chain.shared.max_input_size)
 }

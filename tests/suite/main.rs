@@ -5,6 +5,7 @@
 
 mod support;
 
+mod archives;
 mod command_line;
 mod cpuprofile;
 mod diff;
@@ -39,6 +40,7 @@ mod pprof;
 mod processed;
 mod promises;
 mod queries;
+mod reading;
 #[cfg(unix)]
 mod record;
 mod serve;

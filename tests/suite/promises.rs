@@ -66,6 +66,7 @@ fn the_pipeline_files_of_0_2_run() {
     assert_eq!(read_json(sandbox.path("diff.json"))["slower_gate"]["tripped"], false);
     let recorded = sandbox.folded(&["perf.data", PLAIN]);
     assert_eq!(sandbox.run(&["run", "perf-data.toml", "--strict"]).ok().stdout, recorded);
+    assert_eq!(sandbox.run(&["run", "source-map.toml"]).ok().stdout, "top;knead 10\ntop;rise 5\n");
     sandbox.run(&["run", "jslb.toml", "--strict"]).ok();
     let allocated = sandbox.folded(&["heap.pb", "--weight", "alloc_space"]);
     assert_eq!(sandbox.folded(&["out.jslb.gz"]), allocated);

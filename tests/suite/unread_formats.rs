@@ -1,33 +1,51 @@
 //! Formats that are recognised only to be refused by name.
 
+use crate::support::tools::{go, tool};
 use crate::support::*;
-
-const SPINDUMP_THREAD: &str = "  Thread 0x1a2b    DispatchQueue \"com.apple.main-thread\"(1)    \
-    100 samples (1-100)    priority 46 (base 46)\n  100  start + 1 (dyld + 24) [0x1804]\n";
 
 #[test]
 fn each_is_named_with_the_way_round() {
-    let spindump = format!(
-        "Date/Time:        2026-01-01 10:00:00.000 +0100\nReport Version:   44\n\
-         PID:              27952\nSteps:            100\nActive cpus:      8\n\n{SPINDUMP_THREAD}"
-    );
-    let event = r#"{"args":{"data":{"cpuProfile":{"nodes":[{"callFrame":{}}]}}},"ph":"P"}"#;
-    let late = format!(r#"{{"metadata":"{}","traceEvents":[{event}]}}"#, "x".repeat(300_000));
-    let cases: [(&[u8], &[&str]); 10] = [
+    let cases: &[(&[u8], &[&str])] = &[
         (b"PERFFILE\x68\0\0\0", &["perf.data", "`perf script"]),
-        (b"FLR\0\0\x02\0\x01", &["JFR", "jfrconv"]),
-        (spindump.as_bytes(), &["spindump", "`sample"]),
-        (SPINDUMP_THREAD.as_bytes(), &["spindump"]),
-        (&format!(r#"{{"traceEvents":[{event}]}}"#).into_bytes(), &["Chrome trace"]),
-        (&format!("[{event},\n").into_bytes(), &["Chrome trace"]),
-        (late.as_bytes(), &["Chrome trace"]),
-        (b"<?xml version=\"1.0\"?>\n<trace-query-result>\n", &["Instruments", "xctrace"]),
+        (b"# callgrind format\nversion: 1\n", &["callgrind", "speedscope"]),
+        (b"events: Time 1\nfl=a;b 1\nfn=main 2\n16 20\n", &["callgrind"]),
+        (b"\xfb\xa9\x03\xfa\x01~\xe9\0\0\0\0", &["pstats", "py-spy"]),
+        (b"{(\x03\0\0\0s\x01\0\0\0~", &["pstats"]),
+        (b"v8-version,11,3,244,8,-node.38,0\n", &["V8", "--cpu-prof"]),
+        (b"panic: burnt\n\ngoroutine 1 [running]:\nmain.main()\n", &["goroutines", "debug=2"]),
+        (b"goroutine 7 gp=0xc0 m=nil [select, 2 minutes]:\n", &["goroutines"]),
+        (b"goroutine profile: total 1\n1 @ 0x442df1\n", &["old text form", "go tool pprof"]),
+        (b"heap profile: 1: 8 [1: 8] @ heap/1048576\n", &["old text form"]),
+        (b"--- mutex:\ncycles/second=1000\n", &["old text form"]),
+        (b"{\"app_name\":\"a\",\"bug_type\":\"309\"}\n{\n  \"uptime\" : 1\n}\n", &["crash report"]),
+        (
+            b"Process: a [1]\nCrashed Thread:  0\nException Type:  EXC_CRASH\n",
+            &["crash", "`sample`"],
+        ),
+        (b"\x0a\x04\x40\x01\x50\x01\x0a\x04\x40\x02\x50\x01", &["Perfetto", "traceconv"]),
+        (b"<?xml version=\"1.0\"?>\n<trace-toc>\n", &["Instruments", "xctrace export"]),
         (b"Weight\tSelf Weight\t\tSymbol Name\n2.00 s  100.0%\t0 s\t \tapp 1\n", &["Instruments"]),
         (b"bplist00\xd4\x01com.apple.xray.run", &["Instruments"]),
     ];
     let sandbox = Sandbox::new();
-    for (content, words) in cases {
+    for &(content, words) in cases {
         sandbox.write("in", content).refuses(&["in"], 1, &[words, &["does not read"]].concat());
+    }
+}
+
+#[test]
+fn stacks_that_resemble_them_are_read() {
+    for text in ["goroutine 1 [running]:;main 1\n", "events: a;b 1\n", "a;b profile: total 1\n"] {
+        assert_eq!(Sandbox::new().write("in", text).folded(&["in"]), text);
+    }
+}
+
+#[test]
+fn an_old_processed_profile_is_sent_to_the_viewer_wherever_its_version_stands() {
+    let meta = r#""meta": {"preprocessedProfileVersion": 20}"#;
+    let threads = r#""threads": [{"stringArray": [], "samples": {"stack": [], "length": 0}}]"#;
+    for text in [format!("{{{meta}, {threads}}}"), format!("{{{threads}, {meta}}}")] {
+        Sandbox::new().write("in", text).refuses(&["in"], 1, &["version 20", "save it again"]);
     }
 }
 
@@ -35,6 +53,33 @@ fn each_is_named_with_the_way_round() {
 fn an_instruments_folder_is_told_from_other_folders() {
     let sandbox = Sandbox::new();
     sandbox.write("a.trace/form.template", "").write("b.trace/notes", "");
-    sandbox.refuses(&["a.trace"], 1, &["Instruments", "speedscope"]);
+    sandbox.refuses(&["a.trace"], 1, &["Instruments", "xctrace export"]);
     sandbox.refuses(&["b.trace"], 1, &["no profile in this folder"]);
+}
+
+#[test]
+#[ignore = "needs Go and Node"]
+fn what_go_and_node_write_is_named_and_pprof_converts_the_old_form() {
+    let program = r#"package main
+        import ("os"; "runtime/pprof")
+        func main() {
+            for _, profile := range pprof.Profiles() {
+                file, _ := os.Create(profile.Name())
+                profile.WriteTo(file, 1)
+            }
+            file, _ := os.Create("dump")
+            pprof.Lookup("goroutine").WriteTo(file, 2)
+        }"#;
+    let sandbox = Sandbox::new();
+    go(sandbox.write("main.go", program), &["build", "-o", "app", "main.go"]);
+    Ran::of(&mut sandbox.program(sandbox.path("app"))).ok();
+    for name in ["allocs", "block", "goroutine", "heap", "mutex", "threadcreate"] {
+        sandbox.refuses(&[name], 1, &["old text form"]);
+    }
+    sandbox.refuses(&["dump"], 1, &["goroutines"]);
+    go(&sandbox, &["tool", "pprof", "-proto", "-output", "new.pb.gz", "app", "goroutine"]);
+    assert!(sandbox.folded(&["new.pb.gz"]).contains("main.main"));
+
+    tool(&sandbox, "node --prof --no-logfile-per-isolate --logfile=v8.log -e 1");
+    sandbox.refuses(&["v8.log"], 1, &["V8's `--prof`"]);
 }

@@ -4,6 +4,8 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use flate2::bufread::GzDecoder;
 
+pub(super) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
 /// More than any tape's or archive's block.
 const MOST_PADDING: usize = 1 << 20;
 

@@ -21,6 +21,13 @@ impl Lines {
     /// The next line, without its LF or CRLF, and its number, counted from 1.
     #[inline]
     pub fn next_line(&mut self) -> Result<Option<(u64, &str)>> {
+        Ok(self.next_line_or_rest()?.map(|(number, line, _)| (number, line)))
+    }
+
+    /// The same, and whether a line break ends it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn next_line_or_rest(&mut self) -> Result<Option<(u64, &str, bool)>> {
         self.number += 1;
         let start = self.position;
         let line = if let Some(length) = memchr::memchr(b'\n', &self.chunk.as_bytes()[start..]) {
@@ -31,7 +38,7 @@ impl Lines {
         } else {
             return Ok(None);
         };
-        Ok(Some((self.number, line.strip_suffix('\r').unwrap_or(line))))
+        Ok(Some((self.number, line.strip_suffix('\r').unwrap_or(line), self.position > 0)))
     }
 
     /// Returns whether there is another line.

@@ -1,6 +1,8 @@
 //! From a path to decoded text or bytes. Compression, encodings and limits are handled here once,
 //! so that no importer knows of them.
 
+mod archive;
+pub(crate) mod files;
 mod gunzip;
 mod lines;
 mod observer;

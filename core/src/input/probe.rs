@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::Text;
+use super::archive::starts_like_zip;
 use crate::json::JsonReader;
 use crate::wording::excerpt;
 use crate::{Error, Result};
@@ -102,6 +103,10 @@ impl Probe {
             (Value::Object(members), _) if !members.is_empty() => {
                 let keys: Vec<String> = members.keys().take(8).map(|key| excerpt(key)).collect();
                 format!("it is JSON with the keys {}", keys.join(", "))
+            }
+            _ if starts_like_zip(&self.bytes) => {
+                "it is a zip archive, which is read only as a plain file that is named as an input"
+                    .into()
             }
             (_, None) if self.is_whole => "it is empty".into(),
             (_, None) => "it starts with nothing but white space".into(),

@@ -5,7 +5,8 @@ use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::gunzip::Gunzipped;
+use super::files::{is_file, open_member};
+use super::gunzip::{GZIP_MAGIC, Gunzipped};
 use super::seekable::spool;
 use super::{Input, Observer, Probe, Repairs, Text};
 use crate::plugin::{RecordingFolder, UnreadFolder};
@@ -34,7 +35,10 @@ impl Source {
         let source = match path {
             None => Self::new(Rest::Stream(Box::new(io::stdin())), None, limit),
             Some(path) if path.is_dir() => Err(folder_error(path)),
-            Some(path) => Self::of_file(File::open(path)?, limit),
+            Some(path) => match open_member(path)? {
+                Some((content, size)) => Self::new(Rest::Stream(content), Some(size), limit),
+                None => Self::of_file(File::open(path)?, limit),
+            },
         };
         Ok(Self { path: path.map(Path::to_owned), ..source? })
     }
@@ -121,7 +125,7 @@ impl Source {
     }
 
     fn is_gzipped(&self) -> bool {
-        self.head.starts_with(&[0x1f, 0x8b])
+        self.head.starts_with(&GZIP_MAGIC)
     }
 
     fn decompress(&self, raw: impl Read + Send + 'static) -> Box<dyn Read + Send> {
@@ -151,7 +155,7 @@ impl<R: Read> Read for Limited<R> {
 /// The main file of a folder that is one recording.
 pub(crate) fn recording_in(folder: &Path) -> Option<PathBuf> {
     inventory::iter::<RecordingFolder>.into_iter().find_map(|format| {
-        let path = Some(folder.join(format.main_file)).filter(|path| path.is_file())?;
+        let path = Some(folder.join(format.main_file)).filter(|path| is_file(path))?;
         let probe = Source::open(Some(&path), u64::MAX).ok()?.probe();
         ((format.sniff)(&probe) == crate::plugin::Match::Certain).then_some(path)
     })

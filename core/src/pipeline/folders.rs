@@ -1,11 +1,12 @@
-//! Makes one input of each file that a glob matches, and of each profile in a folder.
+//! Makes one input of each file that a glob matches, and of each profile in a folder or a zip archive.
 
 use std::path::{Path, PathBuf};
 
 use super::detect::detect;
 use super::{Pipeline, Setup, Skipped, Stage};
+use crate::input::files::{self, archive_of, is_file, is_folder};
 use crate::input::{Source, recording_in, unread_folder};
-use crate::plugin::{Match, UnreadFormat};
+use crate::plugin::{Kind, Match, UnreadFormat};
 use crate::{Error, Result};
 
 /// Profiles have these endings, but so has much else.
@@ -31,7 +32,9 @@ impl Setup {
                 max_input_bytes,
             };
             for path in input.matching_files()? {
-                let files = match path.is_dir() && unread_folder(&path).is_none() {
+                let is_archive =
+                    archive_of(&path) == Some(&path) && !self.is_for_command(input, &path);
+                let files = match is_archive || is_folder(&path) && unread_folder(&path).is_none() {
                     true => folder
                         .profiles(&path, &mut pipeline.skipped)
                         .map_err(|e| e.at(path.display()))?,
@@ -44,6 +47,16 @@ impl Setup {
         }
         pipeline.inputs = expanded;
         Ok(())
+    }
+
+    /// An external importer's own format may be a zip archive.
+    fn is_for_command(&self, input: &Stage, archive: &Path) -> bool {
+        if input.plugin.is_some() {
+            return self.plugin_of(Kind::Importer, input).is_ok_and(|plugin| plugin.is_external);
+        }
+        let mut commands = self.registry.of_kind(Kind::Importer).filter(|it| it.is_external);
+        let probe = Source::open(Some(archive), u64::MAX).map(|source| source.probe());
+        probe.is_ok_and(|probe| commands.any(|command| command.sniff(&probe) > Match::No))
     }
 
     /// Whether this is a folder with profiles in it.
@@ -64,27 +77,30 @@ struct Folder<'a> {
 impl Folder<'_> {
     /// In the order of their names. Hidden files, sidecars and subfolders that are no recording are passed over.
     fn profiles(&self, folder: &Path, skipped: &mut Skipped) -> Result<Vec<PathBuf>> {
+        let folder = &files::unwrapped(folder)?;
+        files::check_archive_size(folder, self.max_input_bytes)?;
+        unread_folder(folder).map_or(Ok(()), Err)?;
         if let Some(main_file) = recording_in(folder) {
             return Ok(vec![main_file]);
         }
-        let entries = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
-        let mut files = entries.collect::<Result<Vec<PathBuf>>>()?;
-        files.sort();
-        for file in files.iter_mut().filter(|file| file.is_dir()) {
+        let mut files = files::entries(folder)?;
+        for file in files.iter_mut().filter(|file| is_folder(file)) {
             *file = recording_in(file).unwrap_or_else(|| file.clone());
         }
         let registry = &self.setup.registry;
         let companions = || registry.all().iter().flat_map(|plugin| plugin.companions);
         files.retain(|file| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with('.') || file.is_dir() || companions().any(|end| name.ends_with(end))
+            if name.starts_with('.')
+                || is_folder(file)
+                || companions().any(|end| name.ends_with(end))
             {
                 return false;
             }
             let is_output = !self.outputs.is_empty()
                 && file.canonicalize().is_ok_and(|file| self.outputs.contains(&file));
             let ending = registry.input_ending(&name);
-            if is_output || !file.is_file() {
+            if is_output || !is_file(file) {
                 skipped.others.push(name.into());
                 return false;
             }
@@ -103,7 +119,13 @@ impl Folder<'_> {
         });
         if files.is_empty() {
             let cause = skipped.doubts.last().map(|cause| format!("; {cause}")).unwrap_or_default();
-            return Err(Error::new(format!("there is no profile in this folder{cause}")));
+            let place = match archive_of(folder) {
+                Some(_) => {
+                    "at this level of the archive; a folder in it is named as ARCHIVE/FOLDER"
+                }
+                None => "in this folder",
+            };
+            return Err(Error::new(format!("there is no profile {place}{cause}")));
         }
         Ok(files)
     }

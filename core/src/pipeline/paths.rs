@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Stage;
+use crate::input::files::{archive_of, is_file};
 use crate::wording::unknown;
 use crate::{Error, Result};
 
@@ -37,8 +38,8 @@ impl Stage {
         let located = self.located_path().unwrap_or_default();
         let pattern = self.path.as_ref().and_then(|path| path.to_str());
         // A file that exists is meant as it stands, whatever characters its name has.
-        let Some(pattern) = pattern.filter(|p| p.contains(['*', '?', '[']) && !located.exists())
-        else {
+        let exists = || located.exists() || is_file(&located);
+        let Some(pattern) = pattern.filter(|p| p.contains(['*', '?', '[']) && !exists()) else {
             return Ok(vec![located]);
         };
         let folder = glob::Pattern::escape(&self.folder.to_string_lossy());
@@ -55,7 +56,12 @@ impl Stage {
 
 fn fill(template: &str, input: &Path) -> Result<PathBuf, String> {
     let (stem, ext) = split_name(input);
-    let dir = input.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // Nothing can be written into an archive.
+    let dir = archive_of(input)
+        .unwrap_or(input)
+        .parent()
+        .filter(|dir| !dir.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let mut filled = OsString::new();
     let mut rest = template;
     while let Some((before, after)) = rest.split_once('{') {

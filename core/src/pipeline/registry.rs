@@ -82,7 +82,8 @@ impl Registry {
         let name = name.to_lowercase();
         let unread = inventory::iter::<UnreadEndings>.into_iter().flat_map(|endings| endings.0);
         let mut endings = self.0.iter().flat_map(|plugin| plugin.endings).chain(unread);
-        name.ends_with(".gz") || endings.any(|it| name.ends_with(it.trim_end_matches(".gz")))
+        [".gz", ".zip"].iter().any(|it| name.ends_with(it))
+            || endings.any(|it| name.ends_with(it.trim_end_matches(".gz")))
     }
 
     /// The exporter with the longest ending that fits, with or without a further `.gz`.

@@ -17,6 +17,8 @@ pub use options::{OptionSpec, OptionType, Pattern};
 pub use parts::Part;
 pub use traits::{Exporter, Importer, Takes, Transform};
 
+#[doc(hidden)]
+pub use crate::input::files::{is_file, is_folder};
 pub use crate::input::{Input, Lines, Probe};
 #[doc(hidden)]
 pub use crate::input::{SeekableInput, too_large};

@@ -9,7 +9,7 @@ use super::functions::Function;
 use super::names::profilers::split_place;
 
 /// Compilers spell one header's path in several ways.
-pub(super) fn normalized(file: &str) -> Cow<'_, str> {
+pub(crate) fn normalized(file: &str) -> Cow<'_, str> {
     if !file.contains("./") {
         return file.into();
     }

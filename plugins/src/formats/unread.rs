@@ -1,7 +1,10 @@
 //! Formats that are recognised only to tell the user the way round.
 
-use profpipe_core::plugin::{Probe, UnreadEndings, UnreadFolder, UnreadFormat};
+use profpipe_core::plugin::{Probe, UnreadEndings, UnreadFolder, UnreadFormat, is_file, is_folder};
 use profpipe_core::register;
+use prost::Message;
+
+register!(UnreadEndings(&[".trace", ".etl", ".nettrace", ".pftrace", ".hprof", ".pstats", ".ips"]));
 
 register!(UnreadFormat {
     name: "a perf.data recording in the format of Linux 3.3 and earlier",
@@ -10,70 +13,123 @@ register!(UnreadFormat {
 });
 
 register!(UnreadFormat {
-    name: "a Java Flight Recorder (JFR) recording",
-    advice: Some("async-profiler's `jfrconv -o collapsed` turns it into folded stacks"),
-    sniff: |probe| probe.bytes().starts_with(b"FLR\0"),
-});
-
-register!(UnreadFormat {
-    name: "a Chrome trace (trace events)",
-    advice: Some("open it in the Firefox Profiler or speedscope, and save it from there"),
+    name: "a call graph in callgrind's format",
+    advice: Some("it holds no stacks, but speedscope estimates them and saves them as JSON"),
     sniff: |probe| {
-        probe.json().get("traceEvents").is_some() || probe.json()[0]["ph"].is_string()
+        let has = |start| has_line(probe, start);
+        has("# callgrind format") || has("events: ") && (has("fn=") || has("version: "))
     },
 });
 
 register!(UnreadFormat {
-    name: "a spindump report",
-    advice: Some("record the process with `sample PID` instead"),
-    sniff: is_spindump,
+    name: "a call graph of Python's cProfile (pstats)",
+    advice: Some("it holds no stacks, so record with `py-spy record --format speedscope` instead"),
+    // A marshalled dictionary whose first key is a triple. A type's high bit marks a shared value.
+    sniff: |probe| matches!(
+        probe.bytes(),
+        [b'{' | 0xfb, b')' | 0xa9, 3, ..] | [b'{' | 0xfb, b'(' | 0xa8, 3, 0, 0, 0, ..]
+    ),
+});
+
+register!(UnreadFormat {
+    name: "a log of V8's `--prof`",
+    advice: Some(
+        "record with `node --cpu-prof` instead, or open the output of \
+         `node --prof-process --preprocess` in speedscope and save it",
+    ),
+    sniff: |probe| first_line(probe).starts_with("v8-version,"),
+});
+
+register!(UnreadFormat {
+    name: "a dump of Go's goroutines",
+    advice: Some("get /debug/pprof/goroutine without `debug=2`, which gives a pprof profile"),
+    sniff: |probe| probe.text().lines().any(|line| {
+        let header = line.strip_prefix("goroutine ").and_then(|rest| rest.split_once(' '));
+        header.is_some_and(|(id, state)| id.parse::<u64>().is_ok() && state.ends_with("]:"))
+    }),
+});
+
+register!(UnreadFormat {
+    name: "a pprof profile in the old text form",
+    advice: Some(
+        "convert it with `go tool pprof -proto PROGRAM FILE`, or get it without `debug=1`"
+    ),
+    sniff: |probe| {
+        let line = first_line(probe);
+        let titles = ["heap profile: ", "--- contention", "--- mutex:", "--- threadz "];
+        let total = line.split_once(" profile: total ").filter(|(kind, _)| !kind.contains(';'));
+        titles.iter().any(|title| line.starts_with(title))
+            || total.is_some_and(|(_, total)| total.parse::<u64>().is_ok())
+    },
+});
+
+register!(UnreadFormat {
+    name: "an Apple crash report",
+    advice: Some("it holds no samples, so record the process with `sample` or `spindump`"),
+    sniff: is_crash_report,
+});
+
+register!(UnreadFormat {
+    name: "a Perfetto trace",
+    advice: Some(
+        "Perfetto's `traceconv json` turns it into trace events, and `traceconv profile` into pprof",
+    ),
+    sniff: is_perfetto,
 });
 
 const INSTRUMENTS: UnreadFormat = UnreadFormat {
     name: "an Instruments trace",
     advice: Some(
-        "speedscope opens a .trace folder or a copied call tree and saves it as JSON, and \
-         `inferno-collapse-xctrace` turns the XML of `xctrace export` into folded stacks",
+        "export its samples as XML: `xctrace export --input NAME.trace --xpath \
+         '/trace-toc/run[@number=\"1\"]/data/table[@schema=\"time-profile\"]'`",
     ),
     sniff: is_instruments,
 };
 
 register!(INSTRUMENTS);
 
-register!(UnreadEndings(&[
-    ".jfr",
-    ".spindump",
-    ".trace",
-    ".etl",
-    ".nettrace",
-    ".pftrace",
-    ".heapprofile",
-    ".hprof",
-]));
-
 register!(UnreadFolder {
     format: INSTRUMENTS,
-    sniff: |folder| ["form.template", "corespace"].iter().any(|name| folder.join(name).exists()),
+    sniff: |folder| is_file(&folder.join("form.template")) || is_folder(&folder.join("corespace")),
 });
 
-/// Its header is much like that of `sample` and of a crash report, but they count no steps.
-fn is_spindump(probe: &Probe) -> bool {
-    let has = |label: &str| probe.text().lines().any(|line| line.trim_start().starts_with(label));
-    let is_thread = |line: &str| {
-        let details = line.trim_start().strip_prefix("Thread 0x");
-        details.is_some_and(|details| details.contains(" priority ") && !details.contains(';'))
-    };
-    (has("Date/Time:") && (has("Steps:") || has("Data Source:")))
-        || has("Heaviest stack for ")
-        || probe.bytes().starts_with(b"Spindump binary format")
-        || probe.text().lines().any(is_thread)
+fn first_line(probe: &Probe) -> &str {
+    probe.text().trim_start().lines().next().unwrap_or_default()
 }
 
+fn has_line(probe: &Probe, start: &str) -> bool {
+    probe.text().lines().any(|line| line.starts_with(start))
+}
+
+/// Its table of contents, a copied call tree, or a file from within its folder.
 fn is_instruments(probe: &Probe) -> bool {
-    let text = probe.text().trim_start();
-    let first_line = text.lines().next().unwrap_or_default();
-    let is_export = ["<trace-query-result", "<trace-toc"].iter().any(|tag| text.contains(tag));
-    (text.starts_with('<') && is_export)
-        || (first_line.contains("\tSymbol Name") && first_line.contains("Self"))
-        || (text.starts_with("bplist") && text.contains("com.apple.xray"))
+    let (text, line) = (probe.text(), first_line(probe));
+    (line.starts_with('<') && text.contains("<trace-toc"))
+        || (line.contains("\tSymbol Name") && line.contains("Self"))
+        || (line.starts_with("bplist") && text.contains("com.apple.xray"))
+}
+
+/// An `.ips` file is a line of JSON and then the report, which since macOS 12 is JSON too.
+fn is_crash_report(probe: &Probe) -> bool {
+    let report = probe.text().trim_start().split_once('\n').map_or("", |(_, rest)| rest);
+    let has = |start| has_line(probe, start);
+    (probe.json().get("bug_type").is_some() && report.trim_start().starts_with('{'))
+        || (has("Exception Type:") && (has("Crashed Thread:") || has("Triggered by Thread:")))
+}
+
+#[derive(Message)]
+struct TracePacket {
+    #[prost(uint32, optional, tag = "10")]
+    trusted_packet_sequence_id: Option<u32>,
+}
+
+/// It has no magic, but is a list of packets in field 1, most of which name their sequence.
+fn is_perfetto(probe: &Probe) -> bool {
+    const PACKETS: usize = 16;
+    let mut rest = probe.bytes();
+    let packets = std::iter::from_fn(|| {
+        rest = rest.strip_prefix(b"\x0a")?;
+        TracePacket::decode_length_delimited(&mut rest).ok()
+    });
+    packets.take(PACKETS).filter(|packet| packet.trusted_packet_sequence_id.is_some()).count() >= 2
 }

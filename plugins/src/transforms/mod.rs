@@ -12,6 +12,7 @@ mod merge;
 mod merge_threads;
 mod rename;
 mod reshaping;
+mod source_map;
 mod sum;
 mod symbolicate;
 mod threads;

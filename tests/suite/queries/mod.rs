@@ -149,7 +149,7 @@ fn the_ending_of_the_output_chooses_the_style_unless_one_is_set() {
         sandbox.run(&[args, &["shop.folded"]].concat()).ok();
         assert!(sandbox.read(args[2]).starts_with(start), "{args:?}");
     }
-    sandbox.run(&["digest", "shop.folded", "x.jfr"]).fails(1, &["x.jfr"]);
+    sandbox.run(&["digest", "shop.folded", "x.pftrace"]).fails(1, &["x.pftrace"]);
 }
 
 #[test]

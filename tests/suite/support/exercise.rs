@@ -6,7 +6,8 @@ use profpipe::model::Profile;
 use profpipe::plugin::{Context, Input, Kind, Probe, Takes};
 use profpipe_core::pipeline::{Config, Registry, Setup, Stage};
 
-/// With the value of its main option. `symbolicate` would open whichever paths the bytes name.
+/// With the value of its main option. `symbolicate` and `source-map` would open whichever paths the
+/// bytes name.
 const TRANSFORMS: [(&str, Option<&str>); 17] = [
     ("demangle", None),
     ("lean-demangle", None),

@@ -21,8 +21,12 @@ impl Versions {
             return Ok(stated.min(newest));
         }
         let known = if oldest == 0 { "up".into() } else { oldest.to_string() };
+        let advice = match stated < oldest {
+            true => ". The Firefox Profiler upgrades it: open it there and save it again",
+            false => "",
+        };
         Err(Error::new(format!(
-            "version {stated} of the {format} format is not supported; versions {known} to {newest} are"
+            "version {stated} of the {format} format is not supported; versions {known} to {newest} are{advice}"
         )))
     }
 

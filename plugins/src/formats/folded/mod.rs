@@ -11,6 +11,9 @@ use crate::shared::options::WEIGHT;
 profpipe_core::register! {
     Plugin::importer::<read::FoldedImporter>("folded", "One line for each stack, as flame graph tools write", read::sniff)
         .with_endings(&[".folded", ".collapsed", ".txt"])
+        .with_options(&[
+            OptionSpec::new("two_counts", OptionType::Bool, "Read two counts on each line, as `difffolded` writes them, as the weights `before` and `after`").with_default("false"),
+        ])
         .holding(&[NegativeWeights, FractionalCounts])
 }
 

@@ -1,7 +1,7 @@
 //! Reads each line as one weighted stack of a single thread.
 
 use profpipe_core::Result;
-use profpipe_core::model::{Builder, Profile, StackId};
+use profpipe_core::model::{Builder, Profile, Samples, StackId, Unit, WeightType};
 use profpipe_core::plugin::{Context, Importer, Input, Match, Probe};
 use serde::Deserialize;
 
@@ -10,13 +10,20 @@ use crate::shared::malformed::{MalformedLines, refuse_carriage_returns};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct FoldedImporter {}
+pub(super) struct FoldedImporter {
+    two_counts: bool,
+}
 
 impl Importer for FoldedImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let mut builder = Builder::new();
         let thread = builder.thread(0, 0, "all");
+        if self.two_counts {
+            let kinds = ["after", "before"].map(|name| WeightType::new(name, Unit::Samples));
+            builder.profile.threads[thread].samples = Samples::new(kinds);
+        }
         let mut previous = PreviousStack::default();
+        let mut all_have_two_counts = !self.two_counts;
         let (mut malformed, mut content_lines) = (MalformedLines::default(), 0);
         let mut lines = input.lines();
         while let Some((number, line)) = lines.next_line()? {
@@ -25,7 +32,15 @@ impl Importer for FoldedImporter {
             }
             match Line::parse(line) {
                 Line::Nothing => continue,
+                Line::Stack(rest, after) if self.two_counts => match split_count(rest) {
+                    Some((names, before)) => {
+                        let stack = previous.advance(names, &mut builder);
+                        builder.profile.threads[thread].samples.push(stack, None, &[after, before]);
+                    }
+                    None => malformed.add(number, line, "expected two counts after the stack"),
+                },
                 Line::Stack(names, weight) => {
+                    all_have_two_counts = all_have_two_counts && split_count(names).is_some();
                     let stack = previous.advance(names, &mut builder);
                     builder.sample(thread, stack, None, weight);
                 }
@@ -39,6 +54,12 @@ impl Importer for FoldedImporter {
         }
         let mut profile = builder.finish();
         malformed.report(content_lines, profile.sample_count(), cx)?;
+        if all_have_two_counts && profile.sample_count() > 0 {
+            cx.warn(
+                "every line ends in two numbers, and the first was read as part of a name; \
+                 `--set folded.two_counts=true` reads them as the weights `before` and `after`",
+            );
+        }
         profile.meta.symbolicated = Some(true);
         Ok(profile)
     }
@@ -81,10 +102,7 @@ enum Line<'a> {
 impl<'a> Line<'a> {
     fn parse(line: &'a str) -> Self {
         let line = line.trim_end();
-        let stack = line.rsplit_once([' ', '\t']).and_then(|(names, count)| {
-            Some((names, count.parse().ok().filter(|count: &f64| count.is_finite())?))
-        });
-        match (stack, starts_like_comment(line)) {
+        match (split_count(line), starts_like_comment(line)) {
             (Some((names, count)), false) => Self::Stack(names, count),
             (Some((names, count)), true) => match names.strip_prefix(' ') {
                 Some(names) => Self::Stack(names, count),
@@ -95,6 +113,11 @@ impl<'a> Line<'a> {
             (None, _) => Self::Nothing,
         }
     }
+}
+
+fn split_count(text: &str) -> Option<(&str, f64)> {
+    let (rest, count) = text.rsplit_once([' ', '\t'])?;
+    Some((rest, count.parse().ok().filter(|count: &f64| count.is_finite())?))
 }
 
 /// Lines are usually sorted, so each starts with most of the names of the one before.
@@ -196,7 +219,7 @@ mod tests {
             prop_assert!(str::from_utf8(&text).unwrap().lines().is_sorted());
             prop_assert_eq!(sniff(&Probe::from_bytes(text.clone())), Match::Likely);
 
-            let profile = FoldedImporter {}.import(Input::from_bytes(text), &mut cx).unwrap();
+            let profile = FoldedImporter { two_counts: false }.import(Input::from_bytes(text), &mut cx).unwrap();
             let samples = &profile.threads[thread].samples;
             let names = |stack: &Option<StackId>| -> Vec<String> {
                 profile.stack_names(stack.unwrap()).into_iter().map(String::from).collect()

@@ -97,9 +97,7 @@ fn form_of(json: &Value) -> Option<(Form, Match)> {
     if ["samples", "stackTable", "frameTable"].iter().any(|key| thread[key]["schema"].is_object()) {
         return Some((Form::Tables, Match::Certain));
     }
-    if json.get("threads").is_none() || json["meta"].get("preprocessedProfileVersion").is_some() {
-        return None;
-    }
+    json.get("threads")?;
     match json["meta"]["version"].as_u64() {
         Some(version) if version >= FIRST_WITH_TABLES.into() => Some((Form::Tables, Match::Likely)),
         Some(_) => Some((Form::Legacy, Match::Likely)),

@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{
-    Context, Importer, Input, Match, Plugin, Probe, RecordingFolder, SeekableInput,
+    Context, Importer, Input, Match, Plugin, Probe, RecordingFolder, SeekableInput, is_file,
 };
 use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
@@ -105,7 +105,7 @@ fn data_files(
         return Ok(files);
     }
     let paths = (0..).map_while(|number| Some(path?.with_file_name(format!("data.{number}"))));
-    for path in paths.take_while(|path| path.is_file()) {
+    for path in paths.take_while(|path| is_file(path)) {
         let name = path.display().to_string();
         let bytes =
             Input::open(&path, max_bytes).and_then(Input::seekable).map_err(|e| e.at(&name))?;

@@ -23,6 +23,12 @@ impl<'a> FrameLine<'a> {
         Some(Self { address, symbol, module })
     }
 
+    /// Whether a line is a frame that ends with its module, as hardly any other text does.
+    pub(super) fn is_whole(line: &'a str) -> bool {
+        line.trim_ascii_end().ends_with(')')
+            && Self::parse(line).is_some_and(|frame| frame.module.is_some())
+    }
+
     pub(super) fn is_inlined(&self) -> bool {
         self.module == Some("inlined")
     }

@@ -31,14 +31,16 @@ fn sniff(probe: &Probe) -> Match {
     }
     let content = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
     let of_first = content.clone().next().map_or(Match::No, padded_code);
-    content.take(LINES).map(evidence).fold(of_first, Match::max)
+    let mut pairs = content.clone().zip(content.clone().skip(1)).take(LINES);
+    let of_pairs = pairs.any(|(first, second)| starts_call_graph(first, second)).into();
+    content.take(LINES).map(evidence).chain([of_pairs]).fold(of_first, Match::max)
 }
 
 /// All that `perf script -F ip,sym` leaves to go by.
 fn padded_code(line: &str) -> Match {
     const LOWEST_ADDRESS: u64 = 0x10_0000;
     let address = words::of(line).enumerate().find(|(_, word)| word.is_padded_address());
-    let Some((position, address)) = address.filter(|_| !could_be_folded(line)) else {
+    let Some((position, address)) = address.filter(|_| !ends_in_number(line)) else {
         return Match::No;
     };
     match FrameLine::parse(&line[address.start..]) {
@@ -49,9 +51,16 @@ fn padded_code(line: &str) -> Match {
     }
 }
 
-/// A folded stack may hold anything, but it ends with a count.
-fn could_be_folded(line: &str) -> bool {
-    line.contains(';') && line.ends_with(|c: char| c.is_ascii_digit())
+/// perf pads a number or puts a space after it, unless it is among a tracepoint's arguments.
+fn ends_in_number(line: &str) -> bool {
+    let last = line.rsplit_once([' ', '\t']).filter(|(before, _)| !before.ends_with(' '));
+    last.is_some_and(|(_, word)| word.parse::<f64>().is_ok())
+}
+
+/// Tells one whose indentation is gone.
+fn starts_call_graph(first: &str, second: &str) -> bool {
+    let has_fields = |header: Header| header.tid.is_some() && header.is_certain();
+    FrameLine::is_whole(second) && Header::parse(first).is_some_and(has_fields)
 }
 
 /// Certain where no other format would have this line.
@@ -67,7 +76,9 @@ fn evidence(line: &str) -> Match {
             .is_some_and(|frame| is_padded || frame.module.is_some())
             .into();
     }
-    let Some(header) = Header::parse(line).filter(|_| !could_be_folded(line)) else {
+    let is_tracepoint = |header: &Header| header.time.is_some() && header.event.is_some();
+    let Some(header) = Header::parse(line).filter(|it| is_tracepoint(it) || !ends_in_number(line))
+    else {
         return Match::No;
     };
     let has_details = header.event.is_some() || header.frame.is_some();

@@ -1,12 +1,12 @@
 //! Tells the kinds of line apart, and groups them into samples.
 
-use profpipe_core::Result;
 use profpipe_core::model::{Builder, Profile};
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::wording::count;
+use profpipe_core::{Error, Result};
 use serde::Deserialize;
 
-use super::frame::SourceLine;
+use super::frame::{FrameLine, SourceLine};
 use super::header::Header;
 use super::stacks::{Call, CallCache};
 use crate::formats::perf::{Sample, SampleFields, SampleLog};
@@ -25,14 +25,27 @@ impl Importer for PerfScriptImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let mut reader = Reader::default();
         let mut lines = input.lines();
-        while let Some((number, line)) = lines.next_line()? {
+        while let Some((number, line, is_ended)) = lines.next_line_or_rest()? {
             if number == 1 {
                 refuse_carriage_returns(line)?;
             }
-            reader.read(number, line);
+            if is_ended || is_whole(line) {
+                reader.read(number, line);
+            } else {
+                reader.drop_cut_sample(number, line);
+            }
         }
         reader.finish(cx)
     }
+}
+
+/// Whether a last line is sure to lack nothing but its line break.
+fn is_whole(line: &str) -> bool {
+    let frame = || Header::parse(line)?.frame;
+    line.starts_with('#')
+        || line.trim_start_matches(' ').is_empty()
+        || FrameLine::is_whole(line)
+        || frame().is_some_and(FrameLine::is_whole)
 }
 
 #[derive(Default)]
@@ -61,6 +74,7 @@ struct Reader {
     has_headers: bool,
     content_lines: usize,
     malformed: MalformedLines,
+    cut_line: Option<u64>,
     lost_events: usize,
 }
 
@@ -133,8 +147,9 @@ impl Reader {
         let header = Header::parse(line);
         let is_in_call_graph = matches!(self.state, State::CallGraph(_) | State::Doubtful(..));
         let has_fields = header.as_ref().is_some_and(|h| h.time.is_some() || h.event.is_some());
-        // Pasted text has lost its tabs.
-        if is_in_call_graph && line.starts_with(' ') && !has_fields {
+        // Pasted text has lost its tabs, or all its indentation.
+        let is_frame = || line.starts_with(' ') || FrameLine::is_whole(line);
+        if is_in_call_graph && !has_fields && is_frame() {
             return self.read_frame(number, line);
         }
         match header.filter(|header| header.time.is_some() || !self.log.is_timed()) {
@@ -162,6 +177,15 @@ impl Reader {
                     None => self.malformed.add(number, line, NOT_A_SAMPLE),
                 }
             }
+        }
+    }
+
+    /// Its outer calls are missing, so its stack would have a false root.
+    fn drop_cut_sample(&mut self, number: u64, line: &str) {
+        self.cut_line = Some(number);
+        let is_in_call_graph = matches!(self.state, State::CallGraph(_)) && !self.calls.is_empty();
+        if is_in_call_graph || line.starts_with('\t') {
+            self.state = State::BetweenSamples;
         }
     }
 
@@ -199,6 +223,13 @@ impl Reader {
     fn finish(mut self, cx: &mut Context) -> Result<Profile> {
         self.end_sample();
         let mut profile = self.builder.finish();
+        if let Some(number) = self.cut_line {
+            let cause = format!("line {number}: the file ends in mid-line");
+            if profile.sample_count() == 0 {
+                return Err(Error::new(format!("{cause}, before any whole sample")));
+            }
+            cx.warn(format!("{cause}; left out the last sample"));
+        }
         self.malformed.report(self.content_lines, profile.sample_count(), cx)?;
         if self.lost_events > 0 {
             cx.warn(format!("perf lost {} while recording", count(self.lost_events, "event")));

@@ -217,7 +217,10 @@ fn bad_lines_and_lost_events_are_reported() {
         ("a 1 2.0: e:\n\tzz g (/a)\n", "line 6: expected a frame", 2),
         ("a 1 2.0: e:\nWarning:\n\t1 f (/a)\n", "line 6: expected a frame or a blank", 2),
         ("a 1 2.\n\t1 f (/a)\n", "left out 2 malformed lines (also line 6)", 1),
-        ("a 1  ", "line 5: expected a sample", 1),
+        ("a 1\n", "line 5: expected a sample", 1),
+        ("a 1  ", "line 5: the file ends in mid-line", 1),
+        ("a 1 2.0: e:\n\t1 f (/a)\n\t2 main (/", "line 7: the file ends in mid-line", 1),
+        ("a 1 2.0: e: 1 f (/a)\na 1 3.0: e: 401136 ma", "line 6: the file ends in mid-line", 2),
         ("a 1 2.0: PERF_RECORD_LOST lost 1200\n", "perf lost 1,200 events", 1),
     ] {
         let (profile, warnings) = import(&format!("{good}{bad}")).unwrap();

@@ -139,7 +139,7 @@ impl Symbolicate {
                 server::resolve(endpoint, lookups).map_err(Error::new)
             }
             (Source::Sidecar, _) => (profile.meta.path.iter().chain(&profile.meta.merged_from))
-                .try_for_each(|path| sidecar::resolve(path, lookups)),
+                .try_for_each(|path| sidecar::resolve(path, lookups, cx.max_input_bytes())),
             (Source::Local, ..) => {
                 for dir in self.dirs.iter().filter(|dir| !dir.exists()) {
                     cx.warn(format!(

@@ -1,8 +1,10 @@
 //! The `.syms.json` file that `samply record --unstable-presymbolicate` writes beside a profile.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use profpipe_core::plugin::{Input, is_file};
 use profpipe_core::wording::excerpt;
 use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
@@ -36,11 +38,15 @@ struct Symbol {
 }
 
 /// Answers from the sidecar of the profile at `profile`, if it has one.
-pub fn resolve(profile: &Path, lookups: &mut [Lookup]) -> Result<()> {
-    let Some(path) = candidates(profile).into_iter().find(|path| path.is_file()) else {
+pub fn resolve(profile: &Path, lookups: &mut [Lookup], max_bytes: u64) -> Result<()> {
+    let Some(path) = candidates(profile).into_iter().find(|path| is_file(path)) else {
         return Ok(());
     };
-    let read = |lookups| answer_from(serde_json::from_slice(&std::fs::read(&path)?)?, lookups);
+    let read = |lookups| {
+        let mut json = Vec::new();
+        Input::open(&path, max_bytes)?.bytes().read_to_end(&mut json)?;
+        answer_from(serde_json::from_slice(&json)?, lookups)
+    };
     read(lookups).map_err(|error| error.at(format!("cannot read the sidecar {}", path.display())))
 }
 

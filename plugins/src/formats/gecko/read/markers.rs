@@ -156,7 +156,14 @@ impl<'r> Reader<'r, '_, '_> {
 
     /// A payload's `stack` is a whole thread, or profile, with one sample. It becomes `cause`.
     fn take_stack(&mut self, data: &mut Extra) -> Result<Option<StackId>> {
-        let Some(recorded) = data.get("stack") else { return Ok(None) };
+        let Some(recorded) = data.get("stack") else {
+            // Some writers give the `cause` itself.
+            let row = data.get("cause").map(|cause| &cause["stack"]).filter(|row| row.is_number());
+            let Some(row) = row else { return Ok(None) };
+            let stack = self.stack_at(row)?;
+            data.retain(|key, _| key != "cause" || stack.is_some());
+            return Ok(stack);
+        };
         let thread = recorded["threads"].get(0).unwrap_or(recorded);
         let samples = &thread["samples"];
         let (stack, time) = if let Some(frames) = samples[0]["frames"].as_array() {
@@ -165,16 +172,7 @@ impl<'r> Reader<'r, '_, '_> {
             let cell = |column: &str| {
                 &sample[samples["schema"][column].as_u64().map_or(usize::MAX, |at| at as usize)]
             };
-            let stack = match (cell("stack"), cell("stack").as_u64()) {
-                (Value::Null, _) => None,
-                (_, Some(row)) if row < self.stacks.len() as u64 => {
-                    self.stacks.called(row as usize)?
-                }
-                (other, _) => {
-                    return Err(Error::new(format!("stack index {other} is out of range")));
-                }
-            };
-            (stack, cell("time"))
+            (self.stack_at(cell("stack"))?, cell("time"))
         } else {
             return Ok(None);
         };
@@ -187,6 +185,14 @@ impl<'r> Reader<'r, '_, '_> {
         data.remove("stack");
         data.extend(stack.map(|_| ("cause".into(), cause)));
         Ok(stack)
+    }
+
+    fn stack_at(&mut self, row: &Value) -> Result<Option<StackId>> {
+        match row.as_u64() {
+            Some(row) if row < self.stacks.len() as u64 => self.stacks.called(row as usize),
+            _ if row.is_null() => Ok(None),
+            _ => Err(Error::new(format!("stack index {row} is out of range"))),
+        }
     }
 
     fn add_allocation(
