@@ -33,7 +33,7 @@ impl Setup {
             };
             for path in input.matching_files()? {
                 let is_archive =
-                    archive_of(&path) == Some(&path) && !self.is_for_command(input, &path);
+                    archive_of(&path) == Some(&path) && !self.is_for_outside_importer(input, &path);
                 let files = match is_archive || is_folder(&path) && unread_folder(&path).is_none() {
                     true => folder
                         .profiles(&path, &mut pipeline.skipped)
@@ -49,14 +49,14 @@ impl Setup {
         Ok(())
     }
 
-    /// An external importer's own format may be a zip archive.
-    fn is_for_command(&self, input: &Stage, archive: &Path) -> bool {
+    /// A user's importer may have a zip archive as its own format. Only built-in ones list their parts.
+    fn is_for_outside_importer(&self, input: &Stage, archive: &Path) -> bool {
         if input.plugin.is_some() {
-            return self.plugin_of(Kind::Importer, input).is_ok_and(|plugin| plugin.is_external);
+            return self.plugin_of(Kind::Importer, input).is_ok_and(|it| it.parts().is_none());
         }
-        let mut commands = self.registry.of_kind(Kind::Importer).filter(|it| it.is_external);
+        let mut outside = self.registry.of_kind(Kind::Importer).filter(|it| it.parts().is_none());
         let probe = Source::open(Some(archive), u64::MAX).map(|source| source.probe());
-        probe.is_ok_and(|probe| commands.any(|command| command.sniff(&probe) > Match::No))
+        probe.is_ok_and(|probe| outside.any(|importer| importer.sniff(&probe) > Match::No))
     }
 
     /// Whether this is a folder with profiles in it.

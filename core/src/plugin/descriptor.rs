@@ -72,8 +72,6 @@ pub struct Plugin {
     pub(crate) defaults_of: Option<&'static str>,
     pub(crate) endings: &'static [&'static str],
     pub(crate) companions: &'static [&'static str],
-    /// Whether it is a command that plugins.toml declares.
-    pub(crate) is_external: bool,
     parts: Option<&'static [Part]>,
     is_report: bool,
     sniff: fn(&Probe) -> Match,
@@ -103,7 +101,6 @@ impl Plugin {
             defaults_of: None,
             endings: &[],
             companions: &[],
-            is_external: false,
             parts: None,
             is_report: false,
             sniff: |_| Match::No,

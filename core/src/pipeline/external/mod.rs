@@ -32,13 +32,12 @@ pub(super) fn register(registry: &mut Registry, config: &mut Config) -> Result<(
     for (name, (origin, mut settings)) in std::mem::take(&mut config.externals) {
         let declaration = Declaration::take(&name, &origin, &mut settings)?;
         let mistake = |error: Error| origin.mistake(error.at(&name));
-        let (mut plugin, speaks) = declaration.plugin(&name, &built_in).map_err(mistake)?;
+        let (plugin, speaks) = declaration.plugin(&name, &built_in).map_err(mistake)?;
         if let Some((key, setting)) = settings.iter().find(|(key, _)| plugin.option(key).is_none())
         {
             let keys = KEYS.iter().chain(plugin.options).map(OptionSpec::name);
             return Err(setting.origin.mistake(format!("{name}: {}", unknown("key", key, keys))));
         }
-        plugin.is_external = true;
         registry.add(plugin).map_err(mistake)?;
 
         let mut defaults =
