@@ -11,10 +11,12 @@ const SIZES: [u64; 2] = [20_000, 200_000];
 const PLAIN: &str = "--no-default-transforms";
 
 /// The formats that are generated, and those that profpipe makes from one of them.
-const WRITTEN: [&str; 13] = [
+const WRITTEN: [&str; 15] = [
     "perf-script",
     "folded",
     "macos-sample",
+    "spindump",
+    "xctrace",
     "gecko",
     "servo",
     "cpuprofile",

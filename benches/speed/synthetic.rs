@@ -49,6 +49,10 @@ pub fn name(function: u32) -> String {
     format!("module_{}_function_{function}", function % 50)
 }
 
+fn address(function: u32) -> u64 {
+    0x1_0000_0000 + u64::from(function) * 256
+}
+
 impl Recording {
     pub fn new(samples: u64) -> Self {
         Self { seed: 1, samples }
@@ -61,6 +65,8 @@ impl Recording {
             "folded" => self.folded(out),
             "perf-script" => self.perf_script(out),
             "macos-sample" => self.macos_sample(out),
+            "spindump" => self.spindump(out),
+            "xctrace" => self.xctrace(out),
             "servo" => self.servo(out),
             "gecko" => self.gecko(out),
             "cpuprofile" => self.cpuprofile(out),
@@ -133,7 +139,11 @@ impl Recording {
         })
     }
 
-    fn macos_sample(&self, out: &mut impl Write) -> io::Result<()> {
+    /// Each line of a call graph: its indentation, its count and its function.
+    fn each_line(
+        &self,
+        mut visit: impl FnMut(usize, u32, u32) -> io::Result<()>,
+    ) -> io::Result<()> {
         // Rows come parents first, so in the order of the report; only the counts are yet unknown.
         let mut parents: Vec<Option<u32>> = Vec::new();
         let leaves = self.each_call(|_, parent, _| {
@@ -145,26 +155,56 @@ impl Recording {
             std::iter::successors(Some(leaf as u32), |&row| parents[row as usize])
                 .for_each(|row| counts[row as usize] += 1);
         }
-        writeln!(
-            out,
-            "Analysis of sampling app (pid 7) every 1 millisecond\n\nCall graph:\n    {} Thread_7",
-            self.samples
-        )?;
         let mut counts = counts.into_iter();
         self.each_sample(&mut |_, stack, shared| {
-            stack.iter().enumerate().skip(shared).zip(&mut counts).try_for_each(
-                |((depth, &function), count)| {
-                    let (indent, address) = (2 * depth, 0x1_0000_0000 + u64::from(function) * 256);
-                    writeln!(
-                        out,
-                        "    + {:indent$}{count} {}  (in app) + 16  [{address:#x}]",
-                        "",
-                        name(function)
-                    )
-                },
-            )
+            let mut calls = stack.iter().enumerate().skip(shared).zip(&mut counts);
+            calls.try_for_each(|((depth, &function), count)| visit(2 * depth, count, function))
+        })
+    }
+
+    fn macos_sample(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "Analysis of sampling app (pid 7) every 1 millisecond\n\nCall graph:")?;
+        writeln!(out, "    {} Thread_7", self.samples)?;
+        self.each_line(|indent, count, function| {
+            let (name, address) = (name(function), address(function));
+            writeln!(out, "    + {:indent$}{count} {name}  (in app) + 16  [{address:#x}]", "")
         })?;
         writeln!(out, "\nTotal number in stack (recursive counted multiple, when >=5):\n")
+    }
+
+    fn spindump(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "Process: app [7]\n  Thread 0x7    {0} samples (1-{0})", self.samples)?;
+        self.each_line(|indent, count, function| {
+            let (name, offset, address) = (name(function), function * 256, address(function));
+            writeln!(out, "  {:indent$}{count}  {name} + 0 (app + {offset}) [{address:#x}]", "")
+        })?;
+        writeln!(out, "\n  Binary Images:")
+    }
+
+    fn xctrace(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, r#"<trace-query-result><node><schema name="time-profile"/>"#)?;
+        let mut is_known = vec![false; FUNCTIONS as usize];
+        self.each_sample(&mut |number, stack, _| {
+            let (id, time) = (u64::from(FUNCTIONS) + 2 * number, number * 1_000_000);
+            write!(
+                out,
+                r#"<row><sample-time id="{id}">{time}</sample-time><thread><tid>7</tid></thread>"#
+            )?;
+            write!(out, r#"<weight>1000000</weight><backtrace id="{}">"#, id + 1)?;
+            for &id in stack.iter().rev() {
+                match std::mem::replace(&mut is_known[id as usize], true) {
+                    true => write!(out, r#"<frame ref="{id}"/>"#)?,
+                    false => write!(
+                        out,
+                        r#"<frame id="{id}" name="{}" addr="{:#x}"/>"#,
+                        name(id),
+                        address(id)
+                    )?,
+                }
+            }
+            writeln!(out, "</backtrace></row>")
+        })?;
+        writeln!(out, "</node></trace-query-result>")
     }
 
     fn servo(&self, out: &mut impl Write) -> io::Result<()> {

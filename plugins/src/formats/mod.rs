@@ -1,5 +1,6 @@
 //! Importers and exporters: one module, and one line here, for each format.
 
+mod apple;
 mod austin;
 mod bpftrace;
 mod dtrace;
@@ -19,7 +20,9 @@ mod processed;
 mod servo;
 mod simpleperf;
 mod speedscope;
+mod spindump;
 mod stackprof;
 mod trace_events;
 mod unread;
 mod v8;
+mod xctrace;

@@ -6,6 +6,7 @@ pub(crate) mod event_tables;
 pub(crate) mod extent;
 pub(crate) mod idle_stack;
 pub(crate) mod join_rules;
+pub(crate) mod kernel_wait;
 pub(crate) mod malformed;
 pub(crate) mod options;
 pub(crate) mod perf_event;

@@ -130,3 +130,29 @@ fn a_pdb_is_found_in_a_subfolder() {
     recording.sandbox.write("symbols/x64/Release/Oven.pdb", read(build.path("oven.pdb")));
     assert!(recording.folded(&["--strict", "--symbol-dir=symbols"]).starts_with("bake<0>"));
 }
+
+#[test]
+#[ignore = "needs clang, lld and llvm"]
+fn spindump_and_xctrace_are_resolved_from_a_dsym_with_callers_moved_back() {
+    let build = build_mach_o();
+    tool(&build, "dsymutil oven -o symbols/oven.dSYM");
+    let ([first, next], uuid) = (helper_in(&build), uuid_of(&build, "oven"));
+    let [leaf, caller] = [first, next].map(|offset| format!("{:#x}", 0x1_0400_0000 + offset));
+    let spindump = format!(
+        "  Thread 0x1    1 sample (1)\n  1  ??? (oven + {next}) [{caller}]\n    \
+         1  ??? (oven + {first}) [{leaf}]\n\n  Binary Images:\n  \
+         0x104000000 - ???  org.example.oven (1) <{uuid}>  /gone/oven\n"
+    );
+    let xctrace = format!(
+        r#"<trace-query-result><node><schema name="time-profile"/><row><sample-time>1</sample-time>
+        <thread><tid>1</tid></thread><weight>1</weight><backtrace><frame name="{leaf}" addr="{leaf}">
+        <binary id="1" UUID="{uuid}" arch="arm64" load-addr="0x104000000" path="/gone/oven"/></frame>
+        <frame name="{caller}" addr="{caller}"><binary ref="1"/></frame>
+        </backtrace></row></node></trace-query-result>"#
+    );
+    for report in [spindump, xctrace] {
+        let args =
+            ["report", "--strict", "--symbol-dir=symbols", "--set=symbolicate.inlines=false"];
+        assert_eq!(build.write("report", report).folded(&args), "_helper;_helper 1\n");
+    }
+}

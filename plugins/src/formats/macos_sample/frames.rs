@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use profpipe_core::model::{Builder, FrameId, FuncId, Lib, LibId, Profile, SourceId};
+use profpipe_core::model::{Builder, FrameId, Lib, LibId, Profile};
 use rustc_hash::FxHashMap;
 
-use super::images::Image;
+use crate::formats::apple::images::Image;
+use crate::formats::apple::sources::Sources;
+use crate::formats::apple::{UNRESOLVED, hex, hex_digits};
 
-const UNRESOLVED: &str = "???";
 const NO_LIBRARY: &str = "<unknown binary>";
 
 #[derive(Debug, Default, PartialEq)]
@@ -51,15 +52,6 @@ fn split_last<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> 
     })
 }
 
-/// The number `0x...` that `text` starts with.
-pub(super) fn hex(text: &str) -> Option<u64> {
-    hex_digits(text.strip_prefix("0x")?)
-}
-
-fn hex_digits(text: &str) -> Option<u64> {
-    u64::from_str_radix(&text[..text.bytes().take_while(u8::is_ascii_hexdigit).count()], 16).ok()
-}
-
 /// Interns frames, and completes their libraries and functions once the report has been read.
 #[derive(Default)]
 pub(super) struct Frames {
@@ -67,8 +59,7 @@ pub(super) struct Frames {
     by_load_address: FxHashMap<u64, LibId>,
     /// By library.
     load_addresses: Vec<Option<u64>>,
-    /// The first file that each function was seen in. Others hold code that was inlined into it.
-    sources: FxHashMap<FuncId, SourceId>,
+    sources: Sources,
     has_names: bool,
 }
 
@@ -92,9 +83,7 @@ impl Frames {
             }
         };
         if let Some((file, line @ 1..)) = place {
-            let source = builder.source_file(file);
-            frame.line =
-                (*self.sources.entry(frame.func).or_insert(source) == source).then_some(line);
+            self.sources.place(&mut frame, builder.source_file(file), line);
         }
         (builder.frame(frame), is_bare)
     }
@@ -120,11 +109,7 @@ impl Frames {
     }
 
     pub(super) fn finish(self, images: &[Image], profile: &mut Profile) {
-        for (func, source) in self.sources {
-            let mut row = profile.funcs.get(func);
-            row.source = Some(source);
-            profile.funcs.set(func, row);
-        }
+        self.sources.finish(profile);
         let by_address: FxHashMap<_, _> = images.iter().map(|it| (it.load_address, it)).collect();
         let by_name: FxHashMap<_, _> = images.iter().rev().map(|it| (&it.lib.name, it)).collect();
         for (lib, load_address) in profile.libs.iter_mut().zip(self.load_addresses) {

@@ -1,20 +1,24 @@
 //! Gathers the lines of the call graph, a thread at a time, and turns them into samples.
 
-use profpipe_core::model::{Builder, Profile, ThreadId};
+use profpipe_core::model::{Builder, FrameId, Profile, ThreadId};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::{count, excerpt};
 use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
 use super::frames::Frames;
-use super::images::Image;
 use super::line::Line;
-use super::nesting::{Node, Row, nest};
 use super::thread::ThreadTitle;
+use crate::formats::apple::images::Image;
+use crate::formats::apple::nesting::{Node, Row, nest, parse_count};
 use crate::shared::callers::as_caller;
 
-/// Weights hold every whole number up to this.
-const LARGEST_COUNT: u64 = 1 << 53;
+#[derive(Default)]
+struct Call {
+    /// None for the line of the thread itself.
+    frame: Option<FrameId>,
+    is_bare: bool,
+}
 
 #[derive(Default)]
 pub(super) struct Graph {
@@ -25,7 +29,7 @@ pub(super) struct Graph {
     main: Option<(u8, ThreadId)>,
     thread: Option<ThreadId>,
     /// The lines of that thread, starting with its own.
-    rows: Vec<Row>,
+    rows: Vec<Row<Call>>,
     has_run_of_spaces: bool,
     /// The first line after those that is no part of a graph.
     interruption: Option<Interruption>,
@@ -47,10 +51,9 @@ impl Graph {
             return self.read_words(number, line);
         };
         let at_line = |cause: &str| Error::new(cause).at(format!("line {number}"));
-        let count = digits.parse().ok().filter(|&count| count <= LARGEST_COUNT);
-        let count = count.ok_or_else(|| at_line("the count is too large"))?;
+        let count = parse_count(digits).map_err(|error| error.at(format!("line {number}")))?;
         let Line { column, guides, .. } = *line;
-        let mut row = Row { line: number, column, guides, count, frame: None, is_bare: false };
+        let mut row = Row { line: number, column, guides, count, call: Call::default() };
         if let Some(title) = ThreadTitle::parse(line.text).filter(|_| self.starts_thread(line)) {
             self.end_thread(self.interruption.is_none(), cx)?;
             self.begin_thread(&title);
@@ -66,7 +69,7 @@ impl Graph {
             ));
         } else {
             let (frame, is_bare) = self.frames.intern(line.text, &mut self.builder);
-            (row.frame, row.is_bare) = (Some(frame), is_bare);
+            row.call = Call { frame: Some(frame), is_bare };
             self.has_run_of_spaces = self.has_run_of_spaces || line.has_run_of_spaces();
         }
         self.rows.push(row);
@@ -93,7 +96,7 @@ impl Graph {
     fn is_prose(&self, line: &Line) -> bool {
         let [thread, first, ..] = &self.rows[..] else { return false };
         let is_outdented = line.column <= thread.column;
-        let has_plain_frames = first.is_bare && first.column <= thread.column;
+        let has_plain_frames = first.call.is_bare && first.column <= thread.column;
         is_outdented
             && (self.interruption.is_some() || !has_plain_frames)
             && !line.is_frame()
@@ -127,7 +130,8 @@ impl Graph {
         let Some(thread) = self.thread else { return Ok(()) };
         let mut rows = std::mem::take(&mut self.rows);
         // Where the others name their library, a last line without one was cut in the middle.
-        if !is_whole && matches!(&rows[..], [_, first, .., last] if last.is_bare && !first.is_bare)
+        if !is_whole
+            && matches!(&rows[..], [_, first, .., last] if last.call.is_bare && !first.call.is_bare)
         {
             rows.pop();
         }
@@ -135,7 +139,7 @@ impl Graph {
         let nodes = nest(&rows, std::mem::take(&mut self.has_run_of_spaces) && is_indented)?;
         self.add_samples(thread, &rows, &nodes);
         // Old reports do not mark the main thread, but only it begins at `start`.
-        let root = rows.get(1).and_then(|row| row.frame);
+        let root = rows.get(1).and_then(|row| row.call.frame);
         let begins_at_start = root.is_some_and(|it| self.builder.profile.frame_name(it) == "start");
         self.nominate_main(thread, begins_at_start.into());
 
@@ -158,16 +162,17 @@ impl Graph {
         Ok(())
     }
 
-    fn add_samples(&mut self, thread: ThreadId, rows: &[Row], nodes: &[Node]) {
+    fn add_samples(&mut self, thread: ThreadId, rows: &[Row<Call>], nodes: &[Node]) {
         // By row: the stack that its callees are under.
         let mut callers = Vec::with_capacity(rows.len());
         for (row, node) in rows.iter().zip(nodes) {
             let (mut as_leaf, mut under) = (None, None);
-            if let Some(frame) = row.frame {
+            if let Some(frame) = row.call.frame {
                 as_leaf = callers[node.parent];
                 // Mac OS X 10.6 shows a function's own time as a last call to itself.
-                let is_own_time =
-                    row.is_bare && !node.has_callees && rows[node.parent].frame == row.frame;
+                let is_own_time = row.call.is_bare
+                    && !node.has_callees
+                    && rows[node.parent].call.frame == row.call.frame;
                 let caller = node.has_callees.then(|| as_caller(frame, &mut self.builder));
                 under = caller.map(|caller| self.builder.stack(as_leaf, caller));
                 if node.own > 0 && !is_own_time {

@@ -3,9 +3,7 @@
 mod frames;
 mod graph;
 mod header;
-mod images;
 mod line;
-mod nesting;
 mod thread;
 
 use profpipe_core::model::{Profile, Quantity, System};
@@ -16,8 +14,8 @@ use serde::Deserialize;
 
 use self::graph::Graph;
 use self::header::Header;
-use self::images::Image;
 use self::line::Line;
+use super::apple::images::Image;
 
 const GRAPH_TITLE: &str = "Call graph:";
 const TITLES_AFTER_GRAPH: [&str; 3] =

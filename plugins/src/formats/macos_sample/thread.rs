@@ -2,8 +2,9 @@
 
 use profpipe_core::model::{ProcessId, Thread, Tid};
 
+use crate::formats::apple::MAIN_QUEUE;
+
 const MAIN_NAME: &str = "Main Thread";
-const MAIN_QUEUE: &str = "com.apple.main-thread";
 
 pub(super) struct ThreadTitle<'a> {
     pub id: &'a str,

@@ -12,6 +12,7 @@ use crate::analysis::settled;
 use crate::reports::amounts::Amount;
 use crate::reports::page::{Line, Row, Table};
 use crate::reports::summary::{Summary, ThreadName};
+use crate::shared::kernel_wait;
 
 const CALLERS_SHOWN: usize = 2;
 const THREADS_NAMED: usize = 2;
@@ -26,7 +27,8 @@ pub(super) struct Wait<'a> {
     threads: Vec<ThreadName<'a>>,
 }
 
-/// The chosen thread's come first. Unless the user has named one, the other threads' follow.
+/// The chosen thread's come first. Unless the user has named one, those of its process follow, and
+/// then the others.
 pub(super) fn of<'a>(selection: &'a Selection, options: &Digest) -> Vec<Wait<'a>> {
     let Selection { activity, choice, load, .. } = selection;
     if !options.idle_share.is_reached(load.idle, load.idle.abs() + load.gross) {
@@ -59,8 +61,13 @@ pub(super) fn of<'a>(selection: &'a Selection, options: &Digest) -> Vec<Wait<'a>
     }
     places.retain(|_, (_, threads)| !threads.is_empty());
     let is_chosen = |threads: &[ThreadId]| threads.iter().any(|&id| choice.thread == Some(id));
+    let process = |id: ThreadId| activity.profile.threads[id].process;
+    let nearness = |threads: &[ThreadId]| {
+        let shares_process = |chosen| threads.iter().any(|&id| process(id) == process(chosen));
+        (is_chosen(threads), choice.thread.is_some_and(shares_process))
+    };
     places.sort_by(|_, a, _, b| {
-        is_chosen(&b.1).cmp(&is_chosen(&a.1)).then(b.0.abs().total_cmp(&a.0.abs()))
+        nearness(&b.1).cmp(&nearness(&a.1)).then(b.0.abs().total_cmp(&a.0.abs()))
     });
     let wait = |(place, (idle, threads)): (Vec<FunctionId>, (f64, Vec<ThreadId>))| Wait {
         call: activity.functions.name(place[0]),
@@ -75,7 +82,9 @@ pub(super) fn of<'a>(selection: &'a Selection, options: &Digest) -> Vec<Wait<'a>
 fn place_of(stack: StackId, selection: &Selection, options: &Digest) -> Vec<FunctionId> {
     let functions = selection.functions();
     let mut place: Vec<FunctionId> = Vec::new();
-    for id in selection.activity.profile.stacks.frames(stack).map(|frame| functions.of(frame)) {
+    let profile = selection.activity.profile;
+    let stack = kernel_wait::caller(profile, stack).unwrap_or(stack);
+    for id in profile.stacks.frames(stack).map(|frame| functions.of(frame)) {
         let function = functions.get(id);
         let is_waiting = || {
             options.wait_wrappers.matches(&function.qualified_name())

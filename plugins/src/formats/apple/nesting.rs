@@ -3,21 +3,27 @@
 //! Depth is the column of the count. Where a paste has lost the spaces, the guides and the counts
 //! may still leave only one reading; if they leave two, that is an error.
 
-use profpipe_core::model::FrameId;
 use profpipe_core::{Error, Result};
 
+/// Weights hold every whole number up to this.
+const LARGEST_COUNT: u64 = 1 << 53;
+
+pub(in crate::formats) fn parse_count(digits: &str) -> Result<u64> {
+    let count = digits.parse().ok().filter(|&count| count <= LARGEST_COUNT);
+    count.ok_or_else(|| Error::new("the count is too large"))
+}
+
 /// A line of the graph.
-pub(super) struct Row {
+pub(in crate::formats) struct Row<C> {
     pub line: u64,
     pub column: usize,
     pub guides: usize,
     pub count: u64,
-    /// None for the line of the thread itself.
-    pub frame: Option<FrameId>,
-    pub is_bare: bool,
+    /// What follows the count.
+    pub call: C,
 }
 
-pub(super) struct Node {
+pub(in crate::formats) struct Node {
     /// The index of its caller's row; 0 for the thread's own.
     pub parent: usize,
     /// Its count, less its callees'.
@@ -33,7 +39,7 @@ struct Open {
 }
 
 /// One node for each row. The first row is the thread's.
-pub(super) fn nest(rows: &[Row], has_spacing: bool) -> Result<Vec<Node>> {
+pub(in crate::formats) fn nest<C>(rows: &[Row<C>], has_spacing: bool) -> Result<Vec<Node>> {
     let mut nodes = vec![Node { parent: 0, own: rows[0].count, has_callees: false }];
     let mut open = vec![Open { index: 0, room_beside: 0 }];
     for (index, row) in rows.iter().enumerate().skip(1) {
@@ -60,7 +66,11 @@ pub(super) fn nest(rows: &[Row], has_spacing: bool) -> Result<Vec<Node>> {
     Ok(nodes)
 }
 
-fn depth_by_column(row: &Row, first_column: usize, deepest: usize) -> Result<usize, &'static str> {
+fn depth_by_column<C>(
+    row: &Row<C>,
+    first_column: usize,
+    deepest: usize,
+) -> Result<usize, &'static str> {
     let indentation = row.column.checked_sub(first_column).filter(|columns| columns % 2 == 0);
     indentation.map(|columns| columns / 2 + 1).filter(|&depth| depth <= deepest).ok_or(
         "its indentation fits no line above it; lines are missing, or their spacing was changed",
@@ -68,7 +78,7 @@ fn depth_by_column(row: &Row, first_column: usize, deepest: usize) -> Result<usi
 }
 
 /// A line has one guide for each of its callers that has a later sibling.
-fn depth_by_guides(row: &Row, rows: &[Row], open: &[Open]) -> Result<usize, &'static str> {
+fn depth_by_guides<C>(row: &Row<C>, rows: &[Row<C>], open: &[Open]) -> Result<usize, &'static str> {
     let previous = &open[open.len() - 1];
     let guides = rows[previous.index].guides;
     let depth = if row.guides < guides {
