@@ -25,6 +25,15 @@ fn busy_and_idle(digest: &Value) -> [f64; 2] {
 }
 
 #[test]
+fn no_break_spaces_are_spaces() {
+    let clean = report("hang.ips");
+    let copied = clean
+        .replace("   psynch", "\u{a0}\u{a0}\u{a0}psynch")
+        .replace("\n    ", "\n\u{a0} \u{a0} ");
+    assert_eq!(folded(&copied).ok().stdout, folded(&clean).ok().stdout);
+}
+
+#[test]
 fn each_sample_counts_once_and_kernel_frames_are_callees() {
     assert_eq!(
         folded(&report("heavy.txt")).ok().stdout,

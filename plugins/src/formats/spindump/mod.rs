@@ -52,6 +52,8 @@ impl Importer for SpindumpImporter {
         let mut section: Option<Section> = None;
         let mut lines = input.lines();
         while let Some((number, line)) = lines.next_line()? {
+            // A report that was copied from a web page has no-break spaces.
+            let line: &str = &line.replace('\u{a0}', " ");
             let text = line.trim();
             if TITLES_AFTER_STACKS.iter().any(|title| text.starts_with(title)) {
                 section.iter_mut().for_each(Section::end_tree);
