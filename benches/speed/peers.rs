@@ -130,7 +130,7 @@ pub fn jfr(folder: &Path) {
         static void left(int path) { if (path > 1) either(path >> 1); else kept = new byte[4096]; }
         static void right(int path) { either(path >> 1); }
         static void either(int path) { if (path % 2 == 1) left(path); else right(path); }
-        public static void main(String[] none) { for (int n = 0; n < 1_000_000; n++) either(4096 + n % 4096); } }";
+        public static void main(String[] none) { for (int n = 0; n < 1_300_000; n++) either(4096 + n % 4096); } }";
     std::fs::write(folder.join("Work.java"), source).unwrap();
     let event = "+jdk.ObjectAllocationOutsideTLAB";
     let flag = format!(
@@ -142,7 +142,7 @@ pub fn jfr(folder: &Path) {
     let theirs = Job::new(folder, "jfr", &["print", "--json", "in.jfr"]).run();
     let [ours] = in_turn(ROUNDS, [Job::ours(folder, &["convert", "in.jfr", "-o", "ours.folded"])]);
     // An array has a header of 16 bytes.
-    assert_eq!(leaves_of_folded(&folder.join("ours.folded"))["Work.left"], 1_000_000 * (4096 + 16));
+    assert_eq!(leaves_of_folded(&folder.join("ours.folded"))["Work.left"], 1_300_000 * (4096 + 16));
     let title = format!("A JFR recording to folded: {:.0} MB", megabytes(&folder.join("in.jfr")));
     report(&title, &[("jfr print --json", theirs), ("profpipe convert", ours)]);
 }
