@@ -113,6 +113,13 @@ fn node_with_its_map_file_agrees_with_perf() {
     sandbox.read("maps").lines().for_each(|path| std::fs::remove_file(path).unwrap());
 }
 
+/// By whole names, since the dynamic loader has `_dl_allocate_tls`.
+fn names_the_program(folded: &str) -> bool {
+    folded
+        .split([';', ' ', '\n'])
+        .any(|name| ["l_alloc", "initialize_signals", "mix"].contains(&name))
+}
+
 const INLINED: &str = "main;initialize_signals;l_alloc;churn;mix ";
 
 #[test]
@@ -133,7 +140,7 @@ fn a_moved_binary_is_found_and_a_rebuilt_one_is_not_used() {
 
         tool(&sandbox, "cc -g -O1 -DFACTOR=33 spin.c -o spin");
         let ran = sandbox.run(&["convert", "perf.data", "--to", "folded"]).ok();
-        assert!(!ran.stdout.contains("l_alloc"), "{}", ran.stdout);
+        assert!(!names_the_program(&ran.stdout), "{}", ran.stdout);
         ran.says(&["warning: perf.data: ", "cut short", "another build", "--symbol-dir"]);
     }
 }
@@ -146,7 +153,7 @@ fn without_build_ids_a_rebuilt_binary_is_noticed_by_its_time() {
     let convert = || sandbox.run(&["convert", "perf.data", "--to", "folded"]).ok();
     assert!(convert().says(&["no build id", "--buildid-mmap"]).stdout.contains(INLINED));
     tool(&sandbox, "cc -g -O1 -DFACTOR=33 spin.c -o spin");
-    assert!(!convert().says(&["a newer or another file"]).stdout.contains("l_alloc"));
+    assert!(!names_the_program(&convert().says(&["a newer or another file"]).stdout));
 }
 
 #[test]
