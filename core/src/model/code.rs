@@ -188,6 +188,12 @@ impl Category {
         Self::new("Idle", "transparent")
     }
 
+    /// That of the operating system's own code.
+    #[doc(hidden)]
+    pub fn kernel() -> Self {
+        Self::new("Kernel", "orange")
+    }
+
     /// Whether samples in this category are idle.
     pub fn is_idle(&self) -> bool {
         self.idle

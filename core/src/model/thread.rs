@@ -38,6 +38,14 @@ pub enum Tid {
     Text(String),
 }
 
+impl Tid {
+    /// A number where the text is one.
+    #[doc(hidden)]
+    pub fn parse(text: &str) -> Self {
+        text.parse().map_or_else(|_| text.into(), Self::Number)
+    }
+}
+
 impl Display for Tid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

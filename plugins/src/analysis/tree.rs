@@ -27,11 +27,16 @@ struct Run {
     /// The weight of the samples that end in its last frame.
     own: f64,
     total: f64,
-    /// One of those samples' stacks.
-    stack: Option<StackId>,
     parent: u32,
     first_child: u32,
     next_sibling: u32,
+}
+
+impl Run {
+    /// That of the samples that end in it; none for the root.
+    fn stack(&self) -> Option<StackId> {
+        self.end.checked_sub(1).map(|last| StackId::from_index(last as usize))
+    }
 }
 
 pub(crate) struct CallTree<'a> {
@@ -80,14 +85,8 @@ impl<'a> CallTree<'a> {
         while let Some((start, last)) = reached.first_from(end).zip(ends.first_from(end)) {
             end = last + 1;
             frame_count += end - start;
-            let (parent, stack) = (run_of(parents[start]), Some(StackId::from_index(last)));
-            runs.push(Run {
-                start: start as u32,
-                end: end as u32,
-                parent,
-                stack,
-                ..Run::default()
-            });
+            let parent = run_of(parents[start]);
+            runs.push(Run { start: start as u32, end: end as u32, parent, ..Run::default() });
         }
         for (stack, weight) in samples {
             runs[run_of(stack) as usize].own += weight;
@@ -139,7 +138,7 @@ impl<'a> CallTree<'a> {
     /// The stack of one of the samples that end in the node.
     #[cfg(feature = "flamegraph")]
     pub(crate) fn stack_of(&self, node: &Node) -> Option<StackId> {
-        self.ending_in(node).find_map(|run| run.stack)
+        self.ending_in(node).find_map(Run::stack)
     }
 
     /// `keys` are by frame, here and below.
@@ -220,7 +219,7 @@ impl<'a> CallTree<'a> {
     ) -> Vec<f64> {
         let mut weights = vec![0.0; count];
         for run in self.runs.iter().filter(|run| run.own != 0.0) {
-            weights[group_of(run.stack) as usize] += run.own;
+            weights[group_of(run.stack()) as usize] += run.own;
         }
         weights.into_iter().map(settled).collect()
     }

@@ -7,10 +7,10 @@ use profpipe_core::plugin::Part::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::wording::excerpt;
 use profpipe_core::{Error, Result, register};
-use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::shared::idle_stack::as_idle;
+use crate::shared::known_frames::KnownFrames;
 use crate::shared::malformed::{MalformedLines, refuse_carriage_returns};
 
 register! {
@@ -118,7 +118,7 @@ impl<'a> Sample<'a> {
 struct Reader {
     builder: Builder,
     mode: Option<Mode>,
-    frames: FxHashMap<Box<str>, FrameId>,
+    frames: KnownFrames,
 }
 
 impl Reader {
@@ -187,22 +187,21 @@ impl Reader {
 
     fn thread(&mut self, sample: &Sample) -> ThreadId {
         let id = sample.thread.strip_prefix("0:").unwrap_or(sample.thread);
-        let tid = id.parse().map_or_else(|_| id.into(), Tid::Number);
+        let tid = Tid::parse(id);
         let thread = self.builder.thread(sample.pid, tid, &format!("Thread {id}"));
         self.builder.profile.threads[thread].is_main = id == sample.pid;
         thread
     }
 
     fn frame(&mut self, text: &str) -> FrameId {
-        if let Some(&frame) = self.frames.get(text) {
-            return frame;
-        }
-        let (file, name, line) = split_frame(text).unwrap_or(("", text, ""));
-        let mut func = Func::new(self.builder.string(name));
-        func.source = (!file.is_empty()).then(|| self.builder.source_file(file));
-        let mut frame = Frame::new(self.builder.func(func));
-        frame.line = line.parse().ok().filter(|&line| line > 0);
-        *self.frames.entry(text.into()).or_insert(self.builder.frame(frame))
+        self.frames.get(text, || {
+            let (file, name, line) = split_frame(text).unwrap_or(("", text, ""));
+            let mut func = Func::new(self.builder.string(name));
+            func.source = (!file.is_empty()).then(|| self.builder.source_file(file));
+            let mut frame = Frame::new(self.builder.func(func));
+            frame.line = line.parse().ok().filter(|&line| line > 0);
+            self.builder.frame(frame)
+        })
     }
 }
 

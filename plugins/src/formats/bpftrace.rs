@@ -7,7 +7,9 @@ use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::{Result, register};
 use serde::Deserialize;
 
+use crate::binaries::is_hex;
 use crate::shared::event_tables::{EventTables, Row};
+use crate::shared::known_frames::KnownFrames;
 use crate::shared::malformed::MalformedLines;
 
 /// With these the kernel's part of a stack starts.
@@ -56,6 +58,7 @@ impl Importer for BpftraceImporter {
             (Builder::new(), EventTables::default(), MalformedLines::default());
         let (mut maps, mut default, mut open) = (IndexSet::<String>::new(), None, None::<Entry>);
         let (mut lines, mut content_lines) = (input.lines(), 0);
+        let mut known = KnownFrames::default();
         while let Some((number, mut line)) = lines.next_line()? {
             if let Some((name, keys)) = opening(line) {
                 let entry = Entry {
@@ -72,7 +75,7 @@ impl Importer for BpftraceImporter {
             } else if let Some(entry) =
                 open.as_mut().filter(|_| line.starts_with([' ', '\t']) && !line.trim().is_empty())
             {
-                entry.frames.push(frame(line.trim(), &mut builder));
+                entry.frames.push(known.get(line, || frame(line.trim(), &mut builder)));
                 content_lines += 1;
                 continue;
             }
@@ -141,8 +144,7 @@ impl Importer for BpftraceImporter {
 
 /// `function+12`; in perf's style, an address stands before it and a `(file)` after.
 fn frame(text: &str, builder: &mut Builder) -> FrameId {
-    let is_address =
-        |word: &str| word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_address = |word: &str| word.len() >= 4 && is_hex(word);
     let in_perf_style =
         text.split_once(' ').filter(|(address, _)| is_address(address)).map(|(_, rest)| rest);
     let (name, path) =

@@ -6,6 +6,7 @@ use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::{Result, register};
 use serde::Deserialize;
 
+use crate::shared::known_frames::KnownFrames;
 use crate::shared::malformed::MalformedLines;
 
 register! {
@@ -28,12 +29,12 @@ fn classify(line: &str) -> Line<'_> {
     /// DTrace indents frames by 14 columns, and other keys by 2.
     const FRAME_INDENT: usize = 10;
     let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
-    let words = Vec::from_iter(text.split_whitespace().take(4));
+    let mut words = text.split_whitespace();
     let is_number = |word: &str| word.parse::<u64>().is_ok();
-    match (text.parse(), &words[..]) {
+    match (text.parse(), [(); 3].map(|()| words.next().unwrap_or_default())) {
         (Ok(count), _) if indent > 0 => Line::Count(count),
-        (_, [] | ["dtrace:" | "^C", ..] | ["CPU", "ID", ..]) => Line::Remark(text),
-        (_, [cpu, id, probe, ..]) if is_number(cpu) && is_number(id) && probe.contains(':') => {
+        (_, ["" | "dtrace:" | "^C", ..] | ["CPU", "ID", ..]) => Line::Remark(text),
+        (_, [cpu, id, probe]) if is_number(cpu) && is_number(id) && probe.contains(':') => {
             Line::Remark(text)
         }
         _ if indent == 0 => Line::Other,
@@ -62,6 +63,7 @@ impl Importer for DtraceImporter {
         let (mut builder, mut malformed, mut content_lines) =
             (Builder::new(), MalformedLines::default(), 0);
         let (mut frames, mut key, mut lines) = (Vec::new(), None::<(u64, String)>, input.lines());
+        let mut known = KnownFrames::default();
         let mut last_frame = (0, String::new());
         while let Some((number, line)) = lines.next_line()? {
             match classify(line) {
@@ -70,7 +72,7 @@ impl Importer for DtraceImporter {
                 }
                 Line::Remark(_) => continue,
                 Line::Frame(text) => {
-                    frames.push(frame(text, &mut builder));
+                    frames.push(known.get(text, || frame(text, &mut builder)));
                     last_frame.0 = number;
                     text.clone_into(&mut last_frame.1);
                 }

@@ -135,20 +135,15 @@ impl Importer for SimpleperfImporter {
         for (number, sample) in samples.iter().enumerate() {
             let mut stack = None;
             for call in sample.calls.iter().rev() {
-                let known = frames
-                    .get(call)
-                    .copied()
-                    .or_else(|| frame(call, files.get(&call.file)?, &mut builder));
                 let missing = || {
                     Error::new(format!(
                         "sample {number}: symbol {} of file {} does not exist",
                         call.symbol, call.file
                     ))
                 };
-                stack = Some(
-                    builder
-                        .stack(stack, *frames.entry(*call).or_insert(known.ok_or_else(missing)?)),
-                );
+                let read = || frame(call, files.get(&call.file)?, &mut builder);
+                let frame = frames.entry(*call).or_insert_with(read).ok_or_else(missing)?;
+                stack = Some(builder.stack(stack, frame));
             }
             let (mut event, mut period) =
                 (about.events.get(sample.event as usize).map(|it| &**it), sample.period);

@@ -7,6 +7,7 @@ pub(crate) mod extent;
 pub(crate) mod idle_stack;
 pub(crate) mod join_rules;
 pub(crate) mod kernel_wait;
+pub(crate) mod known_frames;
 pub(crate) mod malformed;
 pub(crate) mod options;
 pub(crate) mod perf_event;

@@ -3,6 +3,7 @@
 use profpipe_core::model::Lib;
 
 use super::hex;
+use crate::binaries::is_hex;
 
 pub(in crate::formats) struct Image {
     pub load_address: u64,
@@ -29,7 +30,7 @@ impl Image {
 /// The library at this path, with the ids that follow from its UUID if that is one.
 pub(in crate::formats) fn mach_o(path: &str, uuid: &str) -> Lib {
     let (mut lib, uuid) = (Lib::at(path), uuid.replace('-', "").to_ascii_uppercase());
-    if uuid.len() == 32 && uuid.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+    if uuid.len() == 32 && is_hex(&uuid) {
         lib.breakpad_id = format!("{uuid}0");
         lib.code_id = Some(uuid);
     }

@@ -32,7 +32,7 @@ fn frame(call: Value, builder: &mut Builder) -> FrameId {
     let is_java =
         method.and_then(|it| it.text("descriptor")).is_some_and(|it| !it.ends_with(")L;"));
     let native = match call.text("type").as_deref() {
-        Some("Kernel") => Some(Category::new("Kernel", "orange")),
+        Some("Kernel") => Some(Category::kernel()),
         Some("C++") => Some(Category::new("Native", "blue")),
         Some("Native") if !is_java || class.is_none() => Some(Category::new("Native", "blue")),
         _ => None,

@@ -11,7 +11,9 @@ use serde::Deserialize;
 use super::tables::{self, entry};
 use super::{decode, key, wire};
 use crate::formats::pprof::original::Original;
-use crate::formats::pprof::read::{Code, Texts, Threads, weight_types};
+use crate::formats::pprof::read::{
+    Code, Texts, Threads, milliseconds, repeats_names, weight_types,
+};
 use crate::formats::pprof::wire::Label;
 use crate::shared::event_tables::{EventTables, Row};
 
@@ -73,8 +75,6 @@ impl Reading {
         let (file, mut texts) =
             (tables::code(dictionary, &labels, &strings), Texts::new(&strings, size, cx)?);
         let code = Code::read(&file, &mut self.builder, &mut texts)?;
-        let repeats_names =
-            file.function.iter().any(|it| it.name != 0 && it.name == it.system_name);
         let mut message = Message {
             dictionary,
             strings: &strings,
@@ -82,7 +82,7 @@ impl Reading {
             texts,
             code,
             stacks: FxHashMap::default(),
-            repeats_names,
+            repeats_names: repeats_names(&file),
         };
         self.threads.forget_labels();
         for (number, (resource, labels)) in
@@ -219,8 +219,7 @@ impl Reading {
         }
         if let Some(([first, last], origin)) = self.span.zip(self.origin) {
             profile.shift_clocks((origin - first) as f64 / 1e6);
-            profile.meta.start =
-                Start::from_ms((first / 1_000_000) as f64 + (first % 1_000_000) as f64 / 1e6);
+            profile.meta.start = Start::from_ms(milliseconds(first));
             if last > first {
                 (profile.meta.recording_start, profile.meta.recording_end) =
                     (Some(0.0), Some((last - first) as f64 / 1e6));

@@ -8,6 +8,5 @@ use profpipe_core::model::{Builder, Category, CategoryId};
 pub(super) use self::samples::{Sample, SampleFields, SampleLog};
 
 pub(super) fn category(is_kernel: bool, builder: &mut Builder) -> CategoryId {
-    let (name, color) = if is_kernel { ("Kernel", "orange") } else { ("User", "yellow") };
-    builder.category(Category::new(name, color))
+    builder.category(if is_kernel { Category::kernel() } else { Category::new("User", "yellow") })
 }

@@ -31,8 +31,8 @@ struct Data {
 struct V8Profile {
     /// The thread and the time of the event that starts it. Its chunks are on another thread.
     start: Option<(Id, f64)>,
-    /// Each with its event's thread and time.
-    chunks: Vec<(Id, f64, Data)>,
+    /// Each with its event's time.
+    chunks: Vec<(f64, Data)>,
 }
 
 #[derive(Default)]
@@ -62,9 +62,9 @@ impl Sampled {
             if event.ph == "I" { Id(format!("whole {}", self.profiles.len())) } else { event.id };
         let profile = self.profiles.entry((event.pid, id)).or_default();
         if event.name.0 != "ProfileChunk" {
-            profile.start = Some((event.tid.clone(), data.start_time.unwrap_or(time)));
+            profile.start = Some((event.tid, data.start_time.unwrap_or(time)));
         }
-        profile.chunks.push((event.tid, time, data));
+        profile.chunks.push((time, data));
         Ok(())
     }
 
@@ -90,7 +90,7 @@ impl Sampled {
         let mut tables = self.listed_tables(origin, builder)?;
         for ((pid, id), profile) in self.profiles {
             let place = format!("the profile {} of process {}", id.0, pid.0);
-            let samples = profile.chunks.iter().map(|chunk| chunk.2.samples.len()).sum();
+            let samples = profile.chunks.iter().map(|(_, data)| data.samples.len()).sum();
             match profile.start.clone() {
                 _ if samples == 0 => {}
                 None => cx.warn(format!(
@@ -175,13 +175,13 @@ impl Sampled {
 impl V8Profile {
     /// Nodes and deltas run on from chunk to chunk.
     fn samples(mut self, mut now: f64, builder: &mut Builder, cx: &mut Context) -> Result<Samples> {
-        self.chunks.sort_by(|a, b| a.1.total_cmp(&b.1));
+        self.chunks.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut nodes =
-            Vec::from_iter(self.chunks.iter_mut().flat_map(|chunk| chunk.2.nodes.drain(..)));
+            Vec::from_iter(self.chunks.iter_mut().flat_map(|(_, data)| data.nodes.drain(..)));
         // A trace that ends early lacks children, and one whose buffer overflowed lacks whole chunks.
         let mut ids = FxHashSet::from_iter(nodes.iter().filter_map(|node| node.id));
         nodes.iter_mut().for_each(|node| node.children.retain(|child| ids.contains(child)));
-        let sampled = self.chunks.iter().flat_map(|chunk| chunk.2.samples.iter().copied());
+        let sampled = self.chunks.iter().flat_map(|(_, data)| data.samples.iter().copied());
         let used = nodes.iter().filter_map(|node| node.parent.filter(|&id| id > 0)).chain(sampled);
         let missing = Vec::from_iter(used.filter(|&id| ids.insert(id)));
         if !missing.is_empty() {
@@ -198,7 +198,7 @@ impl V8Profile {
         let tree = Tree::new(&nodes)?;
         let (stacks, mut samples) = (tree.stacks(builder)?, Samples::default());
         for (&id, delta) in
-            self.chunks.iter().flat_map(|(.., data)| data.samples.iter().zip(&data.time_deltas))
+            self.chunks.iter().flat_map(|(_, data)| data.samples.iter().zip(&data.time_deltas))
         {
             now += delta;
             samples.push(stacks[tree.position(id)?], Some(now / 1e3), &[1.0]);

@@ -56,8 +56,7 @@ impl From<Value> for Id {
 
 impl Id {
     pub(super) fn tid(&self) -> Tid {
-        let text = if self.0.is_empty() { "0" } else { &self.0 };
-        text.parse().map_or_else(|_| text.into(), Tid::Number)
+        Tid::parse(if self.0.is_empty() { "0" } else { &self.0 })
     }
 }
 

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 use profpipe_core::model::{
-    Builder, Category, Label, LabelSetId, LabelValue, Profile, Quantity, Samples, StackId, StrId,
-    System, ThreadId, Unit, WeightType,
+    Builder, Label, LabelSetId, LabelValue, Profile, Quantity, Samples, StrId, System, ThreadId,
+    Unit, WeightType,
 };
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::{count, excerpt};
@@ -11,6 +11,7 @@ use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
 use super::cells::{Cell, Named, find};
+use crate::shared::idle_stack::as_idle;
 
 const TIME_PROFILE: &str = "time-profile";
 const CPU_PROFILE: &str = "cpu-profile";
@@ -147,12 +148,4 @@ impl Table {
         }
         Ok(profile)
     }
-}
-
-fn as_idle(stack: StackId, builder: &mut Builder) -> StackId {
-    let row = builder.profile.stacks.get(stack);
-    let mut frame = builder.profile.frames.get(row.frame);
-    frame.category = Some(builder.category(Category::idle()));
-    let frame = builder.frame(frame);
-    builder.stack(row.parent, frame)
 }

@@ -31,8 +31,6 @@ impl Importer for PprofImporter {
         let mut bytes = Vec::new();
         input.bytes().read_to_end(&mut bytes)?;
         let file = decode(&bytes)?;
-        // Each profile's strings start with an empty one, and have no other.
-        let empty_strings = file.string_table.iter().filter(|text| text.is_empty()).count();
         let mut texts = Texts::new(&file.string_table, bytes.len(), cx)?;
         drop(bytes);
 
@@ -42,14 +40,8 @@ impl Importer for PprofImporter {
         kinds[..=default].rotate_right(1);
         let mut builder = Builder::new();
         describe(&file, &original, &mut builder.profile.meta);
-        let mut code = Code::read(&file, &mut builder, &mut texts).map_err(|error| {
-            match empty_strings > 1 && error.to_string().contains("defined twice") {
-                true => Error::new(format!(
-                    "{error}: several profiles seem to be joined in this file; keep each in its own, and name them all"
-                )),
-                false => error,
-            }
-        })?;
+        let mut code = Code::read(&file, &mut builder, &mut texts)
+            .map_err(|error| with_likely_cause(error, &file))?;
         let (mut threads, mut tables) = (Threads::default(), EventTables::default());
         for (number, sample) in file.sample.iter().enumerate() {
             let mut add = || {
@@ -83,6 +75,17 @@ fn decode(bytes: &[u8]) -> Result<wire::Profile> {
     })
 }
 
+fn with_likely_cause(error: Error, file: &wire::Profile) -> Error {
+    // Each profile's strings start with an empty one, and have no other.
+    let empty_strings = file.string_table.iter().filter(|text| text.is_empty()).count();
+    match empty_strings > 1 && error.to_string().contains("defined twice") {
+        true => Error::new(format!(
+            "{error}: several profiles seem to be joined in this file; keep each in its own, and name them all"
+        )),
+        false => error,
+    }
+}
+
 fn weights_of(sample: &wire::Sample, types: usize) -> Result<Vec<f64>> {
     if sample.value.len() != types {
         let (values, types) = (count(sample.value.len(), "value"), count(types, "sample type"));
@@ -106,17 +109,25 @@ fn original(file: &wire::Profile, texts: &mut Texts) -> Result<Original> {
         drop_frames: text(file.drop_frames),
         keep_frames: text(file.keep_frames),
         doc_url: text(file.doc_url),
-        repeats_names: file.function.iter().any(|f| f.name != 0 && f.name == f.system_name),
+        repeats_names: repeats_names(file),
     })
 }
 
+pub(in crate::formats) fn repeats_names(file: &wire::Profile) -> bool {
+    file.function.iter().any(|f| f.name != 0 && f.name == f.system_name)
+}
+
+/// Whole milliseconds first: a date in nanoseconds has more digits than a float.
+pub(in crate::formats) fn milliseconds(nanoseconds: impl Into<i128>) -> f64 {
+    let nanoseconds = nanoseconds.into();
+    (nanoseconds / 1_000_000) as f64 + (nanoseconds % 1_000_000) as f64 / 1e6
+}
+
 fn describe(file: &wire::Profile, original: &Original, meta: &mut Meta) {
-    // Whole milliseconds first: a date in nanoseconds has more digits than a float.
-    let ms = |ns: i64| (ns / 1_000_000) as f64 + (ns % 1_000_000) as f64 / 1e6;
-    meta.start = Start::from_ms(ms(file.time_nanos));
+    meta.start = Start::from_ms(milliseconds(file.time_nanos));
     if file.duration_nanos > 0 {
         meta.recording_start = Some(0.0);
-        meta.recording_end = Some(ms(file.duration_nanos));
+        meta.recording_end = Some(milliseconds(file.duration_nanos));
     }
     meta.interval = original.interval();
     original.keep_in(meta);

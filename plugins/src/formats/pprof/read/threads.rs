@@ -60,11 +60,7 @@ impl Threads {
         *known_name = known_name.take().or_else(|| process_name.clone());
         // Without an id its name stands in, which is the same in the program's next profile.
         let id = tid.as_deref().or(name.as_deref()).unwrap_or("0");
-        let mut thread = Thread::new(
-            process,
-            id.parse().map_or_else(|_| id.into(), Tid::Number),
-            &identity.thread_name(),
-        );
+        let mut thread = Thread::new(process, Tid::parse(id), &identity.thread_name());
         thread.is_main = tid.is_some() && tid == pid;
         *self.by_identity.entry(identity).or_insert(builder.profile.threads.push(thread))
     }
