@@ -16,8 +16,9 @@ use std::path::{Path, PathBuf};
 /// A part's name, and what runs it in a scratch folder.
 type Part = (&'static str, fn(&Path));
 
-const PARTS: [Part; 7] = [
+const PARTS: [Part; 8] = [
     ("samply", peers::samply),
+    ("html", peers::html),
     ("perf", peers::perf),
     ("perf-data", peers::perf_data),
     ("jfr", peers::jfr),

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
@@ -14,10 +14,15 @@ use crate::synthetic::{self, EXAMPLE_SAMPLES, Recording};
 const ROUNDS: usize = 9;
 pub const FROM_SIDECAR: &str = "--set=symbolicate.sources=sidecar";
 
+const COPIES: u64 = 50;
+
+fn large_recording(folder: &Path) -> PathBuf {
+    corpus("samply/lean-large.json.gz")
+        .unwrap_or_else(|| synthetic::repeated_example(folder, COPIES))
+}
+
 pub fn samply(folder: &Path) {
-    const COPIES: u64 = 50;
-    let input = corpus("samply/lean-large.json.gz")
-        .unwrap_or_else(|| synthetic::repeated_example(folder, COPIES));
+    let input = large_recording(folder);
     let path = input.to_str().unwrap();
     let query = |name: &str, pattern: &[&str]| {
         Job::ours(folder, &[&[name, path, FROM_SIDECAR, "--json"], pattern].concat())
@@ -60,6 +65,24 @@ pub fn samply(folder: &Path) {
             ("profpipe info", info),
         ],
     );
+}
+
+/// The page of the large recording, and how soon Chromium answers in it.
+pub fn html(folder: &Path) {
+    let input = large_recording(folder);
+    let path = input.to_str().unwrap();
+    let [gzip, convert] = in_turn(
+        ROUNDS,
+        [
+            Job::new(folder, "gzip", &["-dc", path]),
+            Job::ours(folder, &["convert", path, FROM_SIDECAR, "-o", "page.html"]),
+        ],
+    );
+    let title = format!("The same as a page of {:.1} MB", megabytes(&folder.join("page.html")));
+    report(&title, &[("gzip -dc", gzip), ("profpipe convert", convert)]);
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/page.cjs");
+    Job::new(folder, "node", &[script, "page.html"]).into_file("times.txt").run();
+    print!("{}", std::fs::read_to_string(folder.join("times.txt")).unwrap());
 }
 
 pub fn perf(folder: &Path) {

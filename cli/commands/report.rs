@@ -30,7 +30,7 @@ pub struct ReportArgs {
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
 
-    /// Write here instead of to standard output; `.md` and `.json` choose the style
+    /// Write here instead of to standard output; `.md`, `.json` and `.html` choose the style
     #[arg(short, long, value_name = "OUTPUT")]
     output: Option<PathBuf>,
 

@@ -31,7 +31,6 @@ fn convert(sandbox: &Sandbox, args: &[&str]) -> Ran {
 fn through(exporter: &str, file: &str, sandbox: &Sandbox) -> (Stacks, String) {
     let export =
         |more: &[&str]| convert(sandbox, &[&[file, "--to", exporter, "-o", "out"], more].concat());
-    #[cfg(feature = "flamegraph")]
     if exporter == "flamegraph" {
         let warnings = export(&["--set=flamegraph.min_width=0"]).stderr;
         return (Stacks::of_flamegraph(&sandbox.read("out")), warnings);
@@ -179,6 +178,9 @@ fn assert_exporters_conserve(file: &str, sandbox: &Sandbox) -> Value {
             continue;
         }
         let exporter = plugin.name();
+        if exporter == "html" {
+            continue; // Only a browser can read it, and one opens every fixture's page.
+        }
         let compares = setup.takes(&Stage::new(Some(exporter), None)).unwrap() == Takes::TwoSides;
         let json = report(exporter, &[file, file][..if compares { 2 } else { 1 }], sandbox).json();
         assert!(json["weight"].is_string(), "{file} as {exporter}");

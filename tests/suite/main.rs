@@ -17,13 +17,12 @@ mod every_format;
 #[cfg(unix)]
 mod external;
 mod fixtures;
-#[cfg(feature = "flamegraph")]
 mod flamegraph;
 mod folded;
 mod gecko;
-#[cfg(feature = "flamegraph")]
 mod generated_docs;
 mod hostile_files;
+mod html;
 mod jfr;
 mod jslb;
 mod macos_sample;

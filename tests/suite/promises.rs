@@ -4,7 +4,6 @@ use profpipe::plugin::Kind;
 
 use crate::support::*;
 
-#[cfg(feature = "flamegraph")]
 #[test]
 fn the_plugins_are_as_released() {
     snapshot("surface-plugins", &Sandbox::new().run(&["plugins"]).ok().stdout);
@@ -45,7 +44,6 @@ fn with_files_of(release: &str) -> Sandbox {
     sandbox
 }
 
-#[cfg(feature = "flamegraph")]
 #[test]
 fn the_pipeline_files_of_0_1_run() {
     let sandbox = with_files_of("0.1");
@@ -67,6 +65,10 @@ fn the_pipeline_files_of_0_2_run() {
     let recorded = sandbox.folded(&["perf.data", PLAIN]);
     assert_eq!(sandbox.run(&["run", "perf-data.toml", "--strict"]).ok().stdout, recorded);
     assert_eq!(sandbox.run(&["run", "source-map.toml"]).ok().stdout, "top;knead 10\ntop;rise 5\n");
+    sandbox.run(&["run", "flamegraph.toml", "--strict"]).ok();
+    assert!(sandbox.read("out.svg").contains("Left out as idle: 0 "));
+    sandbox.run(&["run", "html.toml", "--strict"]).ok();
+    assert!(sandbox.read("out.html").contains("<h1>A heap</h1>"));
     sandbox.run(&["run", "jslb.toml", "--strict"]).ok();
     let allocated = sandbox.folded(&["heap.pb", "--weight", "alloc_space"]);
     assert_eq!(sandbox.folded(&["out.jslb.gz"]), allocated);

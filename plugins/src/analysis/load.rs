@@ -3,7 +3,7 @@
 use profpipe_core::model::{Profile, Samples, StackId, ThreadId, WeightChoice};
 
 use super::functions::Functions;
-use super::idle::Idleness;
+use super::idle::{IdleRules, Idleness};
 use super::selection::Criteria;
 use super::settled;
 
@@ -62,8 +62,17 @@ pub(crate) struct Activity<'a> {
 
 impl<'a> Activity<'a> {
     pub(crate) fn new(profile: &'a Profile, weight: WeightChoice, criteria: &Criteria) -> Self {
-        let functions = Functions::new(profile, criteria.full_names);
-        let mut idleness = Idleness::new(profile, &functions, &criteria.idle_rules);
+        Self::by_rules(profile, weight, criteria.full_names, &criteria.idle_rules)
+    }
+
+    pub(crate) fn by_rules(
+        profile: &'a Profile,
+        weight: WeightChoice,
+        full_names: bool,
+        rules: &IdleRules,
+    ) -> Self {
+        let functions = Functions::new(profile, full_names);
+        let mut idleness = Idleness::new(profile, &functions, rules);
         let self_frame = (0..).zip(&functions.all).find(|(_, it)| it.name == SELF_FRAME);
         let without_self_frame = |stack: StackId| {
             let is_self = self_frame.is_some_and(|(id, _)| id == functions.of_leaf(Some(stack)));

@@ -114,6 +114,18 @@ impl<'a> CallTree<'a> {
         })
     }
 
+    /// The tree as it is kept, depth first and without its root: for each run, how many runs it is
+    /// below the root, its frames, and the stack that ends in its last frame.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (usize, &'a [FrameId], Option<StackId>)> {
+        let mut pending = Vec::from_iter(self.children(ROOT).map(|run| (run, 1)));
+        std::iter::from_fn(move || {
+            let (index, depth) = pending.pop()?;
+            pending.extend(self.children(index).map(|child| (child, depth + 1)));
+            let run = self.run(index);
+            Some((depth, &self.frames[run.start as usize..run.end as usize], run.stack()))
+        })
+    }
+
     /// The caller of the outermost frames. Its self weight is that of the samples without a stack.
     pub(crate) fn root(&self) -> Node {
         let total = self.run(ROOT).total;
@@ -136,7 +148,6 @@ impl<'a> CallTree<'a> {
     }
 
     /// The stack of one of the samples that end in the node.
-    #[cfg(feature = "flamegraph")]
     pub(crate) fn stack_of(&self, node: &Node) -> Option<StackId> {
         self.ending_in(node).find_map(Run::stack)
     }

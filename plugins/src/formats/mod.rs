@@ -5,7 +5,6 @@ mod austin;
 mod bpftrace;
 mod dtrace;
 mod firefox;
-#[cfg(feature = "flamegraph")]
 mod flamegraph;
 mod folded;
 mod gecko;

@@ -26,6 +26,8 @@ impl Serialize for Amount {
 }
 
 /// How a report shows the weights of one type.
+#[derive(Serialize)]
+#[serde(tag = "kind", content = "of", rename_all = "lowercase")]
 pub(super) enum Scale {
     Samples,
     /// With the nanoseconds that a weight of 1 lasts.

@@ -2,6 +2,7 @@
 
 mod diff;
 mod digest;
+mod html;
 mod info;
 mod peek;
 mod top;

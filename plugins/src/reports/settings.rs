@@ -21,17 +21,30 @@ macro_rules! report_options {
         use $crate::reports::settings::number_of;
         $crate::analysis::idle::with_idle_options![
             $($option,)*
-            OptionSpec::new("thread", OptionType::Text, "Part of a thread's name, id or first functions, or `all`; by default a macOS sample's main thread, else all"),
+            $crate::reports::settings::THREAD,
             $crate::shared::options::WEIGHT,
-            OptionSpec::new("style", OptionType::Choice(&["text", "markdown", "json"]), "How to write it; by default as the output's ending says, else as text"),
-            OptionSpec::new("full_names", OptionType::Bool, "Keep overloads and template instances apart").with_default("false"),
-            number_of("thread_frames", "How many of a thread's first functions `thread` is looked for in", "25"),
+            OptionSpec::new("style", OptionType::Choice(&["text", "markdown", "json", "html"]), "How to write it; by default as the output's ending says, else as text"),
+            $crate::reports::settings::FULL_NAMES,
+            $crate::reports::settings::THREAD_FRAMES,
             number_of("name_width", "Shorten a name, or a line of a call path, to this many characters", "120"),
         ]
     }};
 }
 pub(super) use report_options;
 
+pub(super) const THREAD: OptionSpec = OptionSpec::new(
+    "thread",
+    OptionType::Text,
+    "Part of a thread's name, id or first functions, or `all`; by default a macOS sample's main thread, else all",
+);
+pub(super) const THREAD_FRAMES: OptionSpec = number_of(
+    "thread_frames",
+    "How many of a thread's first functions `thread` is looked for in",
+    "25",
+);
+pub(super) const FULL_NAMES: OptionSpec =
+    OptionSpec::new("full_names", OptionType::Bool, "Keep overloads and template instances apart")
+        .with_default("false");
 pub(super) const IDLE: OptionSpec =
     OptionSpec::new("idle", OptionType::Bool, "Count idle samples too").with_default("false");
 pub(super) const ROWS: OptionSpec = OptionSpec::new(
@@ -80,6 +93,7 @@ pub(super) enum Style {
     Text,
     Markdown,
     Json,
+    Html,
 }
 
 /// A number from 0 to 100.
@@ -137,6 +151,7 @@ impl Settings {
         self.style.unwrap_or(match name.trim_end_matches(".gz").rsplit_once('.') {
             Some((_, "md" | "markdown")) => Style::Markdown,
             Some((_, "json")) => Style::Json,
+            Some((_, "html" | "htm")) => Style::Html,
             _ => Style::Text,
         })
     }
@@ -155,16 +170,24 @@ impl Settings {
 pub(super) struct Highlights {
     watch: Vec<NamePattern>,
     pub min_share: Percent,
+    #[serde(flatten)]
+    pub boilerplate: Boilerplate,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Boilerplate {
     boilerplate: Wildcards,
     boilerplate_files: Wildcards,
 }
 
-impl Highlights {
-    pub(super) fn is_boilerplate(&self, function: &Function) -> bool {
+impl Boilerplate {
+    pub(super) fn contains(&self, function: &Function) -> bool {
         self.boilerplate.matches(&function.name)
             || function.file.as_ref().is_some_and(|file| self.boilerplate_files.matches(file))
     }
+}
 
+impl Highlights {
     /// Each once.
     pub(super) fn watched(&self) -> impl Iterator<Item = &NamePattern> {
         let mut seen = rustc_hash::FxHashSet::default();

@@ -30,8 +30,8 @@ impl<'a> NamedWeight<'a> {
         }
     }
 
-    /// Adds `weight samples (CPU time, every 1 ms)   others: cpu-clock`.
-    pub(super) fn after(&self, start: Line) -> Line {
+    /// ` (CPU time, every 1 ms)`, where there is something to add to the name.
+    pub(super) fn details(&self) -> String {
         let kind = self.kind;
         let says_more = kind.quantity != Quantity::Unknown && self.measures != kind.name;
         let period = kind.period.as_ref().filter(|_| kind.unit == Unit::Samples);
@@ -42,10 +42,12 @@ impl<'a> NamedWeight<'a> {
         });
         let details: Vec<String> =
             says_more.then(|| self.measures.clone()).into_iter().chain(period).collect();
-        let mut line = start.text("weight ").name(self.weight);
-        if !details.is_empty() {
-            line = line.text(format!(" ({})", details.join(", ")));
-        }
+        if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) }
+    }
+
+    /// Adds `weight samples (CPU time, every 1 ms)   others: cpu-clock`.
+    pub(super) fn after(&self, start: Line) -> Line {
+        let mut line = start.text("weight ").name(self.weight).text(self.details());
         if !self.other_weights.is_empty() {
             line = line
                 .text("   others: ")

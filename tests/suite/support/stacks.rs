@@ -55,14 +55,13 @@ impl Stacks {
     }
 
     /// Stacks follow from where the blocks lie, and weights from their tooltips.
-    #[cfg(feature = "flamegraph")]
     pub fn of_flamegraph(svg: &str) -> Self {
         let mut blocks = blocks(svg);
-        blocks.sort_by_key(|block| (block.left, std::cmp::Reverse(block.y)));
+        blocks.sort_by_key(|block| (block.left, block.from_root));
         let mut own: Vec<f64> = blocks.iter().map(|block| block.weight).collect();
         let (mut callers, mut open) = (Vec::new(), Vec::<usize>::new());
         for (number, block) in blocks.iter().enumerate() {
-            while open.pop_if(|&mut last| blocks[last].y <= block.y).is_some() {}
+            while open.pop_if(|&mut last| blocks[last].from_root >= block.from_root).is_some() {}
             if let Some(&caller) = open.last() {
                 assert!(block.right <= blocks[caller].right, "{} overhangs", block.name);
                 own[caller] -= block.weight;
@@ -96,7 +95,6 @@ impl Stacks {
 }
 
 /// One frame of a flame graph.
-#[cfg(feature = "flamegraph")]
 pub struct Block {
     pub name: String,
     /// What the tooltip says in parentheses.
@@ -106,23 +104,25 @@ pub struct Block {
     pub left: u64,
     right: u64,
     pub y: u64,
+    /// In pixels.
+    pub from_root: u64,
 }
 
 /// Fails unless the SVG is well-formed.
-#[cfg(feature = "flamegraph")]
 pub fn blocks(svg: &str) -> Vec<Block> {
-    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
-    let document = roxmltree::Document::parse_with_options(svg, options).unwrap();
+    let document = roxmltree::Document::parse(svg).unwrap();
     assert_eq!(document.descendants().filter(|node| node.has_tag_name("script")).count(), 1);
+    let frames = document.descendants().find(|it| it.attribute("id") == Some("frames")).unwrap();
+    let root = frames.descendants().find(|node| node.has_tag_name("rect")).unwrap();
+    let root_y: u64 = root.attribute("y").unwrap().parse().unwrap();
     let block = |group: roxmltree::Node| {
-        let [title, rect, _] = group.children().collect::<Vec<_>>()[..] else {
+        let [title, rect, ..] = group.children().collect::<Vec<_>>()[..] else {
             panic!("{group:?}")
         };
         let (name, figures) =
             title.text().unwrap().strip_suffix(')').unwrap().rsplit_once(" (").unwrap();
-        let zoom = |name| rect.attribute(("http://github.com/jonhoo/inferno", name)).unwrap();
         let [left, width, y] =
-            [zoom("x"), zoom("w"), rect.attribute("y").unwrap()].map(|n| n.parse::<u64>().unwrap());
+            ["data-x", "data-w", "y"].map(|it| rect.attribute(it).unwrap().parse::<u64>().unwrap());
         let weight = figures.split(' ').next().unwrap().replace(',', "").parse().unwrap();
         let fill = rect.attribute("fill").unwrap().into();
         Block {
@@ -133,7 +133,8 @@ pub fn blocks(svg: &str) -> Vec<Block> {
             left,
             right: left + width,
             y,
+            from_root: y.abs_diff(root_y),
         }
     };
-    document.descendants().filter(|node| node.has_tag_name("g")).map(block).collect()
+    frames.children().filter(|node| node.has_tag_name("g")).map(block).collect()
 }

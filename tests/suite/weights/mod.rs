@@ -135,7 +135,6 @@ fn a_diff_of_unlike_weights_compares_only_shares_and_warns() {
             .says(&["warning", "only shares"])
             .json();
         assert!(diff["weight"].is_null() && diff["busy_change"].is_null(), "{diff}");
-        #[cfg(feature = "flamegraph")]
         sandbox
             .run(&["convert", a, b, "-o", "d.svg", "--set=flamegraph.diff=true"])
             .fails(1, &["cannot compare"]);

@@ -1,21 +1,33 @@
-//! Draws a graph. inferno makes the page, with its styles and the script that searches and zooms.
-//!
-//! The blocks are written here, because inferno takes them as folded lines: those cannot hold
-//! every name or a fractional weight, and grow with the square of a stack's depth.
+//! Draws a graph, block by block. The picture is whole as it is; `page.js` fits it to the window,
+//! and zooms and searches.
 
 use std::io::Write;
 
-use inferno::flamegraph::{Options, TextTruncateDirection, defaults, from_lines};
+use profpipe_core::Result;
 use profpipe_core::model::WeightType;
-use profpipe_core::wording::printable;
-use profpipe_core::{Error, Result};
+use profpipe_core::wording::{count, printable};
 
-use super::graph::{Block, Graph};
+use super::graph::Graph;
 
-/// The width that inferno gives a page until its script fits it to the window.
-const PAGE_WIDTH: f64 = 1200.0;
-const ROW_HEIGHT: usize = defaults::FRAME_HEIGHT;
-const TEXT_INDENT: f64 = 3.0;
+const SCRIPT: &str = include_str!("page.js");
+const STYLE: &str = include_str!("page.css");
+
+/// Where no script runs.
+const PAGE_WIDTH: usize = 1200;
+const MARGIN: usize = 10;
+const AREA_WIDTH: usize = PAGE_WIDTH - 2 * MARGIN;
+const TITLE_HEIGHT: usize = 30;
+const FOOTER_HEIGHT: usize = 24;
+const ROW_HEIGHT: usize = 16;
+/// Between the blocks and the header or footer.
+const GAP: usize = 4;
+/// Of a character in the common monospaced fonts, at the size in `page.css`.
+const COLUMN_WIDTH: f64 = 7.25;
+// `page.js` has these three too.
+const INDENT: f64 = 3.0;
+const BASELINE: usize = 11;
+/// From here on, most characters take two columns.
+const FIRST_WIDE: char = '\u{2e80}';
 /// In characters. A name is written again for each block that has it.
 const LONGEST_NAME: usize = 1000;
 
@@ -23,90 +35,114 @@ pub(super) fn write(
     graph: &Graph,
     title: &str,
     weight: &WeightType,
+    is_icicle: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let places = lay_out(graph);
-    let page = Page::new(graph, &places, title, weight)?;
-    let changes = graph.blocks.iter().map(|block| (block.now.own - block.before.own).abs());
-    let painter = Painter {
-        graph,
-        // The script takes the last parenthesis of a tooltip for the end of the name.
-        unit: weight.unit_label().replace('(', "[").replace(')', "]"),
-        full_width: places[0].width as f64,
-        bottom_row: page.bottom_row,
-        largest_change: changes.fold(0.0, f64::max),
-    };
-    out.write_all(page.opening.as_bytes())?;
-    for (block, place) in graph.blocks.iter().zip(&places) {
-        painter.draw(block, place, out)?;
+    let layout = Layout::new(graph);
+    let painter = Painter::new(graph, weight, layout.widths[0]);
+    let notes = painter.notes(weight);
+    let deepest = layout.places().map(|place| place.depth).max().unwrap_or(0);
+    let header = TITLE_HEIGHT + notes.len() * ROW_HEIGHT + GAP;
+    let footer = header + (deepest + 1) * ROW_HEIGHT + 2 * GAP;
+    let height = footer + FOOTER_HEIGHT;
+    let title = escaped(&legible(title));
+    let icicle = if is_icicle { r#" data-icicle="""# } else { "" };
+
+    write!(
+        out,
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<svg xmlns="http://www.w3.org/2000/svg" width="{PAGE_WIDTH}" height="{height}" viewBox="0 0 {PAGE_WIDTH} {height}">
+<title>{title}</title>
+<style><![CDATA[
+{STYLE}]]></style>
+<rect class="paper" width="100%" height="100%"/>
+<svg id="frames" x="{MARGIN}" width="{AREA_WIDTH}"{icicle}>
+"#
+    )?;
+    for place in layout.places() {
+        let row = if is_icicle { place.depth } else { deepest - place.depth };
+        painter.draw(&place, header + GAP + row * ROW_HEIGHT, out)?;
     }
-    Ok(out.write_all(b"</svg></svg>\n")?)
+    // The header and the footer come last, since the blocks scroll beneath them.
+    write!(
+        out,
+        r#"</svg>
+<g id="header">
+<rect class="paper" width="100%" height="{header}"/>
+<rect class="rule" y="{header}" width="100%" height="1"/>
+<text id="title" x="{MARGIN}" y="22">{title}</text>
+"#
+    )?;
+    for (row, note) in notes.iter().enumerate() {
+        let (y, note) = (TITLE_HEIGHT + row * ROW_HEIGHT + BASELINE, escaped(&legible(note)));
+        writeln!(out, r#"<text class="note" x="{MARGIN}" y="{y}">{note}</text>"#)?;
+    }
+    let baseline = footer + GAP + BASELINE;
+    write!(
+        out,
+        r#"</g>
+<g id="footer">
+<rect class="paper" y="{footer}" width="100%" height="{FOOTER_HEIGHT}"/>
+<text id="details" x="{MARGIN}" y="{baseline}"/>
+</g>
+<script><![CDATA[
+{SCRIPT}]]></script>
+</svg>
+"#
+    )?;
+    Ok(())
 }
 
-/// The script zooms by whole numbers.
-#[derive(Clone, Copy, Default)]
+/// In whole steps of weight, so that the script can tell exactly what lies within what.
 struct Place {
+    block: usize,
     left: u64,
     width: u64,
     depth: usize,
 }
 
-/// Puts callees side by side above their caller, in the order of their names.
-fn lay_out(graph: &Graph) -> Vec<Place> {
-    const FINEST: f64 = 1e15;
-    let blocks = &graph.blocks;
-    let total = blocks[0].now.total;
-    let fits = total <= FINEST && blocks.iter().all(|block| block.now.own.fract() == 0.0);
-    let steps = |weight: f64| if fits { weight } else { (weight / total * FINEST).round() } as u64;
-    let mut places: Vec<Place> =
-        blocks.iter().map(|b| Place { width: steps(b.now.own), ..Place::default() }).collect();
-    let mut callees: Vec<usize> = (1..blocks.len()).collect();
-    for &index in callees.iter().rev() {
-        places[blocks[index].parent].width += places[index].width;
-    }
-    places[0].width = places[0].width.max(1);
+/// Puts children side by side on their parent, in the order of their names.
+struct Layout<'a> {
+    graph: &'a Graph<'a>,
+    /// By block.
+    widths: Vec<u64>,
+    /// All but the root, by parent and name.
+    sorted: Vec<u32>,
+}
 
-    callees.sort_by_key(|&index| (blocks[index].parent, graph.name(&blocks[index])));
-    for siblings in callees.chunk_by(|&a, &b| blocks[a].parent == blocks[b].parent) {
-        let Place { mut left, depth, .. } = places[blocks[siblings[0]].parent];
-        for &index in siblings {
-            places[index] = Place { left, depth: depth + 1, ..places[index] };
-            left += places[index].width;
+impl<'a> Layout<'a> {
+    fn new(graph: &'a Graph<'a>) -> Self {
+        const FINEST: f64 = 1e15;
+        let (blocks, amounts) = (&graph.blocks, &graph.now.amounts);
+        let total = amounts[0].total;
+        let fits = total <= FINEST && amounts.iter().all(|amount| amount.own.fract() == 0.0);
+        let steps = |own: f64| if fits { own } else { (own / total * FINEST).round() } as u64;
+        let mut widths: Vec<u64> = amounts.iter().map(|amount| steps(amount.own)).collect();
+        for (index, block) in blocks.iter().enumerate().skip(1).rev() {
+            widths[block.parent as usize] += widths[index];
         }
+        widths[0] = widths[0].max(1);
+        let mut sorted: Vec<u32> = (1..blocks.len() as u32).collect();
+        sorted.sort_unstable_by_key(|&it| (blocks[it as usize].parent, graph.name(it as usize)));
+        Self { graph, widths, sorted }
     }
-    places
-}
 
-struct Page {
-    /// All that precedes the first block.
-    opening: String,
-    bottom_row: usize,
-}
-
-impl Page {
-    /// Has inferno draw one stack that is as wide and as high as the graph.
-    fn new(graph: &Graph, places: &[Place], title: &str, weight: &WeightType) -> Result<Self> {
-        let mut options = Options::default();
-        options.title = legible(title);
-        options.text_truncate_direction = TextTruncateDirection::Right;
-        let key = " Widths are the second profile's. Red grew and blue shrank, not counting the frames above.";
-        let key = if graph.is_comparison { key } else { "" };
-        options.subtitle = Some(legible(&format!("Weight: {weight}.{key}")));
-        let depth = places.iter().map(|place| place.depth).max().unwrap_or(0);
-        let line = format!("{}f {}", "f;".repeat(depth.saturating_sub(1)), places[0].width);
-        let mut svg = Vec::new();
-        from_lines(&mut options, [&*line], &mut svg)?;
-        Self::cut_from(&String::from_utf8_lossy(&svg)).ok_or_else(|| {
-            Error::new("this version of inferno lays out its page in an unknown way")
+    /// Each block is followed by all that stand on it, from left to right. The script relies on that.
+    fn places(&self) -> impl Iterator<Item = Place> {
+        let parent = |&block: &u32| self.graph.blocks[block as usize].parent as usize;
+        let mut pending = vec![Place { block: 0, left: 0, width: self.widths[0], depth: 0 }];
+        std::iter::from_fn(move || {
+            let place = pending.pop()?;
+            let from = self.sorted.partition_point(|it| parent(it) < place.block);
+            let (first, mut left) = (pending.len(), place.left);
+            for &child in self.sorted[from..].iter().take_while(|it| parent(it) == place.block) {
+                let (block, width) = (child as usize, self.widths[child as usize]);
+                pending.push(Place { block, left, width, depth: place.depth + 1 });
+                left += width;
+            }
+            pending[first..].reverse();
+            Some(place)
         })
-    }
-
-    fn cut_from(svg: &str) -> Option<Self> {
-        let frames = svg.find(r#"<svg id="frames""#)?;
-        let (opening, blocks) = svg.split_at(frames + svg[frames..].find('>')? + 1);
-        let (_, bottom) = blocks.split_once("<title>all (")?;
-        let row = bottom.split_once(r#" y=""#)?.1.split('"').next()?;
-        Some(Self { opening: opening.into(), bottom_row: row.parse().ok()? })
     }
 }
 
@@ -114,56 +150,100 @@ struct Painter<'a> {
     graph: &'a Graph<'a>,
     unit: String,
     full_width: f64,
-    bottom_row: usize,
     largest_change: f64,
 }
 
-impl Painter<'_> {
-    fn draw(&self, block: &Block, place: &Place, out: &mut dyn Write) -> Result<()> {
-        let name = legible(&cut(self.graph.name(block), LONGEST_NAME));
+impl<'a> Painter<'a> {
+    fn new(graph: &'a Graph<'a>, weight: &WeightType, full_width: u64) -> Self {
+        let changes = (0..graph.blocks.len()).map_while(|block| change_of(graph, block));
+        Self {
+            graph,
+            // The script takes the last parenthesis of a tooltip for the end of the name.
+            unit: weight.unit_label().replace('(', "[").replace(')', "]"),
+            full_width: full_width as f64,
+            largest_change: changes.map(f64::abs).fold(0.0, f64::max),
+        }
+    }
+
+    /// The lines under the title: how to read the picture, and what it lacks.
+    fn notes(&self, weight: &WeightType) -> Vec<String> {
+        let Graph { shape, now, before, .. } = self.graph;
+        let mut notes = vec![format!("Weight: {weight}.")];
+        if shape.inverted {
+            notes[0] += " Inverted: from where samples end to their callers.";
+        }
+        if before.is_some() {
+            let callees = if shape.inverted { "" } else { ", not counting callees" };
+            notes.push(format!(
+                "Widths are the second profile's. Red grew and blue shrank{callees}."
+            ));
+        }
+        if now.is_cut || before.as_ref().is_some_and(|before| before.is_cut) {
+            let levels = count(shape.max_depth, "level");
+            notes.push(format!("Cut at {levels}: deeper weight stays with the last frame drawn."));
+        }
+        if shape.without_idle.is_some() {
+            let signed =
+                |idle: f64| format!("{}{}", if idle < 0.0 { "-" } else { "" }, grouped(idle));
+            let all = now.idle.abs() + now.amounts[0].total;
+            let share = if all > 0.0 { 100.0 * now.idle.abs() / all } else { 0.0 };
+            let was = before.as_ref().map(|before| format!("; was {}", signed(before.idle)));
+            let (idle, unit, was) = (signed(now.idle), &self.unit, was.unwrap_or_default());
+            notes
+                .push(format!("Left out as idle: {idle} {unit}, {share:.2}% of the profile{was}."));
+        }
+        notes
+    }
+
+    fn draw(&self, place: &Place, y: usize, out: &mut dyn Write) -> Result<()> {
+        let name = cut(self.graph.name(place.block), LONGEST_NAME);
+        let [red, green, blue] = self.color(place.block, &name);
+        let name = legible(&name);
         let percent = |steps: u64| 100.0 * steps as f64 / self.full_width;
         let (x, width) = (percent(place.left), percent(place.width));
-        let y = self.bottom_row.saturating_sub(place.depth * ROW_HEIGHT);
-        let [red, green, blue] = self.color(block);
-        let tooltip = escaped(&format!("{name} ({})", legible(&self.figures(block))));
-        write!(out, "\n<g><title>{tooltip}</title>")?;
+        let tooltip = escaped(&format!("{name} ({})", legible(&self.figures(place.block))));
+        write!(out, "<g><title>{tooltip}</title>")?;
         write!(
             out,
             r#"<rect x="{x:.4}%" y="{y}" width="{width:.4}%" height="{}" "#,
             ROW_HEIGHT - 1
         )?;
         write!(out, r#"fill="rgb({red},{green},{blue})" "#)?;
-        write!(out, r#"fg:x="{}" fg:w="{}"/>"#, place.left, place.width)?;
-        let (x, baseline) = (x + 100.0 * TEXT_INDENT / PAGE_WIDTH, y + ROW_HEIGHT * 3 / 4 - 1);
-        let label = escaped(&shortened(&name, width));
-        Ok(write!(out, r#"<text x="{x:.4}%" y="{baseline}">{label}</text></g>"#)?)
+        write!(out, r#"data-x="{}" data-w="{}"/>"#, place.left, place.width)?;
+        let (label, y) = (escaped(&shortened(&name, width)), y + BASELINE);
+        if !label.is_empty() {
+            write!(out, r#"<text x="{x:.4}%" dx="{INDENT}" y="{y}">{label}</text>"#)?;
+        }
+        Ok(out.write_all(b"</g>\n")?)
     }
 
-    fn figures(&self, block: &Block) -> String {
-        let (now, before, all) =
-            (block.now.total, block.before.total, self.graph.blocks[0].now.total);
+    fn figures(&self, block: usize) -> String {
+        let [now, all] = [block, 0].map(|block| self.graph.now.amounts[block].total);
         let share = if all > 0.0 { 100.0 * now / all } else { 100.0 };
         let figures = format!("{} {}, {share:.2}%", grouped(now), self.unit);
-        if !self.graph.is_comparison {
-            return figures;
-        }
+        let Some(before) = &self.graph.before else { return figures };
+        let before = before.amounts[block].total;
         let change = significant(now - before, now.max(before));
         let sign = if change < 0.0 { '-' } else { '+' };
         format!("{figures}; was {}, {sign}{}", grouped(before), grouped(change.abs()))
     }
 
-    fn color(&self, block: &Block) -> [u8; 3] {
-        if !self.graph.is_comparison {
-            return warm_color(&cut(self.graph.name(block), LONGEST_NAME));
-        }
-        let change = significant(block.now.own - block.before.own, block.now.own);
+    fn color(&self, block: usize, name: &str) -> [u8; 3] {
+        let Some(change) = change_of(self.graph, block) else { return warm_color(name) };
+        let change = significant(change, self.graph.self_weight(&self.graph.now, block));
         let pale = (235.0 - 145.0 * change.abs() / self.largest_change) as u8;
         match change {
-            0.0 => [245; 3],
+            0.0 => [235; 3],
             ..0.0 => [pale, pale, 255],
             _ => [255, pale, pale],
         }
     }
+}
+
+/// None unless the graph is a comparison.
+fn change_of(graph: &Graph, block: usize) -> Option<f64> {
+    let before = graph.self_weight(graph.before.as_ref()?, block);
+    Some(graph.self_weight(&graph.now, block) - before)
 }
 
 /// Between red and yellow, and the same for a name in every graph.
@@ -185,10 +265,20 @@ fn escaped(text: &str) -> String {
 
 /// What fits a block of this percentage, for viewers that run no script.
 fn shortened(name: &str, width: f64) -> String {
-    let pixels = width / 100.0 * PAGE_WIDTH - TEXT_INDENT;
-    match (pixels / (defaults::FONT_SIZE as f64 * defaults::FONT_WIDTH)) as usize {
+    let room = ((width / 100.0 * AREA_WIDTH as f64 - INDENT) / COLUMN_WIDTH) as usize;
+    let end_at = |room: usize| {
+        let mut used = 0;
+        name.find(|character| {
+            used += if character < FIRST_WIDE { 1 } else { 2 };
+            used > room
+        })
+    };
+    match room {
         0..3 => String::new(),
-        room => cut(name, room),
+        _ => match end_at(room).and_then(|_| end_at(room - 2)) {
+            Some(end) => format!("{}..", &name[..end]),
+            None => name.into(),
+        },
     }
 }
 
@@ -218,6 +308,19 @@ fn grouped(number: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_script_and_the_style_do_not_end_their_sections() {
+        assert!(!SCRIPT.contains("]]>") && !STYLE.contains("]]>"));
+    }
+
+    #[test]
+    fn a_label_fits_its_block() {
+        // 4% are 47 pixels, which hold the indent and six columns.
+        let labels = ["abcdef", "abcdefg", "日本語", "日本語で"].map(|name| shortened(name, 4.0));
+        assert_eq!(labels, ["abcdef", "abcd..", "日本語", "日本.."]);
+        assert_eq!(shortened("a", 2.0), "");
+    }
 
     #[test]
     fn numbers_are_grouped_and_keep_their_fractions() {

@@ -1,8 +1,16 @@
 //! Chooses the weight to draw, and for two profiles one that means the same in both.
 
-use profpipe_core::model::{Profile, Unit, WeightChoice, WeightType};
+use std::collections::BTreeMap;
+
+use profpipe_core::model::{Profile, StackId, Unit, WeightChoice, WeightType};
 use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
+
+use crate::analysis::idle::IdleRules;
+use crate::analysis::load::Activity;
+use crate::analysis::selection::samples_by_thread_name;
+
+type ByThreadName<'a> = BTreeMap<&'a str, Vec<(Option<StackId>, f64)>>;
 
 pub(super) struct Weighted<'a> {
     pub profile: &'a Profile,
@@ -10,6 +18,41 @@ pub(super) struct Weighted<'a> {
     /// From the chosen weight to `shown_as`.
     pub factor: f64,
     pub shown_as: WeightType,
+}
+
+impl<'a> Weighted<'a> {
+    /// The samples to draw, and the weight of those that are left out as idle, both in `shown_as`.
+    pub(super) fn samples(
+        &self,
+        threads: bool,
+        without_idle: Option<&IdleRules>,
+    ) -> (ByThreadName<'a>, f64) {
+        let (mut groups, idle) = match without_idle {
+            Some(rules) => self.busy_samples(threads, rules),
+            None => (samples_by_thread_name(self.profile, &self.choice, threads), 0.0),
+        };
+        groups.values_mut().flatten().for_each(|(_, weight)| *weight *= self.factor);
+        (groups, idle * self.factor)
+    }
+
+    fn busy_samples(&self, threads: bool, rules: &IdleRules) -> (ByThreadName<'a>, f64) {
+        let activity = Activity::by_rules(self.profile, self.choice.clone(), false, rules);
+        let (mut groups, mut idle) = (ByThreadName::new(), 0.0);
+        for id in self.profile.threads.ids() {
+            let Some(table) = activity.table(id) else { continue };
+            let name: &str = if threads { &self.profile.threads[id].name } else { "" };
+            let group = groups.entry(name).or_default();
+            // The table's stacks, because the activity's lack pyinstrument's `[self]`.
+            for (&stack, sample) in table.stacks.iter().zip(activity.samples(id)) {
+                if sample.is_idle {
+                    idle += sample.weight;
+                } else {
+                    group.push((stack, sample.weight));
+                }
+            }
+        }
+        (groups, idle)
+    }
 }
 
 pub(super) fn choose<'a>(

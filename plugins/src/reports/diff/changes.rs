@@ -49,7 +49,7 @@ impl<'a> Changes<'a> {
         };
         let mut own = tested(&paired.own, &|_| true);
         let mut total =
-            tested(&paired.totals, &|at| !options.highlights.is_boilerplate(&paired.all[at]));
+            tested(&paired.totals, &|at| !options.highlights.boilerplate.contains(&paired.all[at]));
         // A leaf's total is its self weight, and so no further test.
         let is_leaf = |it: &Changed| paired.own[it.position] == paired.totals[it.position];
         total.retain(|it| !is_leaf(it));

@@ -2,6 +2,7 @@
 
 mod changes;
 mod comparison;
+mod explorer;
 mod functions;
 mod gate;
 mod noise;
@@ -20,7 +21,7 @@ use self::comparison::Comparison;
 use self::functions::Paired;
 use self::sides::Sides;
 use super::page::Report;
-use super::settings::{self, Highlights, Percent, Settings, report_options};
+use super::settings::{self, Highlights, Percent, Settings, Style, report_options};
 use crate::shared::options::LISTS_OF;
 
 profpipe_core::register! {
@@ -70,6 +71,10 @@ impl Exporter for Diff {
         let paired = Paired::new(&sides);
         // This gives the verdicts, which stand even if the report's reader has left.
         let comparison = Comparison::new(&sides, &paired, self, cx)?;
+        if self.settings.style(cx) == Style::Html {
+            let explorer = explorer::of(&sides, &paired, &self.highlights.boilerplate);
+            return explorer.write(&comparison.page(), out, cx);
+        }
         comparison.write(&self.settings, out, cx)
     }
 }

@@ -87,7 +87,7 @@ impl<'a> ShareChanges<'a> {
         Self {
             own: largest(&paired.own, options.max_changes, &|_, it| is_notable(it)),
             inclusive: largest(&paired.totals, options.max_changes, &|at, it| {
-                is_notable(it) && !options.highlights.is_boilerplate(&paired.all[at])
+                is_notable(it) && !options.highlights.boilerplate.contains(&paired.all[at])
             }),
             gate,
         }

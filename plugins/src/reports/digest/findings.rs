@@ -181,7 +181,7 @@ fn inclusive<'a>(selection: &'a Selection, own: &[f64], options: &Digest) -> Vec
         .filter(|&(id, &busy): &(FunctionId, _)| {
             options.highlights.min_share.is_reached(busy, gross)
                 && !options.common_share.is_reached(busy, gross)
-                && !options.highlights.is_boilerplate(functions.get(id))
+                && !options.highlights.boilerplate.contains(functions.get(id))
         })
         .map(|(id, _)| (id as usize, functions.name(id)))
         .collect();

@@ -92,7 +92,7 @@ fn place_of(stack: StackId, selection: &Selection, options: &Digest) -> Vec<Func
         };
         if place.len() <= 1 && (place.is_empty() || is_waiting()) {
             place = vec![id];
-        } else if !options.highlights.is_boilerplate(function) && !place.contains(&id) {
+        } else if !options.highlights.boilerplate.contains(function) && !place.contains(&id) {
             place.push(id);
         }
         if place.len() > CALLERS_SHOWN {

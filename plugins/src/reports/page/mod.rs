@@ -1,6 +1,7 @@
 //! A report's content, apart from how it is written. Whatever came from a file is escaped by the
 //! writers here and nowhere else.
 
+pub(super) mod html;
 mod markdown;
 mod shorten;
 mod text;
@@ -70,7 +71,7 @@ impl Line {
     fn render(&self, width: usize, &Markup { text, name, strong }: &Markup) -> String {
         let render_span = |span: &Span| match span {
             Span::Text(words) => text(&printable(words)),
-            Span::Strong(words) => format!("{strong}{}{strong}", text(&printable(words))),
+            Span::Strong(words) => [strong[0], &text(&printable(words)), strong[1]].concat(),
             Span::Name(whole) => name(&shorten::name(&printable(whole), width)),
             Span::Path(frames) => {
                 let frames: Vec<_> = frames.iter().map(|frame| printable(frame)).collect();
@@ -92,7 +93,8 @@ impl Line {
 struct Markup {
     text: fn(&str) -> String,
     name: fn(&str) -> String,
-    strong: &'static str,
+    /// What precedes and what follows such words.
+    strong: [&'static str; 2],
 }
 
 pub(super) struct Row {
@@ -144,6 +146,7 @@ pub(super) trait Report: Serialize {
         let written = match settings.style(cx) {
             Style::Text => text::render(&self.page(), width, cx.wants_color()),
             Style::Markdown => markdown::render(&self.page(), width),
+            Style::Html => html::document(&self.page(), width, None),
             Style::Json => harmless_json(&serde_json::to_string(self)?) + "\n",
         };
         Ok(out.write_all(written.as_bytes())?)

@@ -6,7 +6,7 @@ use profpipe_core::wording::printable;
 
 use super::{Line, Markup, Page, Table};
 
-const PLAIN: Markup = Markup { text: str::to_owned, name: str::to_owned, strong: "" };
+const PLAIN: Markup = Markup { text: str::to_owned, name: str::to_owned, strong: [""; 2] };
 const BOLD: &str = "1";
 const CYAN: &str = "36";
 const RED: &str = "31";

@@ -1,0 +1,219 @@
+// Draws the flame graph with its trail and tooltip, and moves through it by keyboard.
+
+import { changeOf, describe } from "./amounts.js";
+import { ancestry, pathOf } from "./blocks.js";
+import { colorOf } from "./colors.js";
+import { byId, clamp, element, faint, link } from "./dom.js";
+import { go } from "./view.js";
+/** @import {Block, BlockTree} from "./blocks.js" */
+/** @import {Coloring} from "./colors.js" */
+
+/** In pixels. */
+const NARROWEST_BLOCK = 3;
+const CHARACTER_WIDTH = 6.6;
+/** Deep graphs are drawn as far as the reader has scrolled, and this many levels more. */
+const LEVELS_AHEAD = 12;
+const TRAIL_STEPS = 4;
+const QUALIFIER = /^[\w-]+(::|\.|\/)(?=[^\d\s])(?!\w{1,4}( |$))/;
+
+/**
+ * @typedef {object} Picture
+ * @property {BlockTree} tree
+ * @property {Block} top The block that is zoomed into.
+ * @property {Coloring | undefined} coloring None in a diff.
+ * @property {string} only
+ * @property {boolean[] | undefined} matches By function.
+ * @property {number} chosen
+ *
+ * @typedef {{block: Block, left: number}} Placed Its left edge is a fraction of the graph.
+ */
+
+/** @param {Picture} picture @param {Block} block */
+const nameOf = ({ tree }, block) => (block.parent ? tree.data.functions[block.function][0] : "all");
+
+/** @param {Block} block */
+const zoomTo = (block) => go({ zoom: pathOf(block), function: block.parent ? `${block.function}` : "" });
+
+/**
+ * Drops qualifiers from the front while a name is too long, since its end says the most. A last
+ * word as short as `run` keeps the one before it.
+ * @param {string} name
+ * @param {number} pixels
+ */
+function fitted(name, pixels) {
+  const room = pixels / CHARACTER_WIDTH - 1;
+  if (room < 3) return "";
+  let rest = name;
+  for (let qualifier; rest.length > room && (qualifier = QUALIFIER.exec(rest)); ) {
+    rest = rest.slice(qualifier[0].length);
+  }
+  return (rest === name || room < 12 ? rest : `…${rest}`).slice(0, 2 * room);
+}
+
+/** @param {Picture} picture @param {Block} block @param {number} pixels */
+function blockElement(picture, block, pixels) {
+  const { tree, coloring, matches, only } = picture;
+  const name = nameOf(picture, block);
+  const made = element("button", { className: "block", tabIndex: -1, ariaLabel: name });
+  let [label, group] = [fitted(name, pixels), ""];
+  if (coloring) {
+    const place = block.parent && tree.placeOf(block);
+    group = place ? coloring.groupOf(place.site, place.category) : "";
+    made.style.setProperty("--fill", place ? colorOf(coloring, group) : "var(--neutral)");
+  } else {
+    const { total } = tree.weightsOf(block);
+    const change = changeOf(total);
+    made.classList.add("changed");
+    made.classList.toggle("gone", total[0] !== 0 && total[1] === 0);
+    made.style.setProperty("--fill", change > 0 ? "var(--grew)" : "var(--shrank)");
+    made.style.setProperty("--part", `${(100 * Math.abs(change)) / block.width}%`);
+    if (label && change !== 0) label = `${change > 0 ? "+" : "−"} ${label}`;
+  }
+  made.classList.toggle("match", Boolean(matches?.[block.function]));
+  made.classList.toggle("dim", Boolean((matches && !matches[block.function]) || (only && group !== only)));
+  made.classList.toggle("chosen", !matches && Boolean(block.parent) && block.function === picture.chosen);
+  made.textContent = label;
+  return made;
+}
+
+/** @param {Picture} picture @param {Block} block @param {number} x @param {number} y */
+function showTip(picture, block, x, y) {
+  const { selection, data } = picture.tree;
+  const { own, total } = picture.tree.weightsOf(block);
+  const lines = [`Total ${describe(selection, total)}`, `Self ${describe(selection, own)}`];
+  const places = [];
+  if (block.parent) {
+    const { site, category } = picture.tree.placeOf(block);
+    const { sites, texts } = data;
+    const line = sites.line[site] || data.functions[block.function][1];
+    places.push(
+      texts[sites.file[site]] + (line ? `:${line}` : ""),
+      texts[sites.library[site]],
+      texts[category],
+    );
+  }
+  const tip = byId("tip");
+  tip.replaceChildren(
+    element("p", {}, element("strong", {}, nameOf(picture, block))),
+    ...lines.map((line) => element("p", {}, line)),
+    element("p", { className: "faint" }, places.filter(Boolean).join(" · ")),
+  );
+  tip.hidden = false;
+  const above = y + 20 + tip.offsetHeight > innerHeight;
+  tip.style.left = `${clamp(x + 12, 0, document.documentElement.clientWidth - tip.offsetWidth - 4)}px`;
+  tip.style.top = `${Math.max(0, above ? y - tip.offsetHeight - 24 : y + 20)}px`;
+}
+
+const hideTip = () => void (byId("tip").hidden = true);
+
+/** @param {Picture} picture */
+function drawTrail(picture) {
+  const { tree, top } = picture;
+  const blocks = ancestry(top);
+  /** @type {(Node | string)[]} */
+  const steps = [];
+  blocks.slice(0, -1).forEach((block, depth) => {
+    const skipped = blocks.length - 1 - TRAIL_STEPS;
+    if (depth > 0 && depth < skipped) return;
+    const name = depth > 1 && depth === skipped ? `${depth} more` : fitted(nameOf(picture, block), 260);
+    steps.push(
+      link(`trail-${depth}`, () => zoomTo(block), name),
+      tree.isInverted ? " ‹ " : " › ",
+    );
+  });
+  const direction = tree.isInverted
+    ? "Callers are below the functions in which samples end."
+    : "Callees are below their callers.";
+  const here = top.parent
+    ? [element("strong", {}, nameOf(picture, top)), ` ${describe(tree.selection, tree.weightsOf(top).total)}`]
+    : [faint(top.width > 0 ? `${direction} Click a block to zoom.` : "No sample counts in this view.")];
+  byId("trail").replaceChildren(...steps, ...here);
+}
+
+/** @param {Picture} picture @param {boolean} keepsScroll */
+export function drawGraph(picture, keepsScroll) {
+  const { tree, top } = picture;
+  const graph = byId("graph");
+  const [pixels, scrolled] = [graph.clientWidth, keepsScroll ? graph.scrollTop : 0];
+  /** @type {Map<EventTarget | null, Block>} */
+  const blocks = new Map();
+  /** @type {Map<Block | undefined, HTMLElement>} */
+  const elements = new Map();
+  /** @type {Placed[]} */
+  let pending = top.width > 0 ? [{ block: top, left: 0 }] : [];
+  /** @type {[left: number, width: number][]} */
+  let slivers = [];
+
+  const drawLevel = () => {
+    const level = element("div", { className: "level" });
+    /** @param {HTMLElement} made @param {number} left @param {number} width */
+    const place = (made, left, width) => {
+      Object.assign(level.appendChild(made).style, { left: `${100 * left}%`, width: `${100 * width}%` });
+    };
+    const [placed, narrow] = [pending, slivers];
+    [pending, slivers] = [[], []];
+    for (const { block, left } of placed) {
+      const made = blockElement(picture, block, (pixels * block.width) / top.width);
+      place(made, left, block.width / top.width);
+      blocks.set(made, block);
+      elements.set(block, made);
+      let [edge, rest] = [left, 0];
+      for (const child of tree.childrenOf(block)) {
+        const width = child.width / top.width;
+        if (width * pixels < NARROWEST_BLOCK) rest += width;
+        else pending.push({ block: child, left: (edge += width) - width });
+      }
+      if (rest * pixels >= 1) slivers.push([edge, rest]);
+    }
+    const title = "Calls that are too narrow to draw; zoom into the block above";
+    narrow.forEach(([left, width]) => place(element("div", { className: "slivers", title }), left, width));
+    graph.append(level);
+  };
+  const rowHeight = parseFloat(getComputedStyle(graph).getPropertyValue("--row"));
+  const drawUntil = (/** @type {number} */ offset) => {
+    const levels = (offset + innerHeight) / rowHeight + LEVELS_AHEAD;
+    while (pending.length + slivers.length > 0 && graph.childElementCount < levels) drawLevel();
+  };
+
+  hideTip();
+  drawTrail(picture);
+  graph.replaceChildren();
+  drawUntil(scrolled);
+  graph.scrollTop = scrolled;
+  Object.assign(elements.get(top) ?? {}, { id: "top-block", tabIndex: 0 });
+
+  graph.onscroll = () => drawUntil(graph.scrollTop);
+  graph.onclick = ({ target }) => {
+    const block = blocks.get(target);
+    if (block) zoomTo(block);
+  };
+  graph.onpointermove = ({ target, clientX, clientY }) => {
+    const block = blocks.get(target);
+    if (block) showTip(picture, block, clientX, clientY);
+    else hideTip();
+  };
+  graph.onpointerleave = hideTip;
+  graph.onkeyup = ({ target }) => {
+    const block = blocks.get(target);
+    const box = elements.get(block)?.getBoundingClientRect();
+    if (!block || !box) return;
+    showTip(picture, block, box.left, box.top + 4);
+    target?.addEventListener("blur", hideTip);
+  };
+  graph.onkeydown = (event) => {
+    const block = blocks.get(event.target);
+    if (!block || event.altKey) return;
+    if (event.key === "Escape" && top.parent) zoomTo(top.parent);
+    if (!event.key.startsWith("Arrow")) return;
+    event.preventDefault();
+    const { previousSibling, nextSibling } = /** @type {HTMLElement} */ (event.target);
+    /** @type {Record<string, Block | undefined>} */
+    const neighbours = {
+      ArrowUp: block.parent,
+      ArrowDown: tree.childrenOf(block)[0],
+      ArrowLeft: blocks.get(previousSibling),
+      ArrowRight: blocks.get(nextSibling),
+    };
+    elements.get(neighbours[event.key])?.focus();
+  };
+}

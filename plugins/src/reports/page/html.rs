@@ -1,0 +1,83 @@
+//! A page as one HTML file that may ask for nothing else.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use profpipe_core::wording::printable;
+use sha2::{Digest, Sha256};
+
+use super::{Line, Markup, Page, Table};
+
+const STYLE: &str = include_str!("report.css");
+const MARKUP: Markup = Markup { text: escaped, name: code, strong: ["<strong>", "</strong>"] };
+const WITHOUT_TAGS: Markup = Markup { text: escaped, name: escaped, strong: [""; 2] };
+
+/// What makes a page interactive. None of it may hold unescaped text from a file.
+pub(in crate::reports) struct Application<'a> {
+    pub style: &'a str,
+    /// Goes between the page's lines and its tables.
+    pub body: &'a str,
+    pub script: &'a str,
+}
+
+pub(in crate::reports) fn document(
+    page: &Page,
+    name_width: usize,
+    application: Option<Application>,
+) -> String {
+    let Application { style, body, script } =
+        application.unwrap_or(Application { style: "", body: "", script: "" });
+    // A browser hashes line ends as LF, whatever a checkout made of them.
+    let [style, script] = [[STYLE, style].concat(), script.into()].map(|it| it.replace('\r', ""));
+    let [style_hash, script_hash] =
+        [&style, &script].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
+    let line = |line: &Line| line.render(name_width, &MARKUP);
+    let [title, heading] = [WITHOUT_TAGS, MARKUP].map(|it| page.title.render(usize::MAX, &it));
+    let lines = String::from_iter(page.lines.iter().map(|it| format!("<p>{}</p>\n", line(it))));
+    let tables = String::from_iter(page.tables.iter().map(|it| table(it, line)));
+    format!(
+        r#"<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<header>
+<h1>{heading}</h1>
+{lines}</header>
+{body}{tables}<script type="module">{script}</script>
+</body>
+</html>
+"#
+    )
+}
+
+fn table(table: &Table, line: impl Fn(&Line) -> String) -> String {
+    let mut html = format!("<section class=\"report\">\n<h2>{}</h2>\n", line(&table.title));
+    if !table.rows.is_empty() {
+        html += "<table>\n<tr>";
+        html.extend(table.columns.iter().map(|column| format!("<th>{column}</th>")));
+        html += "</tr>\n";
+        for row in &table.rows {
+            html += "<tr>";
+            html.extend(
+                row.numbers.iter().map(|it| format!("<td>{}</td>", escaped(&printable(it)))),
+            );
+            html += &format!("<td>{}</td></tr>\n", line(&row.label));
+        }
+        html += "</table>\n";
+    }
+    html.extend(table.footer.iter().map(|footer| format!("<p>{}</p>\n", line(footer))));
+    html + "</section>\n"
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+fn code(name: &str) -> String {
+    format!("<code>{}</code>", escaped(name))
+}
