@@ -20,9 +20,9 @@ pub fn say(line: &str) {
 
 /// Further lines, such as another program's complaints, are indented below the first.
 pub fn error(error: &Error) {
-    for (number, line) in error.to_string().lines().enumerate() {
-        say(&format!("{}{line}", if number == 0 { "error: " } else { "  " }));
-    }
+    let (message, details) = error.lines();
+    say(&format!("error: {message}"));
+    details.iter().for_each(|line| say(&format!("  {line}")));
 }
 
 pub fn print(text: &str) -> Result<Status> {

@@ -8,6 +8,7 @@ use profpipe_core::plugin::Context;
 
 use crate::console::{self, Progress};
 use crate::flags::SharedArgs;
+use crate::names::SYMBOLICATE;
 use crate::status::Status;
 
 pub fn execute(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<Status> {
@@ -17,7 +18,19 @@ pub fn execute(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<
     }
     let mut cx = Context::default();
     let outcome = plan.run(&run_options(args, Arc::new(Progress::new(args))), &mut cx);
-    conclude(outcome, &cx, args).map(|(status, _)| status)
+    let (status, _) = conclude(outcome, &cx, args)?;
+    hint_at_symbolication(pipeline, &cx, args);
+    Ok(status)
+}
+
+/// Commands symbolicate by default, so it is easy to miss that a pipeline file does not.
+pub fn hint_at_symbolication(pipeline: &Pipeline, cx: &Context, args: &SharedArgs) {
+    let mut transforms = pipeline.transforms.iter().map(|stage| stage.plugin.as_deref());
+    if cx.has_shown_addresses() && !args.quiet && !transforms.any(|it| it == Some(SYMBOLICATE)) {
+        console::say(&format!(
+            "hint: some functions have no name, and this pipeline has no `{SYMBOLICATE}` transform to look for them"
+        ));
+    }
 }
 
 pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions {
@@ -26,7 +39,9 @@ pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions
         strict: args.strict,
         max_input_bytes: args.max_input_size,
         color: !is_set("NO_COLOR")
-            && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb"),
+            && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
+            // Windows's console shows escape sequences as text until it is told otherwise.
+            && anstyle_query::windows::enable_ansi_colors() != Some(false),
         observer,
     }
 }

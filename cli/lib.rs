@@ -24,10 +24,12 @@ pub use profpipe_core::{Error, Result, model, plugin, register, serde_json};
 use profpipe_plugins as _;
 
 use crate::command_line::{Cli, dispatch};
+use crate::interrupt::OnInterrupt;
 use crate::status::Status;
 
 /// Runs the command line of this process, with every plugin that is linked into it.
 pub fn main() -> ExitCode {
+    interrupt::set(OnInterrupt::Abort);
     let status = dispatch(Cli::parse()).unwrap_or_else(|error| {
         console::error(&error);
         Status::of_error(&error)

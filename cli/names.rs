@@ -16,6 +16,7 @@ pub const RUN_ENDING: &str = ".json.gz";
 pub const VIEWER_FORMAT: &str = "processed";
 pub const SAMPLY_FORMAT: &str = "processed";
 pub const PERF_FORMAT: &str = "perf-data";
+pub const SYMBOLICATE: &str = "symbolicate";
 pub const MERGE: &str = "merge";
 pub const DEMANGLERS: [&str; 2] = ["demangle", "lean-demangle"];
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use clap::ValueEnum;
+use profpipe_core::cleanup::{Leftover, Tracked};
 use profpipe_core::{Error, Result};
 use tempfile::TempDir;
 
@@ -100,7 +101,7 @@ impl Recorder {
     }
 
     /// What to try where the kernel keeps this recorder from measuring.
-    fn way_out(self) -> Option<String> {
+    fn workaround(self) -> Option<String> {
         let level = paranoia()?;
         let (highest, other) = match self {
             Self::Samply => (
@@ -111,7 +112,7 @@ impl Recorder {
         };
         (level > highest).then(|| {
             format!(
-                "\nkernel.perf_event_paranoid is {level}, and {} needs at most {highest}: {other}lower it yourself; profpipe changes no system setting",
+                "kernel.perf_event_paranoid is {level}, and {} needs at most {highest}: {other}lower it yourself; profpipe changes no system setting",
                 self.program()
             )
         })
@@ -130,7 +131,7 @@ fn silently(command: &mut Command) -> std::io::Result<ExitStatus> {
 /// it is discarded.
 pub struct Recording {
     recorder: Recorder,
-    folder: TempDir,
+    folder: Tracked<TempDir>,
 }
 
 impl Recording {
@@ -139,7 +140,8 @@ impl Recording {
         // A recording holds private paths, and perf's holds copies of the stack.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        Ok(Self { recorder, folder: builder.prefix("profpipe-").tempdir()? })
+        let make = || builder.prefix("profpipe-").tempdir();
+        Ok(Self { recorder, folder: Tracked::new(make, |it| Leftover::Folder(it.path().into()))? })
     }
 
     /// The file that the recorder writes.
@@ -157,10 +159,8 @@ impl Recording {
         let status = self.recorder.run(&mut recorder)?;
 
         if !self.was_made() {
-            let way_out = self.recorder.way_out().unwrap_or_default();
-            return Err(Error::new(format!(
-                "{program} made no recording ({status}); its own words are above{way_out}"
-            )));
+            let cause = format!("{program} made no recording ({status}); its messages are above");
+            return Err(Error::new(cause).followed_by(self.recorder.workaround()));
         }
         self.folder.disable_cleanup(true);
         let failure =

@@ -25,9 +25,10 @@ pub fn leaves_of_folded(path: &Path) -> Leaves {
     leaves(File::open(path).unwrap())
 }
 
-pub fn leaves_of_profile(folder: &Path, file: &str) -> Leaves {
+pub fn leaves_of_profile(folder: &Path, file: &str, flags: &[&str]) -> Leaves {
     let mut job =
         Job::ours(folder, &["convert", file, "--no-default-transforms", "--to", "folded"]);
+    job.command.args(flags);
     let mut child = job.command.stdout(Stdio::piped()).spawn().unwrap();
     let leaves = leaves(child.stdout.take().unwrap());
     assert!(child.wait().unwrap().success());

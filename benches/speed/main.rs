@@ -2,10 +2,12 @@
 //! memory: `cargo bench --bench speed`, followed by `-- perf scaling` for only some parts.
 //!
 //! `PROFPIPE_CORPUS` names a folder with real inputs; without it, inputs of like size are made.
-//! The peers are `gzip`, perf, samply, the JDK's `jfr` and the programs of the `inferno` crate.
+//! The peers are `gzip`, perf, samply, pprof, the JDK's `jfr` and the programs of the `inferno` crate.
 
 mod check;
 mod ecosystems;
+mod go;
+mod json;
 mod measure;
 mod peers;
 mod scaling;
@@ -16,8 +18,10 @@ use std::path::{Path, PathBuf};
 /// A part's name, and what runs it in a scratch folder.
 type Part = (&'static str, fn(&Path));
 
-const PARTS: [Part; 8] = [
+const PARTS: [Part; 11] = [
     ("samply", peers::samply),
+    ("markers", peers::markers),
+    ("pprof", go::pprof),
     ("html", peers::html),
     ("perf", peers::perf),
     ("perf-data", peers::perf_data),
@@ -25,6 +29,7 @@ const PARTS: [Part; 8] = [
     ("macos", peers::macos),
     ("scaling", scaling::tenfold),
     ("gigabyte", scaling::gigabyte),
+    ("json", json::readers),
 ];
 
 fn corpus(name: &str) -> Option<PathBuf> {

@@ -11,12 +11,12 @@ use crate::corpus;
 use crate::measure::{Job, in_turn, megabytes, report};
 use crate::synthetic::{self, EXAMPLE_SAMPLES, Recording};
 
-const ROUNDS: usize = 9;
+pub const ROUNDS: usize = 9;
 pub const FROM_SIDECAR: &str = "--set=symbolicate.sources=sidecar";
 
 const COPIES: u64 = 50;
 
-fn large_recording(folder: &Path) -> PathBuf {
+pub fn large_recording(folder: &Path) -> PathBuf {
     corpus("samply/lean-large.json.gz")
         .unwrap_or_else(|| synthetic::repeated_example(folder, COPIES))
 }
@@ -28,11 +28,14 @@ pub fn samply(folder: &Path) {
         Job::ours(folder, &[&[name, path, FROM_SIDECAR, "--json"], pattern].concat())
             .into_file(&format!("{name}.json"))
     };
-    let [gzip, convert, digest, top, tree, peek, info] = in_turn(
+    Job::ours(folder, &["convert", path, "--no-default-transforms", "-o", "in.jslb.gz"]).run();
+    std::fs::copy(input.with_extension("syms.json"), folder.join("in.jslb.syms.json")).unwrap();
+    let [gzip, convert, slabs, digest, top, tree, peek, info] = in_turn(
         ROUNDS,
         [
             Job::new(folder, "gzip", &["-dc", path]),
             Job::ours(folder, &["convert", path, FROM_SIDECAR, "-o", "out.json.gz"]),
+            Job::ours(folder, &["convert", "in.jslb.gz", FROM_SIDECAR, "-o", "out.jslb.gz"]),
             query("digest", &[]),
             query("top", &[]),
             query("tree", &[]),
@@ -40,11 +43,12 @@ pub fn samply(folder: &Path) {
             query("info", &[]),
         ],
     );
-    let leaves = leaves_of_profile(folder, "out.json.gz");
+    let leaves = leaves_of_profile(folder, "out.json.gz", &[]);
     match corpus("samply/lean-large.self.tsv") {
         Some(table) => assert!(leaves == leaves_of_table(&table), "the self weights are wrong"),
         None => assert_eq!(total(&leaves), COPIES * EXAMPLE_SAMPLES),
     }
+    assert!(leaves_of_profile(folder, "out.jslb.gz", &[]) == leaves);
     for name in ["digest", "top", "tree", "peek", "info"] {
         assert_eq!(total_of_digest(&folder.join(format!("{name}.json"))), total(&leaves));
     }
@@ -58,6 +62,7 @@ pub fn samply(folder: &Path) {
         &[
             ("gzip -dc", gzip),
             ("profpipe convert", convert),
+            ("the same as JsonSlabs", slabs),
             ("profpipe digest", digest),
             ("profpipe top", top),
             ("profpipe tree", tree),
@@ -65,6 +70,22 @@ pub fn samply(folder: &Path) {
             ("profpipe info", info),
         ],
     );
+}
+
+/// The example recording many times over, a third of which is markers.
+pub fn markers(folder: &Path) {
+    let input = synthetic::repeated_example(folder, COPIES);
+    let path = input.to_str().unwrap();
+    let [gzip, convert] = in_turn(
+        ROUNDS,
+        [
+            Job::new(folder, "gzip", &["-dc", path]),
+            Job::ours(folder, &["convert", path, FROM_SIDECAR, "-o", "out.json.gz"]),
+        ],
+    );
+    assert_eq!(total(&leaves_of_profile(folder, "out.json.gz", &[])), COPIES * EXAMPLE_SAMPLES);
+    let title = format!("The example {COPIES} times over: {:.1} MB gzipped", megabytes(&input));
+    report(&title, &[("gzip -dc", gzip), ("profpipe convert", convert)]);
 }
 
 /// The page of the large recording, and how soon Chromium answers in it.

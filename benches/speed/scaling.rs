@@ -89,7 +89,7 @@ fn compare(name: &str, jobs: [Job; 2]) {
 
 fn assert_converted(folder: &Path, name: &str) {
     for samples in SIZES {
-        let leaves = leaves_of_profile(folder, &format!("{samples}.json"));
+        let leaves = leaves_of_profile(folder, &format!("{samples}.json"), &[]);
         assert_eq!(total(&leaves), samples, "{name}");
     }
 }

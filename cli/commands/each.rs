@@ -10,7 +10,7 @@ use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
 
 use crate::console::{self, Progress};
-use crate::execute::{conclude, run_options};
+use crate::execute::{conclude, hint_at_symbolication, run_options};
 use crate::flags::SharedArgs;
 use crate::status::Status;
 
@@ -61,7 +61,7 @@ pub fn check(pipelines: &[Pipeline], setup: &Setup) -> Result<()> {
         }
         let files = match plan.output_files() {
             Err(error) if error.is_usage() => return Err(error),
-            // A folder that is missing is the failure of this run alone.
+            // A folder that cannot be used is the failure of this run alone.
             files => files.unwrap_or_default(),
         };
         for file in files {
@@ -100,6 +100,7 @@ pub fn run(
             // Held while printing, so that one run's messages stay together.
             let mut statuses = statuses.lock().unwrap_or_else(PoisonError::into_inner);
             let status = conclude(outcome, &cx, args).inspect_err(console::error);
+            hint_at_symbolication(pipeline, &cx, args);
             statuses.push(status.map_or(Status::Failed, |(status, _)| status));
         }
     };

@@ -169,8 +169,10 @@ fn record(
         options.max_input_bytes = options.max_input_bytes.max(recording.path().metadata()?.len());
     }
     let outcome = plan.run(&options, &mut cx);
-    let kept = |error| {
-        Error::new(format!("{error}\nthe recording is kept: {}", recording.path().display()))
+    let kept = |error: Error| {
+        let (message, details) = error.lines();
+        let kept = format!("the recording is kept: {}", recording.path().display());
+        Error::new(message).followed_by(details).followed_by([kept])
     };
     let (status, profile) = conclude(outcome, &cx, shared).map_err(kept)?;
     recording.discard();

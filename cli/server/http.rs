@@ -25,10 +25,11 @@ pub fn serve<'a>(listener: &TcpListener, answer: impl Fn(&Request) -> Answer<'a>
     std::thread::scope(|scope| {
         loop {
             // A client that goes away or stalls is its own loss.
-            let converse = |stream| {
-                std::thread::Builder::new().spawn_scoped(scope, || drop(converse(stream, &answer)))
+            let handle_connection = |stream| {
+                std::thread::Builder::new()
+                    .spawn_scoped(scope, || drop(handle_connection(stream, &answer)))
             };
-            if listener.accept().and_then(|(stream, _)| converse(stream)).is_err() {
+            if listener.accept().and_then(|(stream, _)| handle_connection(stream)).is_err() {
                 // Out of descriptors or threads, until some connection ends.
                 std::thread::sleep(Duration::from_millis(100));
             }
@@ -36,7 +37,10 @@ pub fn serve<'a>(listener: &TcpListener, answer: impl Fn(&Request) -> Answer<'a>
     })
 }
 
-fn converse<'a>(mut stream: TcpStream, answer: &impl Fn(&Request) -> Answer<'a>) -> io::Result<()> {
+fn handle_connection<'a>(
+    mut stream: TcpStream,
+    answer: &impl Fn(&Request) -> Answer<'a>,
+) -> io::Result<()> {
     stream.set_read_timeout(Some(PATIENCE))?;
     stream.set_write_timeout(Some(PATIENCE))?;
     let mut head = vec![0; LONGEST_HEAD];

@@ -10,6 +10,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
     message: String,
+    /// Lines that follow the message. A line break within one, or within the message, is a name's.
+    details: Vec<String>,
     is_usage: bool,
     /// The option that a plugin's constructor refused.
     pub(crate) option: Option<String>,
@@ -18,7 +20,7 @@ pub struct Error {
 impl Error {
     /// A failure with this cause.
     pub fn new(cause: impl Display) -> Self {
-        Self { message: cause.to_string(), is_usage: false, option: None }
+        Self { message: cause.to_string(), details: Vec::new(), is_usage: false, option: None }
     }
 
     /// A mistake in the command line or the pipeline, as opposed to a failure of the run.
@@ -33,6 +35,20 @@ impl Error {
         self
     }
 
+    /// Adds lines below the message.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn followed_by(mut self, lines: impl IntoIterator<Item: Display>) -> Self {
+        self.details.extend(lines.into_iter().map(|line| line.to_string()));
+        self
+    }
+
+    /// The message, and the lines below it.
+    #[doc(hidden)]
+    pub fn lines(&self) -> (&str, &[String]) {
+        (&self.message, &self.details)
+    }
+
     /// Whether this was made by [`Error::usage`].
     #[doc(hidden)]
     pub fn is_usage(&self) -> bool {
@@ -42,7 +58,8 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.message)?;
+        self.details.iter().try_for_each(|line| write!(f, "\n{line}"))
     }
 }
 

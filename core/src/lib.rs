@@ -11,6 +11,8 @@ pub mod model;
 pub mod plugin;
 
 #[doc(hidden)]
+pub mod cleanup;
+#[doc(hidden)]
 pub mod json;
 #[doc(hidden)]
 pub mod pipeline;

@@ -99,6 +99,15 @@ fn overview() -> String {
     table(&["Name", "What it is", "Read", "Written as"], rows)
 }
 
+fn names_and_endings() -> String {
+    let side = |side: usize| formats().into_values().filter_map(move |sides| sides[side]);
+    let read = Vec::from_iter(side(0).map(|it| it.name()));
+    let written = side(1).filter(|it| !it.is_report() && !it.endings().is_empty());
+    let written =
+        Vec::from_iter(written.map(|it| format!("{} (`{}`)", it.name(), it.endings()[0])));
+    format!("- **Reads** {}.\n- **Writes** {}.\n", read.join(", "), written.join(", "))
+}
+
 fn what_is_held(parts: &[Part]) -> String {
     let row = |(name, sides): (&str, [Option<Plugin>; 2])| {
         let declared = sides.map(|plugin| plugin.and_then(|plugin| plugin.parts()));
@@ -144,9 +153,10 @@ fn the_page_of_options_is_current() {
 
 #[test]
 fn the_tables_of_formats_are_current() {
-    assert_current("README.md", |text| with_table(text, "formats", &overview()));
+    assert_current("README.md", |text| with_table(text, "formats", &names_and_endings()));
     assert_current("docs/formats.md", |text| {
-        let text = with_table(text, "context", &what_is_held(&Part::CONTEXT));
+        let text = with_table(text, "formats", &overview());
+        let text = with_table(&text, "context", &what_is_held(&Part::CONTEXT));
         with_table(&text, "weights", &what_is_held(&Part::WEIGHTS))
     });
 }

@@ -26,7 +26,10 @@ mod html;
 mod jfr;
 mod jslb;
 mod macos_sample;
+#[cfg(target_os = "linux")]
+mod memory;
 mod merge;
+mod messages;
 mod newer_versions;
 mod ordinary_files;
 mod other_ecosystems;
@@ -43,6 +46,8 @@ mod reading;
 #[cfg(unix)]
 mod record;
 mod serve;
+#[cfg(unix)]
+mod signals;
 mod speedscope;
 mod spindump;
 mod symbolicate;

@@ -46,12 +46,76 @@ fn one_failing_output_keeps_the_others_from_being_replaced() {
         &["unknown weight `heap`"],
     );
     sandbox.refuses(
-        &[&sparse(), "-o", "absent/b.folded"],
+        &[&sparse(), "-o", "kept.json/sub/b.folded"],
         1,
-        &["absent/b.folded: cannot use the folder absent"],
+        &["kept.json/sub/b.folded: cannot use the folder kept.json/sub"],
     );
+    let too_long = "n".repeat(300) + ".folded";
+    sandbox.refuses(&[&sparse(), "-o", &too_long], 1, &[&format!("{too_long}: ")]);
     sandbox.refuses(&[&sparse(), "--to", "folded", "-o", "new/"], 1, &["new/: is a folder"]);
     sandbox.refuses(&[&sparse(), "-o", "./kept.json"], 2, &["two outputs have this path"]);
+}
+
+#[test]
+fn missing_folders_are_made() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["convert", &sparse(), "-o", "a/b/../c/out.folded"]).ok();
+    assert_eq!(sandbox.read("a/c/out.folded"), SPARSE_FOLDED);
+}
+
+#[test]
+fn a_report_never_replaces_an_input() {
+    let sandbox = Sandbox::new();
+    let hang = read_text(fixture("macos-sample/forms.txt"));
+    sandbox.write("runs/hang.txt", &hang);
+    for input in ["runs/hang.txt", "runs", "runs/../runs/*.txt"] {
+        let ran = sandbox.run(&["digest", input, "-o", "runs/hang.txt"]);
+        ran.fails(2, &["runs/hang.txt: the `digest` report would replace this input"]);
+    }
+    for (exporter, words) in [("digest", "report would"), ("folded", "this `macos-sample` input")] {
+        let output = format!("output = [{{ use = '{exporter}', path = '{{dir}}/{{stem}}.txt' }}]");
+        sandbox.write("p.toml", output).run(&["run", "p.toml", "runs/hang.txt"]).fails(2, &[words]);
+    }
+    assert_eq!(sandbox.read("runs/hang.txt"), hang);
+    // An earlier report is no input, and a profile may be rewritten in its own format.
+    (0..2).for_each(|_| drop(sandbox.run(&["digest", "runs", "-o", "runs/digest.txt"]).ok()));
+    sandbox.write("runs/a.txt", "a 1\na 2\n").run(&["run", "p.toml", "runs/a.txt"]).ok();
+    assert_eq!(sandbox.read("runs/a.txt"), "a 3\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_standard_output_is_written_through() {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink("/dev/stdout", sandbox.path("link.folded")).unwrap();
+    let script = r#"{ echo before; "$0" convert "$1" -o link.folded; } >> log"#;
+    let arguments = ["-c", script, env!("CARGO_BIN_EXE_profpipe"), &sparse()];
+    Ran::of(sandbox.program("sh").args(arguments)).ok();
+    assert_eq!(sandbox.read("log"), format!("before\n{SPARSE_FOLDED}"));
+}
+
+/// Only root can make another user's file, so anyone else checks that their own stays as it is.
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_owner_or_else_loses_setuid() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    use std::os::unix::process::CommandExt;
+    let sandbox = Sandbox::new();
+    let out = sandbox.write("in.folded", "a 1\n").write("out.folded", "old").path("out.folded");
+    let is_root = chown(&out, Some(12345), Some(12346)).is_ok();
+    let facts = || out.metadata().map(|it| (it.uid(), it.gid(), it.mode() & 0o7777)).unwrap();
+    let mode = if is_root { 0o6774 } else { 0o774 };
+    std::fs::set_permissions(&out, PermissionsExt::from_mode(mode)).unwrap();
+    let (before, arguments) = (facts(), ["convert", "in.folded", "-o", "out.folded"]);
+    sandbox.run(&arguments).ok();
+    assert_eq!((facts(), sandbox.read("out.folded")), (before, "a 1\n".into()));
+    if is_root {
+        // The other user may not be able to reach the build folder.
+        Ran::of(sandbox.program("cp").args([env!("CARGO_BIN_EXE_profpipe"), "copy"])).ok();
+        std::fs::set_permissions(sandbox.path(""), PermissionsExt::from_mode(0o777)).unwrap();
+        Ran::of(sandbox.program(sandbox.path("copy")).args(arguments).uid(12347).gid(12347)).ok();
+        assert_eq!(facts(), (12347, 12347, 0o744));
+    }
 }
 
 #[test]

@@ -112,6 +112,31 @@ fn the_profiles_that_0_1_wrote_open_whole() {
     }
 }
 
+/// They were written from `heap.pb`, `evented.speedscope.json` and perf's `call-graphs.txt`.
+#[test]
+fn the_profiles_that_0_2_wrote_open_whole() {
+    let sandbox = with_files_of("0.2");
+    let top = |file: &str| {
+        let report = sandbox.run(&["top", file, "--json"]).ok().json();
+        ["weight", "measures", "unit", "total", "idle", "rows"].map(|key| report[key].clone())
+    };
+    for ending in ["json", "jslb", "pb.gz", "otlp", "otlp.json", "sym", "speedscope.json"] {
+        let file = format!("labels.{ending}");
+        assert_eq!(top(&file), top("heap.pb"), "{file}");
+        if !["sym", "speedscope.json"].contains(&ending) {
+            let labelled = sandbox.folded(&[&file, "-t", "label-frames=route"]);
+            assert_eq!(labelled, "route=/a;accept 100\nroute=/b;cache 900\n", "{file}");
+        }
+    }
+    for file in ["stretches.json", "stretches.jslb"] {
+        let cut = sandbox.folded(&[file, "-t", "time-range=2ms..4.5ms"]);
+        assert_eq!(cut, "main 0.5\nmain;parse 0.5\nmain;parse;parse 1.5\npoll 0.25\n", "{file}");
+    }
+    for file in ["events.json", "events.sym", "events.pb.gz"] {
+        assert_eq!(top(file), top(&fixture("perf-script/call-graphs.txt")), "{file}");
+    }
+}
+
 /// A new option goes into the files of the next release, in a folder of their own.
 #[test]
 fn every_option_is_in_a_stored_pipeline_file() {

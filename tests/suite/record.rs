@@ -126,8 +126,9 @@ fn a_mistake_is_found_before_the_command_runs() {
     let sandbox = Sandbox::new();
     Ran::of(&mut record_with_stand_in(&sandbox, &["-o", "out.png", "--", "true"]))
         .fails(2, &["no format has this ending"]);
-    Ran::of(&mut record_with_stand_in(&sandbox, &["-o", "absent/out.json", "--", "true"]))
-        .fails(1, &["cannot use the folder"]);
+    sandbox.write("a-file", "");
+    Ran::of(&mut record_with_stand_in(&sandbox, &["-o", "a-file/out.json", "--", "true"]))
+        .fails(1, &["a-file/out.json: "]);
     assert!(!sandbox.path("arguments").exists());
     assert_eq!(recordings_left(&sandbox), 0);
 }

@@ -6,6 +6,7 @@ pub(crate) mod files;
 mod gunzip;
 mod lines;
 mod observer;
+mod prefetch;
 mod probe;
 mod seekable;
 mod source;
@@ -18,6 +19,7 @@ pub use lines::Lines;
 pub use observer::Observer;
 pub use probe::Probe;
 pub use seekable::SeekableInput;
+pub(crate) use seekable::{spool, unnamed_file};
 pub use source::too_large;
 pub(crate) use source::{Source, recording_in, unread_folder};
 pub(crate) use text::{Repairs, Text};
@@ -85,7 +87,11 @@ impl Input {
     #[doc(hidden)]
     pub fn json_or_slabs(mut self) -> crate::Result<JsonReader> {
         let has_slabs = self.peek(SLABS_MAGIC.len() as u64)? == SLABS_MAGIC;
-        if has_slabs { JsonReader::of_slabs(self.bytes, self.repairs) } else { Ok(self.json()) }
+        match (has_slabs, self.is_large) {
+            (true, true) => JsonReader::of_slabs(prefetch::bytes(self.bytes), self.repairs),
+            (true, false) => JsonReader::of_slabs(self.bytes, self.repairs),
+            (false, _) => Ok(self.json()),
+        }
     }
 
     /// Its text as one JSON value. An error names the line, the column and the path to the value.

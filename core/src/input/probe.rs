@@ -1,5 +1,7 @@
 //! What a sniffer may look at.
 
+use std::sync::OnceLock;
+
 use serde_json::{Map, Value};
 
 use super::Text;
@@ -16,7 +18,7 @@ const OUTLINE_STRING_BYTES: usize = 512;
 #[derive(Debug)]
 pub struct Probe {
     bytes: Vec<u8>,
-    text: String,
+    text: OnceLock<String>,
     is_whole: bool,
     outline: Value,
     /// Whether the outline covers the whole document.
@@ -26,10 +28,15 @@ pub struct Probe {
 
 impl Probe {
     pub(super) fn new(bytes: Vec<u8>, is_whole: bool, damage: Option<Error>) -> Self {
-        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let may_be_json = matches!(bytes.trim_ascii_start(), [b'{' | b'[', ..])
+            || encoding_rs::Encoding::for_bom(&bytes).is_some();
+        let text = OnceLock::new();
         let mut probe =
             Self { bytes, text, is_whole, outline: Value::Null, is_outlined: false, damage };
-        let outcome = probe.outline_from(Text::from_chunks(vec![probe.text.clone()]));
+        let outcome = match may_be_json {
+            true => probe.outline_from(Text::from_chunks(vec![probe.decoded().into()])),
+            false => Ok(()),
+        };
         probe.is_outlined = is_whole || outcome.is_ok();
         if is_whole && probe.damage.is_none() && probe.shows_json() {
             probe.damage = outcome.err();
@@ -49,10 +56,15 @@ impl Probe {
 
     /// The same as text, without a last line that may be incomplete unless it is the only one.
     pub fn text(&self) -> &str {
-        match self.text.rfind('\n') {
-            Some(end) if !self.is_whole && !self.text[..end].trim().is_empty() => &self.text[..end],
-            _ => &self.text,
+        let text = self.decoded();
+        match text.rfind('\n') {
+            Some(end) if !self.is_whole && !text[..end].trim().is_empty() => &text[..end],
+            _ => text,
         }
+    }
+
+    fn decoded(&self) -> &str {
+        self.text.get_or_init(|| encoding_rs::UTF_8.decode(&self.bytes).0.into_owned())
     }
 
     /// An outline of the input if it is a JSON object or array, else null. Arrays keep only their
@@ -98,7 +110,7 @@ impl Probe {
 
     /// What was seen, for a message.
     pub(crate) fn describe(&self) -> String {
-        let first_line = self.text.lines().map(str::trim).find(|line| !line.is_empty());
+        let first_line = self.decoded().lines().map(str::trim).find(|line| !line.is_empty());
         match (&self.outline, first_line) {
             (Value::Object(members), _) if !members.is_empty() => {
                 let keys: Vec<String> = members.keys().take(8).map(|key| excerpt(key)).collect();

@@ -40,12 +40,22 @@ impl Input {
     }
 }
 
-/// Copies a stream to a file that has no name, and so is gone however the program ends.
-pub(super) fn spool(stream: impl Read) -> Result<File> {
-    let in_folder = |error: io::Error| {
-        Error::new(format!("cannot make a temporary copy: {error}; TMPDIR names the folder for it"))
-    };
-    let mut file = tempfile::tempfile().map_err(in_folder)?;
+fn in_folder(error: io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    Error::new(format!(
+        "cannot make a temporary file in {}: {error}; TMPDIR names the folder for it",
+        folder.display()
+    ))
+}
+
+/// A file that has no name, and so is gone however the program ends.
+pub(crate) fn unnamed_file() -> Result<File> {
+    tempfile::tempfile().map_err(in_folder)
+}
+
+/// Copies a stream to such a file.
+pub(crate) fn spool(stream: impl Read) -> Result<File> {
+    let mut file = unnamed_file()?;
     match io::copy(&mut io::BufReader::with_capacity(1 << 20, stream), &mut file) {
         Err(error) if error.kind() == io::ErrorKind::StorageFull => Err(in_folder(error)),
         outcome => Ok(outcome.map(|_| file)?),

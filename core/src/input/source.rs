@@ -64,10 +64,28 @@ impl Source {
         if head.len() < HEAD_BYTES {
             rest = Rest::Nothing;
         }
-        Ok(Self { path: None, head, rest, size, limit })
+        let mut source = Self { path: None, head, rest, size, limit };
+        source.inflate_if_small();
+        Ok(source)
     }
 
-    /// The size before decompression, if it is known.
+    /// Saves inflating it once for detection and again for reading.
+    fn inflate_if_small(&mut self) {
+        if matches!(self.rest, Rest::Nothing) && self.is_gzipped() {
+            let mut plain = Vec::with_capacity(HEAD_BYTES.min(8 * self.head.len()));
+            let inflating = self.decompress(Cursor::new(self.head.clone()));
+            let length = inflating.take(HEAD_BYTES as u64).read_to_end(&mut plain);
+            if length.is_ok_and(|length| length < HEAD_BYTES) && !plain.starts_with(&GZIP_MAGIC) {
+                (self.size, self.head) = (Some(plain.len() as u64), plain);
+            }
+        }
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// How many bytes there are to read, if it is known.
     pub(crate) fn size(&self) -> Option<u64> {
         self.size
     }

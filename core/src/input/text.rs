@@ -1,16 +1,13 @@
 //! Bytes as a stream of valid UTF-8, in chunks.
 
 use std::io::Read;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
 
 use encoding_rs::{Decoder, UTF_8};
 
+use super::prefetch::{self, CHUNK_BYTES};
 use crate::{Error, Result};
-
-/// Small enough to stay in a core's cache between the decoder and the parser.
-const CHUNK_BYTES: usize = 256 << 10;
-const CHUNKS_AHEAD: usize = 16;
 
 /// Whether any invalid text had to be replaced while an input was read.
 #[derive(Clone, Default)]
@@ -44,17 +41,8 @@ impl Text {
         Self { chunks: Box::new(chunks.into_iter().map(Ok)), repairs: Repairs::default() }
     }
 
-    /// Decompresses and decodes on another thread, while this one parses.
     pub(super) fn prefetched(self) -> Self {
-        let (sender, receiver) = mpsc::sync_channel(CHUNKS_AHEAD);
-        let mut chunks = self.chunks;
-        // The end is sent too, so that a thread that died is not taken for the end of the file.
-        std::thread::spawn(move || {
-            let _ = chunks.try_for_each(|c| sender.send(Some(c))).and_then(|()| sender.send(None));
-        });
-        let died = || Some(Err(Error::new("reading stopped unexpectedly")));
-        let received = std::iter::from_fn(move || receiver.recv().unwrap_or_else(|_| died()));
-        Self { chunks: Box::new(received.fuse()), repairs: self.repairs }
+        Self { chunks: Box::new(prefetch::chunks(self.chunks)), repairs: self.repairs }
     }
 
     pub(crate) fn next_chunk(&mut self) -> Result<Option<String>> {

@@ -29,7 +29,10 @@ impl JsonReader {
         if let Some(indexes) = self.typed_indexes()? {
             return Ok(indexes);
         }
-        self.elements(Vec::push, |reader, indexes| {
+        let push_plain = |indexes: &mut Vec<u32>, text: &[u8]| {
+            text.starts_with(b"null,").then(|| indexes.push(NO_INDEX)).map(|()| "null".len())
+        };
+        self.elements(Vec::push, push_plain, |reader, indexes| {
             let number = reader.number()?.unwrap_or(-1.0);
             indexes.push(index(number).ok_or_else(|| reader.error(no_index(number)))?);
             Ok(())
@@ -45,13 +48,27 @@ impl JsonReader {
             Column::Numbers(numbers) => numbers.push(integer.into()),
             Column::Values(values) => values.push(integer.into()),
         };
-        self.elements(push_integer, |reader, column| {
+        let push_plain = |column: &mut Column, text: &[u8]| match column {
+            Column::Numbers(numbers) => {
+                let (number, length) = match text {
+                    [b'n', b'u', b'l', b'l', b',', ..] => (f64::NAN, "null".len()),
+                    [b'-', b'1', b',', ..] => (-1.0, "-1".len()),
+                    _ => plain_decimal(text)?,
+                };
+                numbers.push(number);
+                Some(length)
+            }
+            Column::Values(values) => text
+                .starts_with(b"false,")
+                .then(|| values.push(false.into()))
+                .map(|()| "false".len()),
+        };
+        self.elements(push_integer, push_plain, |reader, column| {
             match (reader.peek()?, &mut *column) {
                 (Some(b'-' | b'0'..=b'9' | b'n'), Column::Numbers(numbers)) => {
                     numbers.push(reader.number()?.unwrap_or(f64::NAN))
                 }
-                _ if reader.takes_word(b"false") => column.push(false.into()),
-                _ => column.push(reader.parse()?),
+                _ => column.push(reader.carried()?),
             }
             Ok(())
         })
@@ -66,28 +83,46 @@ impl JsonReader {
         is_next
     }
 
-    /// Reads runs of short unsigned integers quickly, and whatever lies between with `push_any`.
+    /// Reads runs of short unsigned integers fastest. `push_plain` may take another element that a
+    /// comma follows, and gives its length; `push_any` reads whatever is left.
     #[inline]
     fn elements<T: Default>(
         &mut self,
         push_integer: impl Fn(&mut T, u32),
+        push_plain: impl Fn(&mut T, &[u8]) -> Option<usize>,
         push_any: impl Fn(&mut Self, &mut T) -> Result<()>,
     ) -> Result<T> {
         let mut elements = T::default();
         self.array(|reader| {
             let mut rest = &reader.buffer[reader.position..];
             let mut count = 0;
-            while let Some(block) = rest.first_chunk() {
-                let (length, integers) = read_block(block, |it| push_integer(&mut elements, it));
-                (rest, count) = (&rest[length..], count + integers);
-                if length + WINDOW < BLOCK {
-                    break;
+            let mut integers_in_a_row = 0;
+            loop {
+                // Finding a block's commas pays only where integers follow each other.
+                if integers_in_a_row >= RUN_WORTH_A_BLOCK
+                    && let Some(block) = rest.first_chunk()
+                {
+                    let (length, integers) =
+                        read_block(block, |it| push_integer(&mut elements, it));
+                    (rest, count) = (&rest[length..], count + integers);
+                    if length + WINDOW >= BLOCK {
+                        continue;
+                    }
+                    integers_in_a_row = 0;
                 }
-            }
-            while let Some((integer, length)) = rest.first_chunk().and_then(integer_before_comma) {
-                push_integer(&mut elements, integer);
-                rest = &rest[length + 1..];
-                count += 1;
+                let length = match rest.first_chunk().and_then(integer_before_comma) {
+                    Some((integer, length)) => {
+                        push_integer(&mut elements, integer);
+                        integers_in_a_row += 1;
+                        length
+                    }
+                    None => {
+                        let Some(length) = push_plain(&mut elements, rest) else { break };
+                        integers_in_a_row = 0;
+                        length
+                    }
+                };
+                (rest, count) = (&rest[length + 1..], count + 1);
             }
             reader.position = reader.buffer.len() - rest.len();
             if let Some(Level::Array(Some(index))) = reader.levels.last_mut() {
@@ -129,6 +164,7 @@ fn plain_decimal(text: &[u8]) -> Option<(f64, usize)> {
 }
 
 const BLOCK: usize = 64;
+const RUN_WORTH_A_BLOCK: usize = 4;
 const WINDOW: usize = 9;
 const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
 

@@ -3,6 +3,7 @@
 //! The reader only finds where values begin and end, and reads number columns itself. Every other
 //! value is parsed by serde_json.
 
+mod allowance;
 mod columns;
 mod reader;
 mod slabs;

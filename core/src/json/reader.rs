@@ -7,6 +7,7 @@ use memchr::{memchr_iter, memchr2, memchr3, memrchr};
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
+use super::allowance::Allowance;
 use super::slabs::Slabs;
 use crate::input::{LONGEST_ITEM, Text};
 use crate::wording::excerpt;
@@ -28,6 +29,7 @@ pub struct JsonReader {
     pub(super) levels: Vec<Level>,
     /// Present for a JsonSlabs file. `buffer` is then one whole slab, and `text` is empty.
     pub(super) slabs: Option<Box<Slabs>>,
+    pub(super) allowance: Allowance,
 }
 
 impl JsonReader {
@@ -39,10 +41,11 @@ impl JsonReader {
             buffer_start: (0, 0),
             levels: Vec::new(),
             slabs: None,
+            allowance: Allowance::new(),
         }
     }
 
-    /// A reader of JSON that was embedded in a string.
+    /// A reader of this text.
     pub fn from_text(text: String) -> Self {
         Self::new(Text::from_chunks(vec![text]))
     }
@@ -149,7 +152,7 @@ impl JsonReader {
     pub fn string<T>(&mut self, take: impl FnOnce(&str) -> T) -> Result<T> {
         let length = self.value_length(true)?;
         if let [b'"', inner @ .., b'"'] = &self.buffer[self.position..][..length]
-            && !inner.iter().any(|&byte| byte == b'\\' || byte < b' ')
+            && !inner.iter().fold(false, |any, &byte| any | (byte == b'\\') | (byte < b' '))
             && let Ok(text) = std::str::from_utf8(inner)
         {
             self.position += length;
@@ -318,6 +321,7 @@ impl JsonReader {
         let Some(chunk) = self.text.next_chunk().map_err(|error| self.error(error))? else {
             return Ok(false);
         };
+        self.allowance.earn(chunk.len());
         self.buffer_start = self.line_and_column(self.position);
         self.buffer.drain(..self.position);
         self.buffer.extend_from_slice(chunk.as_bytes());
@@ -331,7 +335,10 @@ impl JsonReader {
     pub(super) fn value_length(&mut self, keep: bool) -> Result<usize> {
         let length = match self.peek()? {
             Some(b'[') => self.enclosed_length(b'[', b']', keep)?,
-            Some(b'{') => self.enclosed_length(b'{', b'}', keep)?,
+            Some(b'{') => match short_object_length(&self.buffer[self.position..]) {
+                Some(length) => length,
+                None => self.enclosed_length(b'{', b'}', keep)?,
+            },
             Some(b'"') => return self.enclosed_length(b'"', b'"', keep),
             _ => return self.word_length(),
         };
@@ -391,6 +398,16 @@ impl JsonReader {
             _ => Ok(length),
         }
     }
+}
+
+/// The length of an object that has no objects and no escapes within it, as most markers' data.
+#[inline]
+fn short_object_length(text: &[u8]) -> Option<usize> {
+    const LONGEST: usize = 256;
+    let inner = text.get(1..text.len().min(LONGEST))?;
+    let end = memchr3(b'{', b'}', b'\\', inner).filter(|&end| inner[end] == b'}')?;
+    let is_in_string = inner[..end].iter().fold(false, |is_in, &byte| is_in ^ (byte == b'"'));
+    (!is_in_string).then_some(end + 2)
 }
 
 /// Whether a byte may be part of a number, or of a word such as `null`.

@@ -236,12 +236,20 @@ impl<'a> JsonWriter<'a> {
 const LONGEST_ELEMENT: usize = ",4294967295".len();
 
 /// Returns the length of the text; up to [`LONGEST_ELEMENT`] bytes may be overwritten.
-#[inline]
+#[inline(always)]
 fn put_comma_and_index(text: &mut [u8], index: u32) -> usize {
-    if index >= 100_000_000 {
+    #[cold]
+    fn put_long(text: &mut [u8], index: u32) -> usize {
         let long = format!(",{index}");
         text[..long.len()].copy_from_slice(long.as_bytes());
-        return long.len();
+        long.len()
+    }
+    // Most stacks directly follow their parent.
+    if index < 10 {
+        text[..2].copy_from_slice(&[b',', b'0' + index as u8]);
+        return 2;
+    } else if index >= 100_000_000 {
+        return put_long(text, index);
     }
     // Eight digits at once, the first in the lowest byte. Each product and shift is a division.
     let quads = u64::from(index / 10_000) | (u64::from(index % 10_000) << 32);

@@ -78,6 +78,13 @@ impl Builder {
         }
     }
 
+    /// Makes room to intern so many more functions and frames.
+    #[doc(hidden)]
+    pub fn reserve_code(&mut self, funcs: usize, frames: usize) {
+        self.funcs.reserve(funcs);
+        self.frames.reserve(frames);
+    }
+
     /// The finished profile.
     pub fn finish(self) -> Profile {
         self.profile

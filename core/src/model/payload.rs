@@ -32,9 +32,18 @@ impl Payload {
     /// `/cause/stack`, has in `json`.
     pub fn new(mut json: Value, typed: Vec<(Box<str>, Typed)>) -> Self {
         for (pointer, _) in &typed {
-            json.pointer_mut(pointer).map(Value::take);
+            place_in(&mut json, pointer).map(Value::take);
         }
         Self { json: json.to_string().into(), typed: typed.into() }
+    }
+
+    /// A copy in which every typed value is this one.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_typed(&self, value: Typed) -> Self {
+        let mut copy = self.clone();
+        copy.typed.iter_mut().for_each(|(_, typed)| *typed = value);
+        copy
     }
 
     /// The typed values, each with its JSON pointer.
@@ -46,7 +55,7 @@ impl Payload {
     pub fn to_json(&self, mut render: impl FnMut(Typed) -> Value) -> Value {
         let mut json: Value = serde_json::from_str(&self.json).unwrap_or_default();
         for (pointer, typed) in &self.typed {
-            if let Some(place) = json.pointer_mut(pointer) {
+            if let Some(place) = place_in(&mut json, pointer) {
                 *place = render(*typed);
             }
         }
@@ -73,6 +82,14 @@ impl Payload {
                 *time += ms;
             }
         }
+    }
+}
+
+/// Following a pointer allocates, which a plain key can do without.
+fn place_in<'a>(json: &'a mut Value, pointer: &str) -> Option<&'a mut Value> {
+    match pointer.strip_prefix('/') {
+        Some(key) if json.is_object() && !key.contains(['/', '~']) => json.get_mut(key),
+        _ => json.pointer_mut(pointer),
     }
 }
 

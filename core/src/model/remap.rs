@@ -1,6 +1,8 @@
 //! Renumbering: compaction, joining profiles, replacing frames and removing threads are each a
 //! [`Renumbering`] that is applied to every declared reference.
 
+use rayon::prelude::*;
+
 use super::references::{GONE, References, Table};
 use super::table::{Rows, append, retain};
 use super::{Builder, FrameId, Id, Profile, Stack, StackId, Stacks, ThreadId};
@@ -192,6 +194,29 @@ fn mark_what_is_used_by(table: Table, rows: &impl Rows, used: &mut [Vec<bool>; T
 }
 
 impl Builder {
+    /// Absorbs each in order. Of many, batches are first joined on all cores, to the same effect.
+    #[doc(hidden)]
+    pub fn absorb_all(&mut self, others: Vec<Profile>) -> Vec<Profile> {
+        const BATCH: usize = 64;
+        if others.len() <= BATCH {
+            return others.into_iter().map(|other| self.absorb(other)).collect();
+        }
+        let join = |batch: Vec<Profile>| {
+            let mut builder = Self::new();
+            let metadata = builder.absorb_all(batch);
+            (builder.finish(), metadata)
+        };
+        let batches: Vec<_> = others.into_par_iter().chunks(BATCH).map(join).collect();
+        let mut all = Vec::new();
+        for (batch, metadata) in batches {
+            let mut new = Renumbering::unchanged();
+            new.shift(Table::Thread, self.profile.threads.len());
+            all.extend(metadata.into_iter().map(|it| new.applied(it)));
+            self.absorb(batch);
+        }
+        all
+    }
+
     /// Adds the threads and counters of a valid profile, with all that they refer to, at a cost
     /// that depends on its size alone. Clocks and ids stay as they are. Returns what is left for
     /// the caller to reconcile: a profile that holds only `meta`, `marker_schemas` and `extra`.

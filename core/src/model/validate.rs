@@ -7,8 +7,13 @@ use crate::{Error, Result};
 impl Profile {
     /// Checks lengths, ranges and order. The runner calls it after every import.
     pub fn validate(&self) -> Result<()> {
-        let (references, order) =
-            rayon::join(|| self.validate_references(), || self.validate_stack_order());
+        /// Fewer take less time than waking another thread does.
+        const MANY_STACKS: usize = 100_000;
+        let (references, order) = (|| self.validate_references(), || self.validate_stack_order());
+        let (references, order) = match self.stacks.len() {
+            ..MANY_STACKS => (references(), order()),
+            _ => rayon::join(references, order),
+        };
         references.and(order)?;
         if self.meta.interval.is_some_and(|interval| !(interval > 0.0 && interval.is_finite())) {
             return Err(Error::new("the sampling interval is not a positive number"));

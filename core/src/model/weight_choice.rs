@@ -99,7 +99,7 @@ impl Profile {
             return;
         }
         let names = listed(kept.iter().map(|kind| &*kind.name));
-        cx.summarize_once(format!("weight {names} (left out: {others})"));
+        cx.summarize(format!("weight {names} (left out: {others})"));
 
         let is_kept = |table: &Samples| kept.iter().any(|kind| table.weights_of(kind).is_some());
         // To name one event of a recording is to ask for the samples of its others to be left out.

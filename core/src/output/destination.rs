@@ -3,11 +3,12 @@
 use std::fmt::{self, Display};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
+use super::replacement::{Replacement, replace_all};
 use crate::{Error, Result};
+
+const MOST_LINKS: usize = 40;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Destination {
@@ -20,15 +21,13 @@ pub(crate) enum Destination {
 
 impl Destination {
     pub(crate) fn at(path: Option<&Path>) -> Self {
-        // These name an open descriptor, which must not be replaced even where it is a file.
-        let descriptors = ["/dev/stderr", "/dev/fd", "/proc/self/fd"];
         match path {
             None => Self::Stdout,
             Some(path) if path == Path::new("-") || path == Path::new("/dev/stdout") => {
                 Self::Stdout
             }
             Some(path)
-                if descriptors.iter().any(|prefix| path.starts_with(prefix))
+                if links_from(path).any(|step| is_descriptor(&step))
                     || fs::metadata(path).is_ok_and(|info| !info.is_file() && !info.is_dir()) =>
             {
                 Self::Device(path.into())
@@ -39,30 +38,26 @@ impl Destination {
 
     /// The file that would be replaced, with links followed. Fails where none can be made.
     pub(crate) fn target(&self) -> Result<Option<PathBuf>> {
-        const MOST_LINKS: usize = 40;
         let Self::File(path) = self else { return Ok(None) };
-        let mut path = path.clone();
-        for _ in 0..MOST_LINKS {
-            let folder =
-                path.parent().filter(|f| !f.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            if let Ok(linked) = fs::read_link(&path) {
-                path = folder.join(linked);
-                continue;
-            }
-            let names_folder =
-                path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
-            let name = path.file_name().filter(|_| !names_folder);
-            let name = name.ok_or_else(|| Error::new("is a folder, not a file"))?;
-            let no_folder =
-                |error| Error::new(format!("cannot use the folder {}: {error}", folder.display()));
-            return Ok(Some(folder.canonicalize().map_err(no_folder)?.join(name)));
+        let path = links_from(path).last().unwrap_or_default();
+        let names_folder =
+            path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+        let name = path.file_name().filter(|_| !names_folder);
+        let name = name.ok_or_else(|| Error::new("is a folder, not a file"))?;
+        let folder = folder_of(&path);
+        let no_folder =
+            |error| Error::new(format!("cannot use the folder {}: {error}", folder.display()));
+        let target = resolved(folder).map_err(no_folder)?.join(name);
+        match fs::symlink_metadata(&target) {
+            Ok(info) if info.is_symlink() => Err(Error::new("its symbolic links form a loop")),
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(Some(target)),
         }
-        Err(Error::new("its symbolic links form a loop"))
     }
 
     pub(crate) fn open(&self) -> Result<Opened> {
         let sink = match (self, self.target()?) {
-            (_, Some(target)) => Sink::Replacement(temporary_beside(&target)?, target),
+            (_, Some(target)) => Sink::Replacement(Replacement::begin(target)?),
             (Self::Device(path), _) => Sink::Device(File::options().append(true).open(path)?),
             (Self::Memory, _) => Sink::Memory(Vec::new()),
             _ => Sink::Stdout(io::stdout()),
@@ -81,26 +76,49 @@ impl Display for Destination {
     }
 }
 
-fn temporary_beside(target: &Path) -> Result<NamedTempFile> {
-    // Opened as any new file is, since a temporary one would be private to its owner.
-    let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-    let folder = target.parent().unwrap_or(Path::new("."));
-    let file =
-        tempfile::Builder::new().prefix(".profpipe-").suffix(".tmp").make_in(folder, create)?;
-    if let Ok(existing) = fs::metadata(target) {
-        file.as_file().set_permissions(existing.permissions())?;
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The path, and then what each symbolic link on the way points to.
+fn links_from(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let follow = |path: &PathBuf| Some(folder_of(path).join(fs::read_link(path).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS)
+}
+
+/// Such a path names an open stream, which must not be replaced even where it is a file.
+/// `/dev/stdout` and `/dev/stderr` are links to one.
+fn is_descriptor(path: &Path) -> bool {
+    let folder = folder_of(path).canonicalize().unwrap_or_default();
+    folder == Path::new("/dev/fd") || folder.starts_with("/proc") && folder.ends_with("fd")
+}
+
+/// The canonical path that a folder has, or will have once it is made.
+fn resolved(folder: &Path) -> io::Result<PathBuf> {
+    let mut path = PathBuf::new();
+    for part in std::path::absolute(folder)?.components() {
+        if part == Component::ParentDir {
+            path.pop();
+            continue;
+        }
+        path.push(part);
+        match path.canonicalize() {
+            Ok(canonical) if matches!(part, Component::Normal(_)) => path = canonical,
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
     }
-    Ok(file)
+    Ok(path)
 }
 
 enum Sink {
     Stdout(io::Stdout),
     Device(File),
     Memory(Vec<u8>),
-    Replacement(NamedTempFile, PathBuf),
+    Replacement(Replacement),
 }
 
-/// An output being written. A file takes its name on [`Opened::commit`] and vanishes without.
+/// An output being written. A file takes its name in [`commit_all`] and vanishes without.
 pub(crate) struct Opened {
     sink: Sink,
     failure: Option<ErrorKind>,
@@ -120,18 +138,6 @@ impl Opened {
         }
     }
 
-    /// Returns what was written to memory.
-    pub(crate) fn commit(self) -> Result<Vec<u8>> {
-        match self.sink {
-            Sink::Memory(bytes) => return Ok(bytes),
-            Sink::Replacement(file, target) => {
-                drop(file.persist(target).map_err(|failure| failure.error)?)
-            }
-            Sink::Stdout(_) | Sink::Device(_) => {}
-        }
-        Ok(Vec::new())
-    }
-
     fn with_writer<T>(
         &mut self,
         act: impl FnOnce(&mut dyn Write) -> io::Result<T>,
@@ -140,10 +146,26 @@ impl Opened {
             Sink::Stdout(stdout) => act(stdout),
             Sink::Device(file) => act(file),
             Sink::Memory(bytes) => act(bytes),
-            Sink::Replacement(file, _) => act(file.as_file_mut()),
+            Sink::Replacement(replacement) => act(replacement.file()),
         };
         outcome.inspect_err(|error| self.failure = Some(error.kind()))
     }
+}
+
+/// Replaces all the files or none, and returns what was written to memory.
+pub(crate) fn commit_all<'a>(
+    outputs: impl Iterator<Item = (&'a Destination, Opened)>,
+) -> Result<Vec<u8>> {
+    let (mut files, mut captured) = (Vec::new(), Vec::new());
+    for (destination, opened) in outputs {
+        match opened.sink {
+            Sink::Memory(bytes) => captured = bytes,
+            Sink::Replacement(replacement) => files.push((destination, replacement)),
+            Sink::Stdout(_) | Sink::Device(_) => {}
+        }
+    }
+    replace_all(files).map_err(|(destination, error)| Error::new(error).at(destination))?;
+    Ok(captured)
 }
 
 impl Write for Opened {

@@ -2,10 +2,11 @@
 
 mod destination;
 mod gzip;
+mod replacement;
 
 use std::io::{BufWriter, Write};
 
-pub(crate) use destination::{Destination, Opened};
+pub(crate) use destination::{Destination, Opened, commit_all};
 
 use crate::Result;
 

@@ -10,6 +10,9 @@ pub(super) fn detect<'a>(
     source: &mut Source,
 ) -> Result<(&'a Plugin, Match)> {
     let mut probe = source.probe();
+    if let Some(plugin) = confirmed_by_ending(registry, source, &probe) {
+        return Ok((plugin, Match::Certain));
+    }
     let (mut sureness, mut best) = best_matches(registry, &probe);
     if sureness < Match::Certain && probe.wants_whole_outline() {
         refuse_unread_formats(&probe)?;
@@ -32,6 +35,21 @@ pub(super) fn detect<'a>(
         "{problem}: {}. Name the format with --from; `profpipe plugins` lists them",
         probe.describe()
     )))
+}
+
+/// Asking every importer takes as long as reading a small file. A user's own must still be asked,
+/// since their formats may build on ours.
+fn confirmed_by_ending<'a>(
+    registry: &'a Registry,
+    source: &Source,
+    probe: &Probe,
+) -> Option<&'a Plugin> {
+    let name = source.path()?.to_str()?;
+    let importers = || registry.of_kind(Kind::Importer);
+    let is_certain = |plugin: &Plugin| plugin.sniff(probe) == Match::Certain;
+    let plugin = importers().find(|it| it.endings.iter().any(|ending| name.ends_with(ending)))?;
+    let mut outside = importers().filter(|it| it.parts().is_none());
+    (is_certain(plugin) && !outside.any(is_certain)).then_some(plugin)
 }
 
 fn best_matches<'a>(registry: &'a Registry, probe: &Probe) -> (Match, Vec<&'a Plugin>) {

@@ -6,7 +6,7 @@ use super::detect::detect;
 use super::{Pipeline, Setup, Skipped, Stage};
 use crate::input::files::{self, archive_of, is_file, is_folder};
 use crate::input::{Source, recording_in, unread_folder};
-use crate::plugin::{Kind, Match, UnreadFormat};
+use crate::plugin::{Kind, Match, Plugin, UnreadFormat};
 use crate::{Error, Result};
 
 /// Profiles have these endings, but so has much else.
@@ -16,8 +16,15 @@ impl Setup {
     /// `max_input_bytes` bounds what is read of a file to tell whether it is a profile.
     pub fn expand_inputs(&self, pipeline: &mut Pipeline, max_input_bytes: u64) -> Result<()> {
         // Or else a second run would add the result of the first to its inputs.
-        let outputs = pipeline.outputs.iter().filter_map(Stage::located_path);
-        let outputs: Vec<PathBuf> = outputs.filter_map(|path| path.canonicalize().ok()).collect();
+        let existing = |output: &Stage| {
+            let path = output.located_path()?;
+            let plugin = match output.plugin {
+                Some(_) => self.plugin_of(Kind::Exporter, output).ok(),
+                None => self.registry.exporter_for(&path).ok(),
+            };
+            Some((path.canonicalize().ok()?, plugin.is_some_and(Plugin::is_report)))
+        };
+        let outputs: Vec<(PathBuf, bool)> = pipeline.outputs.iter().filter_map(existing).collect();
         let mut expanded = Vec::new();
         for input in &pipeline.inputs {
             if input.path.is_none() {
@@ -68,7 +75,8 @@ impl Setup {
 
 struct Folder<'a> {
     setup: &'a Setup,
-    outputs: &'a [PathBuf],
+    /// Each with whether it is a report.
+    outputs: &'a [(PathBuf, bool)],
     /// Where the user names the format, there is nothing to detect.
     takes_all: bool,
     max_input_bytes: u64,
@@ -97,15 +105,19 @@ impl Folder<'_> {
             {
                 return false;
             }
-            let is_output = !self.outputs.is_empty()
-                && file.canonicalize().is_ok_and(|file| self.outputs.contains(&file));
             let ending = registry.input_ending(&name);
+            let has_own_ending = ending.is_some_and(|ending| !COMMON_ENDINGS.contains(&ending));
+            // A profile is no earlier report. It stays an input, which a report may not replace.
+            let is_output = self.outputs.iter().any(|(output, is_report)| {
+                file.canonicalize().is_ok_and(|file| file == *output)
+                    && !(*is_report && (has_own_ending || self.examine(file, false).is_ok()))
+            });
             if is_output || !is_file(file) {
                 skipped.others.push(name.into());
                 return false;
             }
             // If such a file is damaged, that is an error as it would be for any input.
-            if self.takes_all || ending.is_some_and(|ending| !COMMON_ENDINGS.contains(&ending)) {
+            if self.takes_all || has_own_ending {
                 return true;
             }
             match self.examine(file, ending.is_some()) {

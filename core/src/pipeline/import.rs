@@ -1,11 +1,130 @@
-//! Runs an importer, and checks what it has made.
+//! Reads a run's inputs, several at a time, and checks what the importers have made.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::detect::detect;
+use super::{Plan, RunOptions, Setup, Stage};
 use crate::Result;
 use crate::input::{Observer, Repairs, Source};
-use crate::model::Profile;
-use crate::plugin::{Context, Importer};
+use crate::model::{Profile, Samples, Thread};
+use crate::plugin::{Context, Importer, Kind};
+use crate::wording::count;
+
+impl Plan<'_> {
+    pub(super) fn import_all(
+        &self,
+        options: &RunOptions,
+        cx: &mut Context,
+    ) -> Result<Vec<Profile>> {
+        let reader = Reader {
+            setup: self.setup,
+            transforms: self.transform_stages,
+            title: self.input_title.as_deref(),
+        };
+        let (files, profiles) = match self.inputs {
+            [input] => (reader.label_of(input), vec![reader.read(input, options, cx)?]),
+            inputs => {
+                let files = count(inputs.len(), "file");
+                let unobserved = RunOptions { observer: Arc::new(()), ..options.clone() };
+                let read = || reader.read_side_by_side(inputs, &unobserved, cx);
+                let profiles = options.observed(&format!("read {files}"), None, read)?;
+                (files, profiles)
+            }
+        };
+        let formats: indexmap::IndexSet<&str> =
+            profiles.iter().filter_map(|profile| profile.meta.format).collect();
+        let threads = profiles.iter().flat_map(|profile| &profile.threads);
+        cx.summarize(format!(
+            "read {files} ({}: {} in {})",
+            Vec::from_iter(formats).join(", "),
+            Samples::amount_in(threads.clone().flat_map(Thread::event_tables)),
+            count(threads.count(), "thread")
+        ));
+        Ok(profiles)
+    }
+}
+
+/// The part of a plan that threads can share.
+struct Reader<'a> {
+    setup: &'a Setup,
+    transforms: &'a [Stage],
+    title: Option<&'a str>,
+}
+
+impl Reader<'_> {
+    /// The messages and the error are those that reading one after the other would give.
+    fn read_side_by_side(
+        &self,
+        inputs: &[Stage],
+        options: &RunOptions,
+        cx: &mut Context,
+    ) -> Result<Vec<Profile>> {
+        let (next, outer) = (AtomicUsize::new(0), &*cx);
+        let work = || {
+            let mut done = Vec::new();
+            loop {
+                let position = next.fetch_add(1, Relaxed);
+                let Some(input) = inputs.get(position) else { return done };
+                let mut cx = outer.fork();
+                let outcome = self.read(input, options, &mut cx);
+                if outcome.is_err() {
+                    next.store(inputs.len(), Relaxed);
+                }
+                done.push((position, outcome, cx));
+            }
+        };
+        // Not rayon's threads: an importer may block on work that it has given to those.
+        let mut done = std::thread::scope(|scope| {
+            let helpers = 1..rayon::current_num_threads().min(inputs.len());
+            let helpers = Vec::from_iter(helpers.map(|_| scope.spawn(work)));
+            let mut done = work();
+            for helper in helpers {
+                done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            done
+        });
+        done.sort_by_cached_key(|(position, ..)| *position);
+        let join = |(_, outcome, forked)| {
+            cx.join(forked);
+            outcome
+        };
+        done.into_iter().map(join).collect()
+    }
+
+    fn read(&self, input: &Stage, options: &RunOptions, cx: &mut Context) -> Result<Profile> {
+        let (path, label) = (input.input_path(), self.label_of(input));
+        cx.about(Some(label.clone()), |cx| {
+            let mut source = Source::open(path.as_deref(), options.max_input_bytes)?;
+            options.observed(&format!("read {label}"), source.size(), || {
+                let plugin = match input.plugin {
+                    Some(_) => self.setup.plugin_of(Kind::Importer, input)?,
+                    None => detect(&self.setup.registry, &mut source)?.0,
+                };
+                let mut stage = input.clone();
+                // An importer may share options with a transform.
+                let lenders =
+                    self.transforms.iter().filter(|it| it.plugin.as_deref() == plugin.defaults_of);
+                for (key, setting) in lenders.flat_map(|it| &it.options) {
+                    if plugin.option(key).is_some() {
+                        stage.options.entry(key.clone()).or_insert_with(|| setting.clone());
+                    }
+                }
+                let importer = self.setup.importer(plugin, &stage)?;
+                let mut profile = import_checked(&*importer, source, options.observer.clone(), cx)?;
+                let meta = &mut profile.meta;
+                (meta.path, meta.format, meta.side) = (path, Some(plugin.name), input.side);
+                meta.input_title = self.title.map(String::from);
+                Ok(profile)
+            })
+        })
+    }
+
+    fn label_of(&self, input: &Stage) -> String {
+        let path = || input.input_path().map(|path| path.display().to_string());
+        self.title.map(String::from).or_else(path).unwrap_or("standard input".into())
+    }
+}
 
 pub(super) fn import_checked(
     importer: &dyn Importer,

@@ -10,6 +10,7 @@ mod file;
 mod folders;
 mod import;
 mod overrides;
+mod overwrites;
 mod paths;
 mod plan;
 mod registry;

@@ -1,7 +1,5 @@
 //! A pipeline with every stage built, and so checked, before any input is read.
 
-use std::path::PathBuf;
-
 use super::setup::check_settings;
 use super::{Pipeline, Setup, Skipped, Stage};
 use crate::model::Side;
@@ -15,6 +13,8 @@ pub(super) struct Output<'a> {
     pub exporter: Box<dyn Exporter>,
     pub destination: Destination,
     pub is_gzipped: bool,
+    /// Whether its path is made from an input's name.
+    pub has_stem: bool,
 }
 
 pub struct Plan<'a> {
@@ -102,6 +102,7 @@ impl<'a> Plan<'a> {
                 is_gzipped: plugin.is_gzipped
                     || ending.is_some_and(|e| e.eq_ignore_ascii_case("gz")),
                 destination: Destination::at(path.as_deref()),
+                has_stem: stage.path.iter().any(|path| path.to_string_lossy().contains("{stem}")),
             });
         }
         Ok(plan)
@@ -110,20 +111,6 @@ impl<'a> Plan<'a> {
     /// For an input that is a temporary file, whose path would tell the user nothing.
     pub fn call_input(&mut self, title: String) {
         self.input_title = Some(title);
-    }
-
-    /// An input's stage, with the options that its importer shares with a transform.
-    pub(super) fn with_shared_options(&self, importer: &Plugin, input: &Stage) -> Stage {
-        let mut input = input.clone();
-        let is_lender = |stage: &&Stage| stage.plugin.as_deref() == importer.defaults_of;
-        for (key, setting) in
-            self.transform_stages.iter().filter(is_lender).flat_map(|it| &it.options)
-        {
-            if importer.option(key).is_some() {
-                input.options.entry(key.clone()).or_insert_with(|| setting.clone());
-            }
-        }
-        input
     }
 
     /// Has the run return its last output, gzipped, instead of writing it.
@@ -175,20 +162,5 @@ impl<'a> Plan<'a> {
             )));
         }
         Ok(())
-    }
-
-    /// The files that a run replaces. Fails if one cannot be made, or two are the same.
-    pub fn output_files(&self) -> Result<Vec<PathBuf>> {
-        let mut files = Vec::new();
-        for Output { destination, .. } in &self.outputs {
-            let Some(file) = destination.target().map_err(|error| error.at(destination))? else {
-                continue;
-            };
-            if files.contains(&file) {
-                return Err(Error::usage("two outputs have this path").at(destination));
-            }
-            files.push(file);
-        }
-        Ok(files)
     }
 }

@@ -4,14 +4,11 @@ use std::io::{ErrorKind, IsTerminal};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::Stage;
-use super::detect::detect;
-use super::import::import_checked;
 use super::plan::{Output, Plan};
-use crate::input::{Observer, Source};
-use crate::model::{Profile, Samples, Thread};
-use crate::output::{Destination, Opened, write_through};
-use crate::plugin::{Context, Kind};
+use crate::input::Observer;
+use crate::model::Profile;
+use crate::output::{Destination, Opened, commit_all, write_through};
+use crate::plugin::{Context, Part};
 use crate::wording::count;
 use crate::{Error, Result};
 
@@ -27,7 +24,7 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    fn observed<T>(
+    pub(super) fn observed<T>(
         &self,
         label: &str,
         bytes: Option<u64>,
@@ -60,7 +57,7 @@ impl Plan<'_> {
         // Told before the work where possible; a device is known only once it is open.
         for output in self.outputs.iter().filter(|output| output.destination == Destination::Stdout)
         {
-            spare_the_terminal(output, std::io::stdout().is_terminal())?;
+            check_terminal_output(output, std::io::stdout().is_terminal())?;
         }
         let profiles = self.profiles(options, cx)?;
         self.check_profile_count(profiles.len())?;
@@ -70,17 +67,15 @@ impl Plan<'_> {
         let mut outputs: Vec<&Output> = self.outputs.iter().collect();
         outputs.sort_by_key(|output| !matches!(output.destination, Destination::File(_)));
         let mut written = Vec::new();
-        for output in outputs {
+        for &output in &outputs {
             written.push((output, export(output, &profiles, options, cx)?));
             options.enforce_strictness(cx)?;
         }
-        let mut captured = Vec::new();
-        for (Output { destination, plugin, .. }, opened) in written {
-            let bytes = opened.commit().map_err(|error| error.at(destination))?;
-            match destination {
-                Destination::Memory => captured = bytes,
-                Destination::Stdout => {}
-                _ => cx.summarize(format!("wrote {destination} ({})", plugin.name)),
+        let opened = written.into_iter().map(|(output, opened)| (&output.destination, opened));
+        let captured = commit_all(opened)?;
+        for Output { destination, plugin, .. } in outputs {
+            if let Destination::File(_) | Destination::Device(_) = destination {
+                cx.summarize(format!("wrote {destination} ({})", plugin.name));
             }
         }
         Ok(captured)
@@ -88,24 +83,8 @@ impl Plan<'_> {
 
     /// Imports and transforms.
     fn profiles(&self, options: &RunOptions, cx: &mut Context) -> Result<Vec<Profile>> {
-        let mut profiles = Vec::new();
-        let mut formats = indexmap::IndexSet::new();
-        for input in self.inputs {
-            let (profile, format) =
-                cx.about(Some(self.label_of(input)), |cx| self.import(input, options, cx))?;
-            profiles.push(profile);
-            formats.insert(format);
-        }
-        let files = match self.inputs {
-            [input] => self.label_of(input),
-            inputs => count(inputs.len(), "file"),
-        };
-        cx.summarize(format!(
-            "read {files} ({}: {})",
-            Vec::from_iter(formats).join(", "),
-            contents(&profiles)
-        ));
-
+        let mut profiles = self.import_all(options, cx)?;
+        self.check_stem_paths(&profiles)?;
         self.skipped.tell(cx);
 
         for (plugin, transform) in &self.transforms {
@@ -121,36 +100,9 @@ impl Plan<'_> {
         }
         Ok(profiles)
     }
-
-    fn import(
-        &self,
-        input: &Stage,
-        options: &RunOptions,
-        cx: &mut Context,
-    ) -> Result<(Profile, &'static str)> {
-        let path = input.input_path();
-        let mut source = Source::open(path.as_deref(), options.max_input_bytes)?;
-        options.observed(&format!("read {}", self.label_of(input)), source.size(), || {
-            let plugin = match input.plugin {
-                Some(_) => self.setup.plugin_of(Kind::Importer, input)?,
-                None => detect(&self.setup.registry, &mut source)?.0,
-            };
-            let importer = self.setup.importer(plugin, &self.with_shared_options(plugin, input))?;
-            let mut profile = import_checked(&*importer, source, options.observer.clone(), cx)?;
-            let meta = &mut profile.meta;
-            (meta.path, meta.format, meta.side) = (path, Some(plugin.name), input.side);
-            meta.input_title.clone_from(&self.input_title);
-            Ok((profile, plugin.name))
-        })
-    }
-
-    fn label_of(&self, input: &Stage) -> String {
-        let path = || input.input_path().map(|path| path.display().to_string());
-        self.input_title.clone().or_else(path).unwrap_or("standard input".into())
-    }
 }
 
-fn spare_the_terminal(output: &Output, is_terminal: bool) -> Result<()> {
+fn check_terminal_output(output: &Output, is_terminal: bool) -> Result<()> {
     if is_terminal && !output.plugin.is_plain_text {
         let name = output.plugin.name;
         return Err(Error::usage(format!(
@@ -169,13 +121,17 @@ fn export(
     let writing = |error: Error| error.at(format!("writing {}", output.destination));
     let mut opened = output.destination.open().map_err(writing)?;
     let is_terminal = opened.is_terminal();
-    spare_the_terminal(output, is_terminal)?;
+    check_terminal_output(output, is_terminal)?;
     (cx.terminal, cx.color) = (is_terminal, is_terminal && options.color);
     cx.output_path = match &output.destination {
         Destination::File(path) => Some(path.clone()),
         _ => None,
     };
     output.plugin.note_losses(profiles, cx);
+    // A file that keeps the libraries can still be symbolicated later.
+    if output.plugin.parts().is_none_or(|parts| !parts.contains(&Part::Libraries)) {
+        cx.has_shown_addresses |= profiles.iter().any(has_addresses);
+    }
     let mut write = || {
         write_through(&mut opened, output.is_gzipped, |out| {
             output.exporter.export(profiles, out, cx)
@@ -195,8 +151,7 @@ fn export(
     }
 }
 
-fn contents(profiles: &[Profile]) -> String {
-    let threads = profiles.iter().flat_map(|profile| &profile.threads);
-    let amount = Samples::amount_in(threads.clone().flat_map(Thread::event_tables));
-    format!("{amount} in {}", count(threads.count(), "thread"))
+fn has_addresses(profile: &Profile) -> bool {
+    let frames = &profile.frames;
+    frames.ids().any(|frame| profile.lacks_name(frame) && frames.get(frame).lib.is_some())
 }

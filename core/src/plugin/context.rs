@@ -5,37 +5,16 @@ use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
+use super::messages::{Messages, Summary};
 use crate::Result;
 use crate::input::Observer;
-
-/// Messages, each once, with the subject that first gave it and how often it was given.
-#[derive(Debug, Default)]
-struct Counted(IndexMap<String, (Option<String>, usize)>);
-
-impl Counted {
-    fn add(&mut self, message: String, subject: &Option<String>) {
-        self.0.entry(message).or_insert_with(|| (subject.clone(), 0)).1 += 1;
-    }
-
-    fn lines(&self) -> Vec<String> {
-        let line = |(message, (subject, times)): (&String, &(Option<String>, usize))| {
-            let subject =
-                subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
-            let repeats = if *times > 1 { format!(" ({times} times)") } else { String::new() };
-            format!("{subject}{message}{repeats}")
-        };
-        self.0.iter().map(line).collect()
-    }
-}
 
 /// Collects what the stages of one run have to say.
 #[derive(Debug, Default)]
 pub struct Context {
-    warnings: Counted,
-    notes: Counted,
-    summary: Vec<String>,
+    warnings: Messages,
+    notes: Messages,
+    summary: Summary,
     tripped_gates: Vec<String>,
     /// The file that messages are about.
     subject: Option<String>,
@@ -46,6 +25,7 @@ pub struct Context {
     pub(crate) output_path: Option<PathBuf>,
     pub(crate) terminal: bool,
     pub(crate) color: bool,
+    pub(crate) has_shown_addresses: bool,
 }
 
 impl Context {
@@ -62,14 +42,13 @@ impl Context {
 
     /// Adds a few words, such as `demangled 12 names`, to the run's one-line summary.
     pub fn summarize(&mut self, words: impl Display) {
-        self.summary.push(words.to_string());
+        self.summary.add(words.to_string(), &self.subject);
     }
 
-    /// The same, unless another input or output has said just that.
-    pub(crate) fn summarize_once(&mut self, words: String) {
-        if !self.summary.contains(&words) {
-            self.summary.push(words);
-        }
+    /// The same for a number of things, which is added up over all inputs.
+    #[doc(hidden)]
+    pub fn tally(&mut self, verb: &'static str, number: usize, noun: &'static str) {
+        self.summary.tally(verb, number, noun);
     }
 
     /// Makes the run end with status 3, after all outputs have been written.
@@ -99,13 +78,19 @@ impl Context {
     }
 
     #[doc(hidden)]
-    pub fn summary(&self) -> &[String] {
-        &self.summary
+    pub fn summary(&self) -> Vec<String> {
+        self.summary.parts()
     }
 
     #[doc(hidden)]
     pub fn tripped_gates(&self) -> &[String] {
         &self.tripped_gates
+    }
+
+    /// Whether an output showed functions that are known only by their address in a library.
+    #[doc(hidden)]
+    pub fn has_shown_addresses(&self) -> bool {
+        self.has_shown_addresses
     }
 
     /// The file that is being written.
@@ -122,6 +107,19 @@ impl Context {
     #[doc(hidden)]
     pub fn observer(&self) -> &dyn Observer {
         self.observer.as_deref().unwrap_or(&())
+    }
+
+    /// An empty context for work on another thread.
+    pub(crate) fn fork(&self) -> Self {
+        let observer = AssertUnwindSafe(self.observer.clone());
+        Self { max_input_bytes: self.max_input_bytes, observer, ..Self::default() }
+    }
+
+    pub(crate) fn join(&mut self, forked: Self) {
+        self.warnings.append(forked.warnings);
+        self.notes.append(forked.notes);
+        self.summary.append(forked.summary);
+        self.tripped_gates.extend(forked.tripped_gates);
     }
 
     /// Names `subject` in the messages and the error of `work`.

@@ -2,6 +2,7 @@
 
 mod context;
 mod descriptor;
+mod messages;
 mod options;
 mod parts;
 mod traits;

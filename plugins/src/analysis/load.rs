@@ -99,7 +99,7 @@ impl<'a> Activity<'a> {
         }
     }
 
-    pub(crate) fn take_all_for_busy(&mut self) {
+    pub(crate) fn count_all_as_busy(&mut self) {
         self.samples.iter_mut().flatten().for_each(|sample| sample.is_idle = false);
     }
 

@@ -1,7 +1,6 @@
 //! Finds the thread that the user means.
 
 use profpipe_core::model::{Thread, ThreadId};
-use profpipe_core::wording::printable;
 use profpipe_core::{Error, Result};
 
 use super::load::Activity;
@@ -65,13 +64,10 @@ pub(crate) fn name_and_id(thread: &Thread) -> String {
 
 fn no_match(activity: &Activity, words: &str) -> Error {
     let ranked = activity.ranked_threads();
-    let mut message = format!("no thread matches `{words}`; ");
-    message += if ranked.is_empty() { "there are none" } else { "these are the threads:" };
-    for (id, _) in ranked.iter().take(THREADS_IN_ERROR) {
-        message += &format!("\n{}", printable(&name_and_id(&activity.profile.threads[*id])));
-    }
-    if ranked.len() > THREADS_IN_ERROR {
-        message += &format!("\nand {} that are less busy", ranked.len() - THREADS_IN_ERROR);
-    }
-    Error::new(message)
+    let list = if ranked.is_empty() { "there are none" } else { "these are the threads:" };
+    let shown = ranked.iter().take(THREADS_IN_ERROR);
+    let others = ranked.len() - shown.len();
+    Error::new(format!("no thread matches `{words}`; {list}"))
+        .followed_by(shown.map(|(id, _)| name_and_id(&activity.profile.threads[*id])))
+        .followed_by((others > 0).then(|| format!("and {others} that are less busy")))
 }

@@ -1,4 +1,4 @@
-//! Formats that are recognised only to tell the user the way round.
+//! Formats that are recognised only to tell the user a workaround.
 
 use profpipe_core::plugin::{Probe, UnreadEndings, UnreadFolder, UnreadFormat, is_file, is_folder};
 use profpipe_core::register;

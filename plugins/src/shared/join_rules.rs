@@ -24,8 +24,8 @@ pub(crate) trait JoinRules: Sync {
     /// The inputs are about to be joined: keep apart what would collide.
     fn separate(&self, profiles: &mut [Profile], cx: &mut Context);
 
-    /// `joined` has the metadata of the first input, and `rests` that of the others.
-    fn unite(&self, joined: &mut Profile, rests: &mut [Profile]);
+    /// `joined` has the metadata of the first input, and `others` that of the others.
+    fn unite(&self, joined: &mut Profile, others: &mut [Profile]);
 }
 
 inventory::collect!(&'static dyn JoinRules);

@@ -46,12 +46,11 @@ impl Transform for MergeThreads {
         ));
 
         for (name, ids) in groups.iter().filter(|(_, ids)| ids.len() > 1) {
-            check_weights(profile, ids)
-                .map_err(|error| error.at(format!("merge-threads, {}", excerpt(name))))?;
+            check_weights(profile, ids).map_err(|error| error.at(excerpt(name)))?;
             let first = &mut profile.threads[ids[0]];
             (first.name, first.original_name) = (name.clone(), None);
         }
-        join::threads::join(profile, groups.values(), cx);
+        join::threads::join(profile, groups.values(), cx)?;
         profile.compact();
         Ok(())
     }

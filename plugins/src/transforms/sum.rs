@@ -32,12 +32,12 @@ struct Sum {
 
 impl Transform for Sum {
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        *profile = self.sum(vec![std::mem::take(profile)], cx);
+        *profile = self.sum(vec![std::mem::take(profile)], cx)?;
         Ok(())
     }
 
     fn apply_all(&self, profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
-        Ok(vec![self.sum(profiles, cx)])
+        Ok(vec![self.sum(profiles, cx)?])
     }
 
     fn profiles_from(&self, _count: usize) -> usize {
@@ -46,7 +46,7 @@ impl Transform for Sum {
 }
 
 impl Sum {
-    fn sum(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Profile {
+    fn sum(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Profile> {
         // The sum of only some durations would make every rate too high.
         let duration: Option<f64> = profiles.iter().map(Profile::duration).sum();
         let dates = profiles.iter().filter_map(|profile| match profile.meta.start {
@@ -69,12 +69,12 @@ impl Sum {
             let pid = sum.processes[thread.process].pid.clone();
             namesakes.entry((pid, thread.tid.clone(), thread.name.clone())).or_default().push(id);
         }
-        join::threads::join(&mut sum, namesakes.values(), cx);
+        join::threads::join(&mut sum, namesakes.values(), cx)?;
         join_equal_stacks(&mut sum);
         tables_mut(&mut sum).for_each(join_equal_rows);
         sum.compact();
         cx.summarize(format!("summed {}", count(inputs, "profile")));
-        sum
+        Ok(sum)
     }
 }
 

@@ -189,6 +189,6 @@ fn a_small_file_cannot_spell_out_a_huge_profile() {
     let labels = vec![row(&[3, 5]); 20_000];
     let wordy = start().strings(&[&"x".repeat(100_000)]).sample(&[9], &[1], &labels);
     for profile in [deep, wordy] {
-        holding(profile).refuses(&["in"], 1, &["far more than a real one does"]);
+        holding(profile).refuses(&["in"], 1, &["than a real profile has"]);
     }
 }

@@ -54,7 +54,9 @@ impl Numbers {
         // A signed -1 has the bits of `NO_INDEX` already.
         let is_invalid =
             |&word: &u32| if are_signed { word.cast_signed() < -1 } else { word == NO_INDEX };
-        match words.iter().position(is_invalid) {
+        // Without an early exit, the first pass checks many at once.
+        let any_is_invalid = words.iter().fold(false, |any, word| any | is_invalid(word));
+        match any_is_invalid.then(|| words.iter().position(is_invalid)).flatten() {
             Some(row) => Err((row, widened(words[row], are_signed))),
             None => Ok(words),
         }

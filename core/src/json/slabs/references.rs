@@ -39,6 +39,11 @@ impl JsonReader {
         let mut text = Text::from_chunks(Vec::new());
         text.repairs = repairs;
         let mut reader = Self::new(text);
+        for slab in &unread {
+            if let Some(Slab::Json(json)) = slab {
+                reader.allowance.earn(json.len());
+            }
+        }
         reader.slabs =
             Some(Box::new(Slabs { unread, current: root, outer: Vec::new(), numbers: None }));
         reader.enter_slab(root).map(|()| reader)

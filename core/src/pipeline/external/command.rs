@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
+use crate::cleanup::{Leftover, Tracked, end_processes};
+use crate::input::unnamed_file;
 use crate::{Error, Result};
 
 const STDERR_BYTES_SHOWN: u64 = 4096;
@@ -33,24 +35,24 @@ pub(super) struct Ended {
 impl Command {
     pub(super) fn run(&self, mut input: File, max_bytes: u64) -> Result<Ended> {
         input.rewind()?;
-        let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let (mut stdout, mut stderr) = (unnamed_file()?, unnamed_file()?);
         let folder = std::path::absolute(Path::new(".").join(&self.folder))?;
         let is_path = Path::new(&self.program).components().nth(1).is_some();
-        let mut child = std::process::Command::new(if is_path {
-            folder.join(&self.program)
-        } else {
-            self.program.clone().into()
-        })
-        .args(&self.arguments)
-        .current_dir(folder)
-        .stdin(input)
-        .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?)
-        .spawn()
-        .map_err(|error| Error::new(format!("cannot start `{}`: {error}", self.program)))?;
+        let program =
+            if is_path { folder.join(&self.program) } else { self.program.clone().into() };
+        let mut command = std::process::Command::new(program);
+        command.args(&self.arguments).current_dir(folder).stdin(input);
+        command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        // In a group of its own, it can be ended with whatever it has started.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child =
+            Tracked::new(|| command.spawn(), |child| Leftover::Processes(child.id()))
+                .map_err(|error| Error::new(format!("cannot start `{}`: {error}", self.program)))?;
         let status = self.wait(&mut child, [&stdout, &stderr], max_bytes);
         if status.is_err() {
-            // It may have ended by itself meanwhile, which is as good.
+            end_processes(child.id());
+            // It may have left its group, or have ended by itself meanwhile.
             let _ = child.kill().and_then(|()| child.wait());
         }
         let output = status.and_then(|status| match status.success() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::command::Command;
-use crate::input::Source;
+use crate::input::{Source, spool, unnamed_file};
 use crate::model::Profile;
 use crate::output::write_through;
 use crate::pipeline::import::import_checked;
@@ -81,9 +81,9 @@ impl External {
         let ended = self.command.run(input, cx.max_input_bytes())?;
         match (ended.output.and_then(|output| take(output, cx)), ended.stderr) {
             (outcome, stderr) if stderr.is_empty() => outcome,
-            (Err(error), stderr) => {
-                Err(Error::new(format!("{error}\nits standard error:\n{stderr}")))
-            }
+            (Err(error), stderr) => Err(Error::new(error)
+                .followed_by(["its standard error:"])
+                .followed_by(stderr.lines())),
             (Ok(value), stderr) => {
                 stderr.lines().for_each(|line| cx.note(format!("{} says: {line}", self.name)));
                 Ok(value)
@@ -109,7 +109,7 @@ impl Reader {
 
 impl Writer {
     fn write(&self, profiles: &[Profile], cx: &mut Context) -> Result<File> {
-        let file = tempfile::tempfile()?;
+        let file = unnamed_file()?;
         // The command may pass names on to a terminal, but colour is for it to choose.
         cx.color = false;
         self.format.note_losses(profiles, cx);
@@ -121,8 +121,7 @@ impl Writer {
 impl Importer for (External, Reader) {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let (external, reader) = self;
-        let mut file = tempfile::tempfile()?;
-        io::copy(&mut input.bytes(), &mut file)?;
+        let file = spool(input.bytes())?;
         external
             .run(file, cx, |output, cx| reader.read(output, cx))
             .map_err(|error| error.at(external.name))

@@ -28,13 +28,13 @@ pub(crate) fn cpu_unit(meta: &Meta) -> Option<Unit> {
 /// What the model knows of a recording and these formats have no field for.
 #[derive(Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Circumstances {
+pub(crate) struct RecordingInfo {
     system: Option<System>,
     main_executable: Option<String>,
     pub on_cpu_only: bool,
 }
 
-impl Circumstances {
+impl RecordingInfo {
     pub(crate) fn of(profile: &Profile) -> Self {
         let meta = &profile.meta;
         Self {

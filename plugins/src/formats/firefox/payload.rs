@@ -25,7 +25,10 @@ pub(crate) const SCREENSHOT_URL: (&str, &str) = ("CompositorScreenshot", "url");
 
 /// The JSON pointer to a field of a payload.
 pub(crate) fn pointer_to(key: &str) -> String {
-    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+    match key.contains(['~', '/']) {
+        true => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+        false => ["/", key].concat(),
+    }
 }
 
 pub(crate) struct PayloadReader {
@@ -44,15 +47,16 @@ impl PayloadReader {
     }
 
     /// Goes by the payload's keys, so that a long schema does not slow down every payload.
-    fn string_pointers(&self, json: &Value) -> Vec<String> {
+    fn string_fields<'a>(&self, json: &'a Value) -> impl Iterator<Item = (String, &'a Value)> {
         let declared = json["type"].as_str().and_then(|kind| self.string_keys.get(kind));
-        let Some((declared, fields)) = declared.zip(json.as_object()) else { return Vec::new() };
-        fields.keys().filter(|key| declared.contains(*key)).map(|key| pointer_to(key)).collect()
+        let fields = json.as_object().into_iter().flatten();
+        let is_declared = move |key: &String| declared.is_some_and(|keys| keys.contains(key));
+        fields.filter(move |(key, _)| is_declared(key)).map(|(key, value)| (pointer_to(key), value))
     }
 
     /// Replaces text that stands where a string index belongs by the index that `index` gives.
     pub(crate) fn index_texts(&self, json: &mut Value, mut index: impl FnMut(&str) -> usize) {
-        for pointer in self.string_pointers(json) {
+        for pointer in Vec::from_iter(self.string_fields(json).map(|(pointer, _)| pointer)) {
             if let Some(value) = json.pointer_mut(&pointer)
                 && let Some(text) = value.as_str()
             {
@@ -69,18 +73,21 @@ impl PayloadReader {
         stack: impl Fn(usize) -> Option<StackId>,
     ) -> Result<Payload> {
         let kind = json["type"].as_str().unwrap_or_default();
-        let number_at = |pointer: &str| json.pointer(pointer).filter(|value| value.is_number());
+        // Unlike `Value::pointer`, this allocates nothing; our constants have no escapes.
+        let number_at = |pointer: &str| {
+            let mut keys = pointer[1..].split(['/']);
+            keys.try_fold(&json, |value, key| value.get(key)).filter(|value| value.is_number())
+        };
         let index = |number: &Value| number.as_u64().and_then(|index| usize::try_from(index).ok());
         let out_of_range = |pointer: &str, table: &str, number: &Value| {
             Error::new(format!("{table} index {number} is out of range")).at(&pointer[1..])
         };
         let mut typed: Vec<(Box<str>, Typed)> = Vec::new();
-        for pointer in &self.string_pointers(&json) {
-            if let Some(number) = number_at(pointer) {
-                let id = index(number).and_then(|index| strings.get(index));
-                let id = id.ok_or_else(|| out_of_range(pointer, "string", number))?;
-                typed.push((pointer[..].into(), Typed::String(*id)));
-            }
+        for (pointer, number) in self.string_fields(&json).filter(|(_, it)| it.is_number()) {
+            let id = index(number).and_then(|index| strings.get(index));
+            let id = id.ok_or_else(|| out_of_range(&pointer, "string", number))?;
+            typed.reserve_exact(1);
+            typed.push((pointer.into(), Typed::String(*id)));
         }
         if let Some(number) = number_at(CAUSE_STACK) {
             let id = index(number)

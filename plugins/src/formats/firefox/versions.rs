@@ -31,7 +31,7 @@ impl Versions {
     }
 
     /// Adds to the outcome of reading that the file is newer than we know, if it is.
-    pub fn judge(
+    pub fn mention_if_newer(
         &self,
         stated: Option<u64>,
         outcome: Result<Profile>,

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::formats::firefox::meta::Circumstances;
+use crate::formats::firefox::meta::RecordingInfo;
 use crate::formats::firefox::weights::WeightNotes;
 
 pub(super) const KEY: &str = "profpipe";
@@ -13,7 +13,8 @@ pub(super) const KEY: &str = "profpipe";
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct ProfileNotes {
-    pub circumstances: Circumstances,
+    #[serde(rename = "circumstances")]
+    pub recording: RecordingInfo,
     pub default_thread: Option<usize>,
     pub interval_is_made_up: bool,
     /// In milliseconds, where the times do not tell it.

@@ -117,7 +117,7 @@ impl Graph {
         *earlier += 1;
         let thread = self.builder.profile.threads.push(thread);
         self.thread = Some(thread);
-        self.nominate_main(thread, 2 * title.mainness());
+        self.nominate_main(thread, 2 * title.main_thread_score());
     }
 
     fn nominate_main(&mut self, thread: ThreadId, likelihood: u8) {

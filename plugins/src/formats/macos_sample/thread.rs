@@ -28,7 +28,7 @@ impl<'a> ThreadTitle<'a> {
     }
 
     /// How surely this is the main thread: 0 for not at all.
-    pub(super) fn mainness(&self) -> u8 {
+    pub(super) fn main_thread_score(&self) -> u8 {
         2 * u8::from(self.name == Some(MAIN_NAME)) + u8::from(self.queue == Some(MAIN_QUEUE))
     }
 

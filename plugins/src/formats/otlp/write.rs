@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use indexmap::IndexSet;
-use profpipe_core::Result;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Exporter};
+use profpipe_core::{Error, Result};
 use prost::Message;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -29,8 +29,7 @@ impl Exporter for OtlpExporter {
         for profile in profiles {
             let mut bytes = Vec::new();
             crate::formats::pprof::write::write(profile, self.weight.as_deref(), &mut bytes, cx)?;
-            let data =
-                translated(pprof::Profile::decode(&*bytes).map_err(profpipe_core::Error::new)?);
+            let data = translated(pprof::Profile::decode(&*bytes).map_err(Error::new)?)?;
             if is_json {
                 serde_json::to_writer(&mut *out, &data)?;
                 out.write_all(b"\n")?;
@@ -43,8 +42,8 @@ impl Exporter for OtlpExporter {
 }
 
 /// Our pprof ids count from 1, and so are the indexes of tables that start with an empty entry.
-fn translated(mut file: pprof::Profile) -> wire::ProfilesData {
-    let mut tables = Tables::new(std::mem::take(&mut file.string_table));
+fn translated(mut file: pprof::Profile) -> Result<wire::ProfilesData> {
+    let mut tables = Tables::new(file.string_table.drain(..).map(Vec::from).collect());
     tables.add_code(&file);
     let mut attribute_indices = Vec::new();
     if !file.comment.is_empty() {
@@ -63,15 +62,19 @@ fn translated(mut file: pprof::Profile) -> wire::ProfilesData {
     let mut order = Vec::from_iter(0..file.sample_type.len());
     let named = file.sample_type.iter().position(|kind| kind.name == file.default_sample_type);
     order[..named.map_or(file.sample_type.len(), |it| it + 1)].rotate_right(1);
-    let samples = Vec::from_iter(file.sample.iter().map(|sample| tables.sample(sample)));
+    let mut samples = Vec::new();
+    for bytes in std::mem::take(&mut file.sample) {
+        let sample = pprof::Sample::decode(&*bytes).map_err(Error::new)?;
+        samples.push((tables.sample(&sample), sample.value));
+    }
     let value_type = |it: pprof::ValueType| wire::ValueType {
         type_strindex: it.name as i32,
         unit_strindex: it.unit as i32,
     };
     let profiles = order.iter().map(|&column| wire::Profile {
         sample_type: value_type(file.sample_type[column]),
-        samples: (samples.iter().zip(&file.sample))
-            .map(|(sample, of)| wire::Sample { values: vec![of.value[column]], ..sample.clone() })
+        samples: (samples.iter())
+            .map(|(sample, values)| wire::Sample { values: vec![values[column]], ..sample.clone() })
             .collect(),
         time_unix_nano: file.time_nanos as u64,
         duration_nano: file.duration_nanos as u64,
@@ -91,7 +94,7 @@ fn translated(mut file: pprof::Profile) -> wire::ProfilesData {
         profiles: profiles.collect(),
     };
     let resource = wire::ResourceProfiles { scope_profiles: vec![scope], ..Default::default() };
-    wire::ProfilesData { resource_profiles: vec![resource], dictionary: tables.finish() }
+    Ok(wire::ProfilesData { resource_profiles: vec![resource], dictionary: tables.finish() })
 }
 
 fn list(values: impl Iterator<Item = AnyValue>) -> AnyValue {

@@ -98,8 +98,8 @@ impl<'a, 'b> Rows<'a, 'b> {
             )?;
         }
         // The second round only interns.
-        all.work_off();
-        all.work_off();
+        all.process_batch();
+        all.process_batch();
         Ok(all.finish())
     }
 
@@ -136,12 +136,12 @@ impl<'a, 'b> Rows<'a, 'b> {
             });
         }
         if self.batch.len() >= BATCH_BYTES {
-            self.work_off();
+            self.process_batch();
         }
         Ok(())
     }
 
-    fn work_off(&mut self) {
+    fn process_batch(&mut self) {
         let walk = |Waiting { bytes, mode, event, rows }: &Waiting| -> Option<Walked> {
             let event = &self.events.all[*event];
             let sample =

@@ -2,6 +2,7 @@
 //! and 0 stands for no text and for no id.
 
 use prost::Message;
+use prost::bytes::Bytes;
 
 /// Our comment in a profile whose period type does not say this.
 pub(in crate::formats) const ON_CPU_ONLY: &str = "Threads were sampled only while on the CPU";
@@ -10,8 +11,9 @@ pub(in crate::formats) const ON_CPU_ONLY: &str = "Threads were sampled only whil
 pub(in crate::formats) struct Profile {
     #[prost(message, repeated, tag = "1")]
     pub sample_type: Vec<ValueType>,
-    #[prost(message, repeated, tag = "2")]
-    pub sample: Vec<Sample>,
+    /// Each an encoded [`Sample`]: decoded all at once, they take several times the memory.
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub sample: Vec<Bytes>,
     #[prost(message, repeated, tag = "3")]
     pub mapping: Vec<Mapping>,
     #[prost(message, repeated, tag = "4")]
@@ -19,8 +21,8 @@ pub(in crate::formats) struct Profile {
     #[prost(message, repeated, tag = "5")]
     pub function: Vec<Function>,
     /// Bytes, because Go does not check that its strings are UTF-8.
-    #[prost(bytes = "vec", repeated, tag = "6")]
-    pub string_table: Vec<Vec<u8>>,
+    #[prost(bytes = "bytes", repeated, tag = "6")]
+    pub string_table: Vec<Bytes>,
     #[prost(int64, tag = "7")]
     pub drop_frames: i64,
     #[prost(int64, tag = "8")]

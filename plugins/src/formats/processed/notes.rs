@@ -5,7 +5,7 @@ use profpipe_core::model::{Unit, WeightType};
 use serde::{Deserialize, Serialize};
 
 use super::labels::StoredLabel;
-use crate::formats::firefox::meta::Circumstances;
+use crate::formats::firefox::meta::RecordingInfo;
 use crate::formats::firefox::weights::{WeightNotes, js_allocations, native_allocations};
 
 pub(super) const KEY: &str = "profpipe";
@@ -20,7 +20,8 @@ pub(super) const ALLOCATIONS: [Allocations; 2] =
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct ProfileNotes {
     #[serde(skip_serializing_if = "is_default")]
-    pub circumstances: Option<Circumstances>,
+    #[serde(rename = "circumstances")]
+    pub recording: Option<RecordingInfo>,
     #[serde(skip_serializing_if = "is_default")]
     pub default_thread: Option<usize>,
     #[serde(skip_serializing_if = "is_default")]

@@ -56,7 +56,7 @@ impl<'a> Sides<'a> {
         if activities.iter().flatten().any(|it| it.has_kernel_frames) {
             let unknown =
                 activities.iter_mut().flatten().filter(|it| it.profile.meta.system.is_none());
-            unknown.for_each(Activity::take_all_for_busy);
+            unknown.for_each(Activity::count_all_as_busy);
         }
         let [base, new] = activities.map(|all| {
             on_one_scale(

@@ -45,7 +45,7 @@ struct Peek {
 }
 
 #[derive(Serialize)]
-struct Closeup<'a> {
+struct FunctionDetails<'a> {
     #[serde(flatten)]
     summary: Summary<'a>,
     functions: Vec<Peeked<'a>>,
@@ -81,12 +81,12 @@ impl Exporter for Peek {
                 line.source = line.file.and_then(|file| sources.line(file, line.line));
             }
             let (summary, pattern) = (Summary::new(&selection), self.pattern.as_str());
-            Closeup { summary, functions, omitted, pattern }.write(&self.settings, out, cx)
+            FunctionDetails { summary, functions, omitted, pattern }.write(&self.settings, out, cx)
         })
     }
 }
 
-impl Report for Closeup<'_> {
+impl Report for FunctionDetails<'_> {
     fn page(&self) -> Page {
         let (summary, mut tables) = (&self.summary, Vec::new());
         let both = |own, total| [own, total].map(|weight| summary.cells(weight)).concat();

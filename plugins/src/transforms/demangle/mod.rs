@@ -8,7 +8,6 @@ mod tests;
 
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Plugin, Transform};
-use profpipe_core::wording::count;
 use profpipe_core::{Result, register};
 use serde::Deserialize;
 
@@ -30,7 +29,7 @@ impl Transform for Demangle {
             }
         }
         if renamed > 0 {
-            cx.summarize(format!("demangled {}", count(renamed, "name")));
+            cx.tally("demangled", renamed, "name");
         }
         Ok(())
     }

@@ -26,17 +26,17 @@ pub(super) fn prepare(profiles: &mut [Profile]) {
     }
 }
 
-/// `merged` has the metadata of the first input, and `rests` that of the others.
-pub(super) fn unite(merged: &mut Profile, rests: Vec<Profile>) {
+/// `merged` has the metadata of the first input, and `others` that of the others.
+pub(super) fn unite(merged: &mut Profile, others: Vec<Profile>) {
     let mut systems =
-        merged.meta.system.into_iter().chain(rests.iter().flat_map(|r| r.meta.system));
+        merged.meta.system.into_iter().chain(others.iter().flat_map(|it| it.meta.system));
     let system = systems.next().filter(|&first| systems.all(|system| system == first));
     merged.meta.system = system;
     // A report on one input's thread would pass for one on the whole.
     merged.meta.default_thread = None;
     merged.meta.merged_from.extend(merged.meta.path.take());
-    for rest in rests {
-        add(&mut merged.meta, rest.meta);
+    for other in others {
+        add(&mut merged.meta, other.meta);
     }
     for thread in merged.threads.iter_mut() {
         thread.own_system.take_if(|own| *own == system);

@@ -23,10 +23,10 @@ pub(super) fn profiles(mut profiles: Vec<Profile>, cx: &mut Context) -> Profile 
 
     let mut profiles = profiles.into_iter();
     let mut builder = Builder::resume(profiles.next().unwrap_or_default());
-    let mut rests: Vec<Profile> = profiles.map(|profile| builder.absorb(profile)).collect();
+    let mut others = builder.absorb_all(profiles.collect());
     let mut joined = builder.finish();
-    formats.iter().for_each(|rules| rules.unite(&mut joined, &mut rests));
-    meta::unite(&mut joined, rests);
+    formats.iter().for_each(|rules| rules.unite(&mut joined, &mut others));
+    meta::unite(&mut joined, others);
     joined
 }
 

@@ -5,9 +5,36 @@ use profpipe_core::model::{
     Column, Columns, CpuDeltas, Markers, Phase, Samples, Thread, WeightType, Weights,
 };
 use profpipe_core::plugin::Context;
+use profpipe_core::wording::count;
+use profpipe_core::{Error, Result};
 use serde_json::Value;
 
 use crate::transforms::reshaping::partners;
+
+/// A column that only some threads have is padded for the others, so threads that each have their
+/// own would take the square of their number in memory.
+pub(super) fn check_columns<'a>(threads: impl Iterator<Item = &'a Thread>) -> Result<()> {
+    const USUAL_COLUMNS: usize = 8;
+    const HARMLESS_CELLS: usize = 1 << 20;
+    let (mut names, mut rows, mut cells) = (IndexSet::<&String>::new(), 0, 0);
+    for thread in threads {
+        let tables = thread.sample_tables().map(|it| (&it.columns, &it.weights[..], it.len()));
+        let markers = (&thread.markers.columns, &[][..], thread.markers.len());
+        for (columns, weights, length) in tables.chain([markers]) {
+            names.extend(columns.keys().chain(weights.iter().map(|it| &it.kind.name)));
+            rows += length;
+            cells += length * (columns.len() + weights.len());
+        }
+    }
+    if names.len().saturating_sub(USUAL_COLUMNS).saturating_mul(rows) <= HARMLESS_CELLS + 4 * cells
+    {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "the threads have {} between them, too many to join; keep only some with `-t threads`",
+        count(names.len(), "different column")
+    )))
+}
 
 /// `filled` are tables with rows, at least one, and of one default weight.
 pub(super) fn join_samples(filled: &[&Samples], cx: &mut Context) -> Samples {

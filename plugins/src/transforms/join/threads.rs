@@ -1,6 +1,7 @@
 //! Makes one thread of each group of threads.
 
 use indexmap::IndexMap;
+use profpipe_core::Result;
 use profpipe_core::model::{Profile, Samples, Thread, ThreadId, WeightType};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::excerpt;
@@ -12,9 +13,11 @@ pub(in crate::transforms) fn join<'a>(
     profile: &mut Profile,
     groups: impl Iterator<Item = &'a Vec<ThreadId>>,
     cx: &mut Context,
-) {
+) -> Result<()> {
     let mut successors: Vec<ThreadId> = profile.threads.ids().collect();
     for ids in groups.filter(|ids| ids.len() > 1) {
+        tables::check_columns(ids.iter().map(|&id| &profile.threads[id]))
+            .map_err(|error| error.at(excerpt(&profile.threads[ids[0]].name)))?;
         warn_of_mixed_time(profile, ids, cx);
         let system = profile.system_of(&profile.threads[ids[0]]);
         let system = system
@@ -29,6 +32,7 @@ pub(in crate::transforms) fn join<'a>(
         profile.threads[ids[0]] = joined;
     }
     profile.remove_threads(|thread| Some(successors[thread.index()]));
+    Ok(())
 }
 
 fn warn_of_mixed_time(profile: &Profile, ids: &[ThreadId], cx: &mut Context) {

@@ -10,7 +10,6 @@ mod tests;
 
 use profpipe_core::model::{FuncId, Profile};
 use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
-use profpipe_core::wording::count;
 use profpipe_core::{Result, register};
 use serde::Deserialize;
 
@@ -51,7 +50,7 @@ impl Transform for LeanDemangle {
             profile.rename_func(*func, name);
         }
         if !names.is_empty() {
-            cx.summarize(format!("demangled {}", count(names.len(), "Lean name")));
+            cx.tally("demangled", names.len(), "Lean name");
         }
         Ok(())
     }

@@ -20,7 +20,6 @@ use std::path::PathBuf;
 
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, OptionSpec, OptionType, Plugin, Transform};
-use profpipe_core::wording::count;
 use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 
@@ -118,7 +117,7 @@ impl Transform for Symbolicate {
         if resolved > 0 {
             // While this is false, the viewer symbolicates again and wipes demangled names.
             profile.meta.symbolicated = Some(true);
-            cx.summarize(format!("resolved {}", count(resolved, "address")));
+            cx.tally("resolved", resolved, "address");
         }
         gaps.tell(profile, &pending, &self.advice(), cx);
         Ok(())

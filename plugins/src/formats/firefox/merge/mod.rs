@@ -53,15 +53,15 @@ impl JoinRules for FirefoxRules {
         }
     }
 
-    fn unite(&self, joined: &mut Profile, rests: &mut [Profile]) {
+    fn unite(&self, joined: &mut Profile, others: &mut [Profile]) {
         // It takes the choice between JavaScript and native frames from the viewer.
         const ONE_STACK_TYPE: &str = "usesOnlyOneStackType";
-        for rest in rests {
-            if joined.meta.firefox().get(ONE_STACK_TYPE) != rest.meta.firefox().get(ONE_STACK_TYPE)
+        for other in others {
+            if joined.meta.firefox().get(ONE_STACK_TYPE) != other.meta.firefox().get(ONE_STACK_TYPE)
             {
                 joined.meta.firefox_mut().remove(ONE_STACK_TYPE);
             }
-            for (key, value) in std::mem::take(rest.firefox_mut()) {
+            for (key, value) in std::mem::take(other.firefox_mut()) {
                 match (&*key, joined.firefox_mut().get_mut(&key), value) {
                     ("pages", Some(Value::Array(pages)), Value::Array(more)) => pages.extend(more),
                     ("profilingLog", Some(Value::Object(logs)), Value::Object(more)) => {

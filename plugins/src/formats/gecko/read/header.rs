@@ -13,7 +13,7 @@ use super::code::origin;
 use super::old_schemas;
 use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::take;
-use crate::formats::firefox::meta::{self, Circumstances};
+use crate::formats::firefox::meta::{self, RecordingInfo};
 use crate::formats::firefox::payload::PayloadReader;
 use crate::formats::firefox::schema;
 use crate::formats::firefox::versions::Versions;
@@ -65,7 +65,7 @@ impl Header {
         meta.symbolicated = Some(has_names);
         let sampler = Sampler {
             on_cpu_only: match &notes {
-                Some(notes) => notes.circumstances.on_cpu_only,
+                Some(notes) => notes.recording.on_cpu_only,
                 None => categories.are_those_of_perf() || meta::is_imported_from_perf(meta),
             },
             has_interval: meta.interval.is_some()
@@ -93,13 +93,13 @@ impl Header {
     pub(super) fn finish(self, profile: &mut Profile) {
         profile.marker_schemas = self.schemas;
         let Some(notes) = self.notes else {
-            Circumstances::implied_by(profile).apply_to(&mut profile.meta);
+            RecordingInfo::implied_by(profile).apply_to(&mut profile.meta);
             if self.categories.are_those_of_perf() {
                 profile.meta.system = Some(System::Linux);
             }
             return;
         };
-        notes.circumstances.apply_to(&mut profile.meta);
+        notes.recording.apply_to(&mut profile.meta);
         profile.meta.interval.take_if(|_| notes.interval_is_made_up);
         profile.meta.duration = notes.duration;
         let default_thread = notes.default_thread.filter(|&index| index < profile.threads.len());

@@ -37,7 +37,7 @@ impl Importer for GeckoImporter {
         let mut document = Document::default();
         let outcome = document.read(input.json());
         let outcome = outcome.and_then(|()| into_profile(&mut document, named_process, cx));
-        VERSIONS.judge(document.stated_version, outcome, cx)
+        VERSIONS.mention_if_newer(document.stated_version, outcome, cx)
     }
 }
 

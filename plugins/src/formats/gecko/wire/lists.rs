@@ -131,7 +131,7 @@ impl Lists {
                 let name = json.parse()?;
                 Some(ListedMarker { name, time: None, data: Value::Null, rest: Extra::new() })
             }
-            _ => json.parse()?,
+            _ => json.carried()?,
         };
         let sample = is_in_sample.then_some(self.samples.len());
         self.markers.extend(marker.map(|marker| (marker, sample)));

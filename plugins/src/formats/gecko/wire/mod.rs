@@ -18,6 +18,8 @@ use super::WRAPPER_FORMAT;
 
 /// Firefox nests processes one deep. The limit bounds the recursion.
 const DEEPEST_NESTING: usize = 24;
+/// Roughly the memory that even an empty thread or process takes.
+const THREAD_BYTES: usize = 2 << 10;
 
 #[derive(Default)]
 pub(super) struct Document {
@@ -66,6 +68,7 @@ impl Document {
     }
 
     fn read_process(&mut self, json: &mut JsonReader, depth: usize) -> Result<()> {
+        json.spend(THREAD_BYTES)?;
         self.processes.push(WireProcess::default());
         self.read_into(json, self.processes.len() - 1, depth)
     }
@@ -76,7 +79,8 @@ impl Document {
         }
         match json.peek()? {
             Some(b'"') => {
-                let mut inner = JsonReader::from_text(json.parse()?);
+                let text = json.parse()?;
+                let mut inner = json.embedded(text);
                 let outcome = self.read_into(&mut inner, process, depth + 1);
                 let outcome = outcome.and_then(|()| inner.finish());
                 outcome.map_err(|error| json.error(error.at("in the JSON of this string")))
@@ -96,7 +100,7 @@ impl Document {
                 let mut meta: Option<Extra> = None;
                 json.object(|json, key| match key {
                     "meta" => {
-                        meta = json.parse()?;
+                        meta = json.carried()?;
                         let version = || meta.as_ref()?.get("version")?.as_u64();
                         self.stated_version = self.stated_version.or_else(version);
                         Ok(())
@@ -119,7 +123,7 @@ impl Document {
     ) -> Result<()> {
         let process = &mut self.processes[at];
         match key {
-            "format" => match json.parse::<Value>()?.as_str() {
+            "format" => match json.carried::<Value>()?.as_str() {
                 Some(format) if format != WRAPPER_FORMAT && format.starts_with("profile") => {
                     return Err(
                         json.error(format!("the format {} is not supported", excerpt(format)))
@@ -138,10 +142,10 @@ impl Document {
             "counters" => process.counters = json.list(WireCounter::read)?,
             "profilerOverhead" => process.overhead = Some(WireCounter::read(json)?),
             "sources" => process.sources = Table::read(json, key)?,
-            "pages" => process.pages = json.list(JsonReader::parse)?,
-            "pausedRanges" => process.paused_ranges = json.parse()?,
+            "pages" => process.pages = json.list(JsonReader::carried)?,
+            "pausedRanges" => process.paused_ranges = json.carried()?,
             "profilingLog" | "profileGatheringLog" => {
-                process.logs.insert(key.into(), json.parse()?);
+                process.logs.insert(key.into(), json.carried()?);
             }
             _ => json.skip()?,
         }
@@ -180,18 +184,19 @@ impl Document {
 
 fn read_libs(json: &mut JsonReader) -> Result<Vec<Extra>> {
     if json.peek()? != Some(b'"') {
-        return json.list(JsonReader::parse);
+        return json.list(JsonReader::carried);
     }
     let text: String = json.parse()?;
     if text.trim().is_empty() {
         return Ok(Vec::new());
     }
-    let libs = JsonReader::from_text(text).list(JsonReader::parse);
+    let libs = json.embedded(text).list(JsonReader::carried);
     libs.map_err(|error| json.error(error.at("in the JSON of this string")))
 }
 
 impl WireThread {
     fn read(json: &mut JsonReader) -> Result<Self> {
+        json.spend(THREAD_BYTES)?;
         let mut thread = Self::default();
         let mut lists = Lists::default();
         let mut has_samples = false;
@@ -210,7 +215,7 @@ impl WireThread {
                     let text = |json: &mut JsonReader| json.parse().map(Option::unwrap_or_default);
                     thread.strings = json.list(text)?;
                 }
-                _ => drop(thread.fields.insert(key.into(), json.parse()?)),
+                _ => drop(thread.fields.insert(key.into(), json.carried()?)),
             }
             Ok(())
         })?;
@@ -224,6 +229,7 @@ impl WireThread {
 
 impl WireCounter {
     fn read(json: &mut JsonReader) -> Result<Self> {
+        json.spend(size_of::<Self>())?;
         let mut counter = Self::default();
         json.object(|json, key| match key {
             "samples" => counter.read_samples(json, key),
@@ -232,7 +238,7 @@ impl WireCounter {
                 json.array(|json| json.object(|json, key| counter.read_samples(json, key)))
             }
             "sample_groups" => json.object(|json, key| counter.read_samples(json, key)),
-            _ => json.parse().map(|value| drop(counter.fields.insert(key.into(), value))),
+            _ => json.carried().map(|value| drop(counter.fields.insert(key.into(), value))),
         })?;
         Ok(counter)
     }

@@ -19,7 +19,7 @@ use super::notes::{self, ProfileNotes};
 use crate::formats::firefox::categories::CategoryList;
 use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::members;
-use crate::formats::firefox::meta::Circumstances;
+use crate::formats::firefox::meta::RecordingInfo;
 use crate::formats::firefox::schema;
 use crate::formats::firefox::weights::Sampler;
 
@@ -69,7 +69,7 @@ impl SymExporter {
 fn meta(profile: &Profile, categories: &CategoryList) -> Extra {
     let meta = &profile.meta;
     let notes = ProfileNotes {
-        circumstances: Circumstances::of(profile),
+        recording: RecordingInfo::of(profile),
         default_thread: meta.default_thread.map(ThreadId::index),
         interval_is_made_up: meta.interval.is_none(),
         duration: profile.duration().filter(|_| profile.duration() != profile.duration_by_times()),

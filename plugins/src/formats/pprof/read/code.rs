@@ -5,7 +5,7 @@ use profpipe_core::model::{
     SymbolId, is_address,
 };
 use profpipe_core::{Error, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::texts::Texts;
 use super::wire;
@@ -13,6 +13,8 @@ use crate::shared::callers::as_caller;
 
 /// Roughly what a stack row takes while it is interned.
 const STACK_ROW_BYTES: usize = 32;
+/// So few are found again faster than in `Code::inlined`, and cannot take much memory.
+const FRAMES_WORTH_WALKING: usize = 2;
 
 pub(in crate::formats) struct Code {
     /// The frames of each location, outermost first.
@@ -21,6 +23,8 @@ pub(in crate::formats) struct Code {
     nameless_callers: FxHashMap<u64, FrameId>,
     /// Saves walking a location's inlined calls again under the same callers.
     inlined: FxHashMap<(Option<StackId>, u64), Option<StackId>>,
+    /// The last sample's callers, root first, of which the next sample shares most.
+    recent_callers: Vec<(u64, Option<StackId>)>,
 }
 
 impl Code {
@@ -29,6 +33,7 @@ impl Code {
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<Self> {
+        builder.reserve_code(file.function.len(), file.location.len());
         let mappings =
             by_id("mapping", &file.mapping, |row| row.id, |row| Mapped::read(row, builder, texts))?;
         let functions = by_id(
@@ -54,7 +59,12 @@ impl Code {
         let profile = &mut builder.profile;
         let has_names = profile.funcs.ids().any(|func| !is_address(profile.func_name(func)));
         profile.meta.symbolicated = Some(has_names || profile.funcs.is_empty());
-        Ok(Self { locations, nameless_callers, inlined: FxHashMap::default() })
+        Ok(Self {
+            locations,
+            nameless_callers,
+            inlined: FxHashMap::default(),
+            recent_callers: Vec::new(),
+        })
     }
 
     pub(in crate::formats) fn stack(
@@ -63,22 +73,41 @@ impl Code {
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<Option<StackId>> {
-        leaf_first.iter().enumerate().rev().try_fold(None, |callers, (position, &id)| {
-            if let Some(&caller) = self.nameless_callers.get(&id).filter(|_| position > 0) {
-                return Ok(Some(builder.stack(callers, caller)));
-            }
-            let frames = find("location", &self.locations, id)?;
-            if let [frame] = frames[..] {
-                return Ok(Some(builder.stack(callers, frame)));
-            }
-            if let Some(&stack) = self.inlined.get(&(callers, id)) {
-                return Ok(stack);
-            }
-            texts.spend(frames.len() * STACK_ROW_BYTES)?;
-            let stack = frames.iter().fold(callers, |at, &frame| Some(builder.stack(at, frame)));
-            self.inlined.insert((callers, id), stack);
-            Ok(stack)
-        })
+        let Some((&leaf, callers)) = leaf_first.split_first() else { return Ok(None) };
+        let pairs = self.recent_callers.iter().zip(callers.iter().rev());
+        let shared = pairs.take_while(|((known, _), id)| known == *id).count();
+        self.recent_callers.truncate(shared);
+        let mut stack = self.recent_callers.last().and_then(|&(_, stack)| stack);
+        for &id in callers.iter().rev().skip(shared) {
+            stack = match self.nameless_callers.get(&id) {
+                Some(&caller) => Some(builder.stack(stack, caller)),
+                None => self.call(stack, id, builder, texts)?,
+            };
+            self.recent_callers.push((id, stack));
+        }
+        self.call(stack, leaf, builder, texts)
+    }
+
+    #[inline]
+    fn call(
+        &mut self,
+        callers: Option<StackId>,
+        location: u64,
+        builder: &mut Builder,
+        texts: &mut Texts,
+    ) -> Result<Option<StackId>> {
+        let frames = find("location", &self.locations, location)?;
+        let append = |builder: &mut Builder| {
+            frames.iter().fold(callers, |at, &frame| Some(builder.stack(at, frame)))
+        };
+        if frames.len() <= FRAMES_WORTH_WALKING {
+            return Ok(append(builder));
+        }
+        if let Some(&stack) = self.inlined.get(&(callers, location)) {
+            return Ok(stack);
+        }
+        texts.spend(frames.len() * STACK_ROW_BYTES)?;
+        Ok(*self.inlined.entry((callers, location)).or_insert(append(builder)))
     }
 }
 
@@ -88,7 +117,7 @@ fn by_id<Row, T>(
     id_of: impl Fn(&Row) -> u64,
     mut read: impl FnMut(&Row) -> Result<T>,
 ) -> Result<FxHashMap<u64, T>> {
-    let mut table = FxHashMap::default();
+    let mut table = FxHashMap::with_capacity_and_hasher(rows.len(), FxBuildHasher);
     for row in rows {
         let id = id_of(row);
         let value = read(row).map_err(|error| error.at(format!("{what} {id}")))?;

@@ -12,6 +12,7 @@ use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
 use prost::Message;
+use prost::bytes::Bytes;
 use serde::Deserialize;
 
 pub(in crate::formats) use self::code::Code;
@@ -22,6 +23,9 @@ use super::original::Original;
 use super::wire;
 use crate::shared::event_tables::{EventTables, Row};
 
+/// Roughly the memory that one takes.
+const SAMPLE_TYPE_BYTES: usize = 1 << 10;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct PprofImporter {}
@@ -30,9 +34,9 @@ impl Importer for PprofImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let mut bytes = Vec::new();
         input.bytes().read_to_end(&mut bytes)?;
-        let file = decode(&bytes)?;
-        let mut texts = Texts::new(&file.string_table, bytes.len(), cx)?;
-        drop(bytes);
+        let (size, file) = (bytes.len(), decode(bytes.into())?);
+        let mut texts = Texts::new(&file.string_table, size, cx)?;
+        texts.spend(file.sample_type.len().saturating_mul(SAMPLE_TYPE_BYTES))?;
 
         let original = original(&file, &mut texts)?;
         let mut kinds = weights::types(&original)?;
@@ -43,9 +47,12 @@ impl Importer for PprofImporter {
         let mut code = Code::read(&file, &mut builder, &mut texts)
             .map_err(|error| with_likely_cause(error, &file))?;
         let (mut threads, mut tables) = (Threads::default(), EventTables::default());
-        for (number, sample) in file.sample.iter().enumerate() {
+        let mut sample = wire::Sample::default();
+        for (number, bytes) in file.sample.iter().enumerate() {
             let mut add = || {
-                let mut weights = weights_of(sample, kinds.len())?;
+                sample.clear();
+                sample.merge(&bytes[..]).map_err(damaged)?;
+                let mut weights = weights_of(&sample, kinds.len())?;
                 weights[..=default].rotate_right(1);
                 let stack = code.stack(&sample.location_id, &mut builder, &mut texts)?;
                 let (thread, labels) =
@@ -67,12 +74,14 @@ impl Importer for PprofImporter {
     }
 }
 
-fn decode(bytes: &[u8]) -> Result<wire::Profile> {
-    let mut rest = bytes;
-    wire::Profile::decode(&mut rest).map_err(|error| {
-        Error::new(format!("the file is cut short or damaged: {error}"))
-            .at(format!("byte {}", bytes.len() - rest.len()))
-    })
+fn decode(bytes: Bytes) -> Result<wire::Profile> {
+    let mut rest = bytes.clone();
+    wire::Profile::decode(&mut rest)
+        .map_err(|error| damaged(error).at(format!("byte {}", bytes.len() - rest.len())))
+}
+
+fn damaged(error: prost::DecodeError) -> Error {
+    Error::new(format!("the file is cut short or damaged: {error}"))
 }
 
 fn with_likely_cause(error: Error, file: &wire::Profile) -> Error {

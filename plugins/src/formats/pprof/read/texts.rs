@@ -9,29 +9,33 @@ use profpipe_core::{Error, Result};
 pub(in crate::formats) struct Texts<'a> {
     texts: Vec<Cow<'a, str>>,
     interned: Vec<Option<StrId>>,
-    /// Texts and inlined calls are stored once and referred to often, so spelling them out could
-    /// take the square of the file's size. These are the bytes still allowed for that.
+    /// Texts, sample types and inlined calls are stored once and referred to often, so spelling
+    /// them out could take the square of the file's size. These are the bytes still allowed for that.
     allowance: usize,
 }
 
 impl<'a> Texts<'a> {
     pub(in crate::formats) fn new(
-        table: &'a [Vec<u8>],
+        table: &'a [impl AsRef<[u8]>],
         file_size: usize,
         cx: &mut Context,
     ) -> Result<Self> {
         match table.first() {
             None => return Err(Error::new("the file has no string table; it may be cut short")),
-            Some(first) if !first.is_empty() => {
+            Some(first) if !first.as_ref().is_empty() => {
                 return Err(Error::new("the string table does not start with an empty string"));
             }
             Some(_) => {}
         }
-        let texts: Vec<_> = table.iter().map(|bytes| String::from_utf8_lossy(bytes)).collect();
+        // The lossy check is several times slower.
+        let lossy = |bytes| {
+            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
+        };
+        let texts: Vec<_> = table.iter().map(|bytes| lossy(bytes.as_ref())).collect();
         if texts.iter().any(|text| matches!(text, Cow::Owned(_))) {
             cx.warn("some text is not valid UTF-8, and was replaced by U+FFFD");
         }
-        let allowance = file_size.saturating_mul(256).saturating_add(64 << 20);
+        let allowance = file_size.saturating_mul(80).saturating_add(32 << 20);
         Ok(Self { interned: vec![None; texts.len()], texts, allowance })
     }
 
@@ -62,7 +66,7 @@ impl<'a> Texts<'a> {
 
     pub(in crate::formats) fn spend(&mut self, bytes: usize) -> Result<()> {
         self.allowance = self.allowance.checked_sub(bytes).ok_or_else(|| {
-            Error::new("the file repeats its texts or inlined calls far more than a real one does")
+            Error::new("the file has far more inlined calls, labels, threads or sample types for its size than a real profile has")
         })?;
         Ok(())
     }

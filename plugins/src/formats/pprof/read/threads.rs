@@ -1,14 +1,16 @@
 //! Gives samples their labels, and sorts them into threads by those.
 
 use profpipe_core::Result;
-use profpipe_core::model::{
-    Builder, Label, LabelSetId, LabelValue, Thread, ThreadId, Tid, Weights,
-};
+use profpipe_core::model::{Builder, Label, LabelSetId, LabelValue, Thread, ThreadId, Tid};
 use rustc_hash::FxHashMap;
 
 use super::texts::Texts;
 use super::wire;
 use crate::formats::pprof::thread_labels::Identity;
+
+/// Roughly the memory that a thread takes, and each of its columns of weights.
+const THREAD_BYTES: usize = 2 << 10;
+const COLUMN_BYTES: usize = 400;
 
 #[derive(Default)]
 pub(in crate::formats) struct Threads {
@@ -35,7 +37,7 @@ impl Threads {
         let thread = match self.by_identity.get(&identity) {
             Some(&thread) => thread,
             None => texts
-                .spend(weights * size_of::<Weights>())
+                .spend(THREAD_BYTES + weights * COLUMN_BYTES)
                 .map(|()| self.create(identity, builder))?,
         };
         Ok(*self.by_labels.entry(labels.into()).or_insert((thread, builder.labels(read))))

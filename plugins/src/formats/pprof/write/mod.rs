@@ -61,7 +61,10 @@ pub(in crate::formats) fn write(
                     value: types.values(&samples.weights, &sums)?,
                     label: labels.clone(),
                 };
-                let part = wire::Profile { sample: vec![sample], ..Default::default() };
+                let part = wire::Profile {
+                    sample: vec![sample.encode_to_vec().into()],
+                    ..Default::default()
+                };
                 out.write_all(&part.encode_to_vec())?;
             }
         }
@@ -69,7 +72,7 @@ pub(in crate::formats) fn write(
     types.warn_of_rounding(cx);
     let mut tables =
         code.tables(original.as_ref().is_some_and(|original| original.repeats_names), &mut strings);
-    tables.string_table = strings.0.into_iter().map(String::into_bytes).collect();
+    tables.string_table = strings.0.into_iter().map(Into::into).collect();
     Ok(out.write_all(&tables.encode_to_vec())?)
 }
 

@@ -67,7 +67,9 @@ impl Code {
         header: &Header,
         builder: &mut Builder,
     ) -> Result<Self> {
-        let mut code = Self { strings: wire.strings.take().unwrap_or_default(), ..Self::default() };
+        let strings =
+            std::mem::take(&mut wire.strings).iter().map(|it| builder.string(it)).collect();
+        let mut code = Self { strings, ..Self::default() };
         let strings = shared
             .filter(|_| code.strings.is_empty())
             .map_or(&code.strings, |shared| &shared.strings);

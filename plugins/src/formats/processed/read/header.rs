@@ -12,7 +12,7 @@ use super::super::labels;
 use super::super::notes::{self, ProfileNotes};
 use crate::formats::firefox::categories::CategoryIds;
 use crate::formats::firefox::fields::{members, take};
-use crate::formats::firefox::meta::{self, Circumstances};
+use crate::formats::firefox::meta::{self, RecordingInfo};
 use crate::formats::firefox::payload::PayloadReader;
 use crate::formats::firefox::versions::Versions;
 use crate::formats::firefox::weights::Sampler;
@@ -61,7 +61,7 @@ impl Header {
         builder.profile.meta.duration = notes.duration;
         builder.profile.meta.interval.take_if(|_| notes.interval_is_made_up);
         let meta = &builder.profile.meta;
-        let on_cpu_only = notes.circumstances.as_ref().map(|known| known.on_cpu_only);
+        let on_cpu_only = notes.recording.as_ref().map(|known| known.on_cpu_only);
         let sampler = Sampler {
             on_cpu_only: on_cpu_only.unwrap_or_else(|| meta::is_imported_from_perf(meta)),
             has_interval: meta.interval.is_some(),
@@ -139,9 +139,8 @@ impl Header {
             self.selected_threads.into_iter().filter_map(&mut id).collect();
         profile.meta.default_thread = self.notes.default_thread.and_then(id);
         profile.marker_schemas = self.schemas;
-        let circumstances =
-            self.notes.circumstances.unwrap_or_else(|| Circumstances::implied_by(profile));
-        circumstances.apply_to(&mut profile.meta);
+        let recording = self.notes.recording.unwrap_or_else(|| RecordingInfo::implied_by(profile));
+        recording.apply_to(&mut profile.meta);
     }
 }
 

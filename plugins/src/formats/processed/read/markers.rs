@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use profpipe_core::model::{Builder, Marker, Markers, PayloadId, Phase};
+use profpipe_core::model::{Builder, Marker, Markers, PayloadId, Phase, Typed};
 use profpipe_core::{Error, Result};
 use serde_json::Value;
 
@@ -25,13 +25,31 @@ pub(super) fn read(
     if !data.is_empty() {
         table.check_length("data", data.len())?;
     }
+    // samply's payloads come in thousands that differ only in the string index that ends them.
+    let mut last: Option<(Vec<u8>, PayloadId)> = None;
     let mut read_payload = |text: Box<[u8]>| {
+        let parts = split_at_last_number(&text);
+        if let Some(((start, index), (known, like))) = parts.zip(last.as_ref())
+            && start == known
+            && let Some(&string) = indexes.strings.get(index)
+        {
+            let payload = builder.profile.payloads[*like].with_typed(Typed::String(string));
+            return Ok(builder.payload(payload));
+        }
         let mut json: Value = serde_json::from_slice(&text)?;
         header.upgrade_payload(&mut json);
         pages.extend(json["innerWindowID"].as_u64().filter(|&page| page != 0));
-        Ok(builder.payload(
-            header.payloads.read(json, indexes.strings, |index| indexes.stacks.get(index))?,
-        ))
+        let payload =
+            header.payloads.read(json, indexes.strings, |index| indexes.stacks.get(index))?;
+        let start = parts.map(|(start, _)| start).filter(|start| match payload.typed() {
+            [(pointer, Typed::String(_))] => {
+                start.ends_with(format!(",\"{}\":", &pointer[1..]).as_bytes())
+            }
+            _ => false,
+        });
+        let id = builder.payload(payload);
+        last = start.map(|start| (start.into(), id)).or(last.take());
+        Ok(id)
     };
     let locate = |position: usize, error: Error| {
         let row = data.iter().position(|&payload| payload as usize == position).unwrap_or(0);
@@ -63,6 +81,15 @@ pub(super) fn read(
     }
     markers.columns = table.into_rest(&["name", "phase", "category", "startTime", "endTime"])?;
     Ok(markers)
+}
+
+/// `{"a":1,"b":23}` is `{"a":1,"b":` and 23.
+fn split_at_last_number(object: &[u8]) -> Option<(&[u8], usize)> {
+    let members = object.strip_suffix(b"}")?;
+    let (start, digits) =
+        members.split_at(members.iter().rposition(|it| !it.is_ascii_digit())? + 1);
+    let number = str::from_utf8(digits).ok().filter(|it| !it.starts_with('0'))?.parse().ok()?;
+    Some((start, number))
 }
 
 /// JSON may have null for any time, but a slab must have a number wherever the phase needs one.

@@ -13,9 +13,10 @@ mod thread;
 mod wire;
 
 use std::collections::VecDeque;
+use std::sync::mpsc;
 
 use profpipe_core::json::JsonReader;
-use profpipe_core::model::{Builder, Extra, Profile};
+use profpipe_core::model::{Builder, Category, Extra, Profile};
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::{Error, Result};
 use serde::Deserialize;
@@ -35,7 +36,11 @@ impl Importer for ProcessedImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let mut reading = Reading::default();
         let outcome = reading.members(input.json_or_slabs()?, cx);
-        VERSIONS.judge(reading.stated_version, outcome.and_then(|()| reading.finish(cx)), cx)
+        VERSIONS.mention_if_newer(
+            reading.stated_version,
+            outcome.and_then(|()| reading.finish(cx)),
+            cx,
+        )
     }
 }
 
@@ -72,23 +77,46 @@ impl Reading {
         }
         match key {
             "meta" => {
-                let meta: Extra = json.parse()?;
+                let meta: Extra = json.carried()?;
                 self.stated_version = meta.get(VERSION_KEY).and_then(Value::as_u64);
                 self.header = Some(Header::read(meta, &mut self.builder).map_err(|e| e.at("meta"))?)
             }
-            "libs" => self.libs = Some(json.list(JsonReader::parse)?),
+            "libs" => self.libs = Some(json.list(JsonReader::carried)?),
             "shared" => {
-                self.wire_shared = Some(WireCode::read_shared(json, &mut self.builder, cx)?)
+                self.wire_shared = Some(WireCode::read_shared(json, self.may_be_idle(), cx)?)
             }
             "counters" => self.counters = json.list(|json| WireCounter::read(json, cx))?,
             "profilerOverhead" => self.overhead = json.list(|json| WireCounter::read(json, cx))?,
-            "threads" => json.array(|json| {
-                self.waiting.push_back(WireThread::read(json, &mut self.builder)?);
-                self.add_waiting_threads(false)
-            })?,
-            _ => drop(self.builder.profile.firefox_mut().insert(key.into(), json.parse()?)),
+            "threads" => self.read_threads(json)?,
+            _ => drop(self.builder.profile.firefox_mut().insert(key.into(), json.carried()?)),
         }
         Ok(())
+    }
+
+    /// There are no categories yet if `meta` is still to come.
+    fn may_be_idle(&self) -> bool {
+        let known = &self.builder.profile.categories;
+        known.is_empty() || known.iter().any(Category::is_idle)
+    }
+
+    /// One core parses a thread while another puts the one before it into the model.
+    fn read_threads(&mut self, json: &mut JsonReader) -> Result<()> {
+        const THREADS_AHEAD: usize = 8;
+        let may_be_idle = self.may_be_idle();
+        let (sender, parsed) = mpsc::sync_channel(THREADS_AHEAD);
+        std::thread::scope(|scope| {
+            let adding = scope.spawn(|| {
+                parsed.into_iter().try_for_each(|thread| {
+                    self.waiting.push_back(thread);
+                    self.add_waiting_threads(false)
+                })
+            });
+            let parsing = json.array(move |json| {
+                sender.send(WireThread::read(json, may_be_idle)?).map_err(Error::new)
+            });
+            // Its error lies earlier in the file, and is also why sending fails.
+            adding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(parsing)
+        })
     }
 
     fn add_waiting_threads(&mut self, is_at_end: bool) -> Result<()> {

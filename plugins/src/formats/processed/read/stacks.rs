@@ -9,6 +9,7 @@ use super::wire::WireStacks;
 use crate::formats::firefox::categories::CategoryIds;
 
 const TABLE: &str = "stackTable";
+const ROWS_WORTH_TWO_CORES: usize = 1 << 20;
 
 /// Where one of the file's stack tables lies in the model's.
 #[derive(Clone, Copy, Default)]
@@ -35,10 +36,12 @@ pub(super) fn append(
 
     let WireStacks { frames, prefixes, prefixes_are_offsets, .. } = wire;
     // Both columns are converted where they lie, since ids are as large as the file's indexes.
-    let (frames, parents) = rayon::join(
-        || frames_of(frames, frame_ids),
-        || parents_of(prefixes, prefixes_are_offsets, range),
-    );
+    let frames = || frames_of(frames, frame_ids);
+    let parents = || parents_of(prefixes, prefixes_are_offsets, range);
+    let (frames, parents) = match range.rows {
+        ..ROWS_WORTH_TWO_CORES => (frames(), parents()),
+        _ => rayon::join(frames, parents),
+    };
     let frames = frames?;
     let parents = parents.map_err(|(row, prefix)| {
         let cause = format!("{prefix} is out of range: a stack's parent must be an earlier row");
@@ -49,7 +52,10 @@ pub(super) fn append(
 }
 
 fn frames_of(indexes: Vec<u32>, ids: &[FrameId]) -> Result<Vec<FrameId>> {
-    if let Some(row) = indexes.iter().position(|&frame| frame as usize >= ids.len()) {
+    // The maximum is found many at once, unlike a position.
+    if indexes.iter().copied().fold(0, u32::max) as usize >= ids.len()
+        && let Some(row) = indexes.iter().position(|&frame| frame as usize >= ids.len())
+    {
         return Err(
             out_of_range(indexes[row].cast_signed(), ids.len()).at(format!("{TABLE}.frame[{row}]"))
         );

@@ -31,7 +31,7 @@ impl Table {
         match (key, json.peek()?) {
             ("length", _) => self.length = json.parse()?,
             (_, Some(b'[')) => self.insert(key, json.column()?),
-            _ => drop(self.scalars.insert(key.into(), json.parse()?)),
+            _ => drop(self.scalars.insert(key.into(), json.carried()?)),
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use profpipe_core::Result;
 use profpipe_core::json::{JsonReader, NO_INDEX};
-use profpipe_core::model::{Builder, Category, Column, Extra, StrId};
+use profpipe_core::model::{Column, Extra};
 use profpipe_core::plugin::Context;
 use rustc_hash::FxBuildHasher;
 use serde_json::Value;
@@ -14,7 +14,7 @@ use super::table::Table;
 /// The tables that each thread had at first, and that later versions have moved to `shared`.
 #[derive(Default)]
 pub(super) struct WireCode {
-    pub strings: Option<Vec<StrId>>,
+    pub strings: WireStrings,
     pub stacks: Option<WireStacks>,
     pub frames: Table,
     pub funcs: Table,
@@ -27,12 +27,12 @@ pub(super) struct WireCode {
 impl WireCode {
     pub(super) fn read_shared(
         json: &mut JsonReader,
-        builder: &mut Builder,
+        may_be_idle: bool,
         cx: &mut Context,
     ) -> Result<Self> {
         let mut code = Self::default();
         json.object(|json, key| {
-            if !code.read_member(json, key, builder)? {
+            if !code.read_member(json, key, may_be_idle)? {
                 cx.warn(format!("left out `shared.{key}`, which is no table of a known version"));
                 json.skip()?;
             }
@@ -42,18 +42,10 @@ impl WireCode {
     }
 
     /// Returns whether the member was one of these tables.
-    fn read_member(
-        &mut self,
-        json: &mut JsonReader,
-        key: &str,
-        builder: &mut Builder,
-    ) -> Result<bool> {
+    fn read_member(&mut self, json: &mut JsonReader, key: &str, may_be_idle: bool) -> Result<bool> {
         match key {
-            "stringArray" | "stringTable" => self.strings = Some(read_strings(json, builder)?),
+            "stringArray" | "stringTable" => self.strings = WireStrings::read(json)?,
             "stackTable" => {
-                // There are no categories yet if `meta` is still to come.
-                let known = &builder.profile.categories;
-                let may_be_idle = known.is_empty() || known.iter().any(Category::is_idle);
                 let wants_categories = may_be_idle || !self.frames.has("category");
                 self.stacks = Some(WireStacks::read(json, wants_categories)?)
             }
@@ -69,18 +61,37 @@ impl WireCode {
     }
 }
 
-fn read_strings(json: &mut JsonReader, builder: &mut Builder) -> Result<Vec<StrId>> {
-    let mut read_array =
-        |json: &mut JsonReader| json.list(|json| json.string(|text| builder.string(text)));
-    if json.peek()? != Some(b'{') {
-        return read_array(json);
+/// End to end, which saves an allocation for each.
+#[derive(Default)]
+pub(super) struct WireStrings {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl WireStrings {
+    fn read(json: &mut JsonReader) -> Result<Self> {
+        if json.peek()? != Some(b'{') {
+            return Self::read_array(json);
+        }
+        // The viewer once saved its string table's internals by mistake.
+        let mut strings = Self::default();
+        json.object(|json, key| match key {
+            "_array" => Self::read_array(json).map(|read| strings = read),
+            _ => json.skip(),
+        })?;
+        Ok(strings)
     }
-    // The viewer once saved its string table's internals by mistake.
-    let mut strings = Vec::new();
-    json.object(|json, key| {
-        if key == "_array" { read_array(json).map(|read| strings = read) } else { json.skip() }
-    })?;
-    Ok(strings)
+
+    fn read_array(json: &mut JsonReader) -> Result<Self> {
+        let mut text = String::new();
+        let ends = json.list(|json| json.string(|it| text.push_str(it)).map(|()| text.len()))?;
+        Ok(Self { text, ends })
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        starts.zip(&self.ends).map(|(start, &end)| &self.text[start..end])
+    }
 }
 
 /// Four bytes a cell, since this is the one table with millions of rows.
@@ -152,7 +163,7 @@ impl WireMarkers {
             Some(position) => position as u32,
             None if text == b"null" => NO_INDEX,
             // Only the reader can mend an escape for half a surrogate pair.
-            None if text.windows(2).any(|pair| pair == b"\\u") => {
+            None if text.contains(&b'\\') && text.windows(2).any(|pair| pair == b"\\u") => {
                 let mended = json.parse::<Value>()?.to_string();
                 return Ok(self.payloads.insert_full(mended.into_bytes().into()).0 as u32);
             }
@@ -174,7 +185,8 @@ pub(super) struct WireThread {
 }
 
 impl WireThread {
-    pub(super) fn read(json: &mut JsonReader, builder: &mut Builder) -> Result<Self> {
+    pub(super) fn read(json: &mut JsonReader, may_be_idle: bool) -> Result<Self> {
+        json.spend(size_of::<Self>())?;
         let mut thread = Self::default();
         json.object(|json, key| {
             match (key, ALLOCATIONS.iter().position(|(table, _)| *table == key)) {
@@ -185,8 +197,8 @@ impl WireThread {
                 ("markers", _) => thread.markers = WireMarkers::read(json)?,
                 (_, Some(_)) if json.null()? => {}
                 (_, Some(kind)) => thread.allocations[kind] = Some(Table::read(json, key)?),
-                _ if thread.code.read_member(json, key, builder)? => {}
-                _ => drop(thread.fields.insert(key.into(), json.parse()?)),
+                _ if thread.code.read_member(json, key, may_be_idle)? => {}
+                _ => drop(thread.fields.insert(key.into(), json.carried()?)),
             }
             Ok(())
         })?;
@@ -216,7 +228,7 @@ impl WireCounter {
                         );
                     }
                 }
-                _ => drop(counter.fields.insert(key.into(), json.parse()?)),
+                _ => drop(counter.fields.insert(key.into(), json.carried()?)),
             }
             Ok(())
         })?;

@@ -11,7 +11,7 @@ use super::samples::{SampleFormat, lacks_times};
 use crate::formats::firefox::categories::CategoryList;
 use crate::formats::firefox::extra::FirefoxExtra;
 use crate::formats::firefox::fields::members;
-use crate::formats::firefox::meta::Circumstances;
+use crate::formats::firefox::meta::RecordingInfo;
 use crate::formats::firefox::schema;
 
 const VERSION: u32 = 70;
@@ -70,8 +70,8 @@ fn sample_units(meta: &Extra, cpu: &str) -> Value {
 
 fn profile_notes(profile: &Profile, duration: Option<f64>) -> ProfileNotes {
     ProfileNotes {
-        circumstances: Some(Circumstances::of(profile))
-            .filter(|known| *known != Circumstances::implied_by(profile)),
+        recording: Some(RecordingInfo::of(profile))
+            .filter(|known| *known != RecordingInfo::implied_by(profile)),
         default_thread: profile.meta.default_thread.map(ThreadId::index),
         interval_is_made_up: profile.meta.interval.is_none(),
         duration,

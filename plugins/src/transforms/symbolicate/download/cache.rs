@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
+use profpipe_core::cleanup::{Leftover, Tracked};
 use profpipe_core::{Error, Result, user_folders};
 use tempfile::NamedTempFile;
 
@@ -17,6 +18,8 @@ const PARTIAL: &str = "partial";
 const LIFE_OF_MISS: Duration = Duration::from_secs(600);
 /// No download takes this long, so its run was killed.
 const LIFE_OF_PARTIAL: Duration = Duration::from_secs(24 * 3600);
+
+pub type PartialFile = Tracked<NamedTempFile>;
 
 pub struct Cache {
     pub folder: PathBuf,
@@ -45,17 +48,17 @@ impl Cache {
     }
 
     /// A file that vanishes unless it is given to `keep`.
-    pub fn begin(&self) -> io::Result<NamedTempFile> {
+    pub fn begin(&self) -> io::Result<PartialFile> {
         let folder = self.folder.join(PARTIAL);
         fs::create_dir_all(&folder)?;
-        NamedTempFile::new_in(folder)
+        Tracked::new(|| NamedTempFile::new_in(folder), |it| Leftover::File(it.path().into()))
     }
 
-    pub fn keep(&self, file: NamedTempFile, wanted: &Wanted) -> io::Result<PathBuf> {
+    pub fn keep(&self, file: PartialFile, wanted: &Wanted) -> io::Result<PathBuf> {
         let path = self.path(wanted);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         file.as_file().sync_all()?;
-        file.persist(&path)?;
+        file.finish(|file| file.persist(&path))?;
         Ok(path)
     }
 

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use indexmap::{IndexMap, IndexSet};
 use profpipe_core::plugin::Context;
-use profpipe_core::wording::{count, listed};
+use profpipe_core::wording::listed;
 use profpipe_core::{Error, Result};
 use rayon::prelude::*;
 use ureq::http::StatusCode;
@@ -147,6 +147,6 @@ fn tell(searches: &[Search], libraries: &[&Library], cx: &mut Context) {
     }
     match searches.iter().map(|search| search.downloaded).sum() {
         0 => {}
-        files => cx.summarize(format!("downloaded {}", count(files, "file"))),
+        files => cx.tally("downloaded", files, "file"),
     }
 }

@@ -4,11 +4,10 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use tempfile::NamedTempFile;
 use ureq::Body;
 use ureq::http::response::Parts;
 
-use super::cache::Cache;
+use super::cache::{Cache, PartialFile};
 use crate::transforms::symbolicate::http::{self, BaseUrl, Failure};
 
 /// Where a CAB header says its file entries are, and where an entry says its file begins.
@@ -23,12 +22,7 @@ pub struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
-    pub fn receive(
-        &self,
-        head: &Parts,
-        body: Body,
-        url: &BaseUrl,
-    ) -> Result<NamedTempFile, Failure> {
+    pub fn receive(&self, head: &Parts, body: Body, url: &BaseUrl) -> Result<PartialFile, Failure> {
         let length = body.content_length();
         if length.is_some_and(|length| length > self.most_bytes) {
             return Err(too_large());
@@ -45,7 +39,7 @@ impl Transfer<'_> {
     }
 
     /// A store's CAB archive holds one file.
-    fn unpack(&self, mut archive: &File) -> Result<NamedTempFile, Failure> {
+    fn unpack(&self, mut archive: &File) -> Result<PartialFile, Failure> {
         let damaged = || Failure::permanent("sent a damaged CAB archive");
         let unpack = || {
             // The crate panics on a file that begins beyond the data. The first begins at 0.
@@ -72,7 +66,7 @@ impl Transfer<'_> {
         mut content: impl Read,
         broken: impl Fn(io::Error) -> Failure,
         on_bytes: &dyn Fn(u64),
-    ) -> Result<NamedTempFile, Failure> {
+    ) -> Result<PartialFile, Failure> {
         let mut file = self.cache.begin().map_err(|error| self.not_kept(error))?;
         let (mut buffer, mut size) = (vec![0; 1 << 16], 0);
         loop {

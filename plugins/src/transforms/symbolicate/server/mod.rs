@@ -86,13 +86,13 @@ fn accept(
     lookups: &mut [Lookup],
     url: &BaseUrl,
 ) -> Result<(), String> {
-    let nonsense = |cause: String| reply::nonsense(&cause, url);
+    let invalid_reply = |cause: String| reply::invalid_reply(&cause, url);
     if let Some(error) = reply.error {
         let words = error.as_str().map_or_else(|| error.to_string(), str::to_owned);
         return Err(format!("reported an error: {}", url.quote(&words)));
     }
     let Ok([result]) = <[JobResult; 1]>::try_from(reply.results.unwrap_or_default()) else {
-        return Err(nonsense("`results` should hold exactly one entry".to_owned()));
+        return Err(invalid_reply("`results` should hold exactly one entry".to_owned()));
     };
 
     for questions in by_library(batch) {
@@ -103,7 +103,7 @@ fn accept(
     }
     let frames: Vec<_> = result.stacks.into_iter().flatten().collect();
     if frames.len() != batch.len() {
-        return Err(nonsense(format!(
+        return Err(invalid_reply(format!(
             "{} for {}",
             count(frames.len(), "frame"),
             count(batch.len(), "address")
@@ -111,7 +111,7 @@ fn accept(
     }
     for (question, frame) in batch.iter().zip(frames) {
         if let Some(frame) = frame
-            && let Some(answer) = frame.into_answer(question.address).map_err(nonsense)?
+            && let Some(answer) = frame.into_answer(question.address).map_err(invalid_reply)?
         {
             lookups[question.lookup].offer(question.slot, answer);
         }

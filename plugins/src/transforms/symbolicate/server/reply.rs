@@ -59,7 +59,7 @@ enum Offset {
     Number(u32),
 }
 
-pub fn nonsense(cause: &str, url: &BaseUrl) -> String {
+pub fn invalid_reply(cause: &str, url: &BaseUrl) -> String {
     format!("sent a reply that makes no sense: {}", url.quote(cause))
 }
 

@@ -8,7 +8,7 @@ use ureq::Agent;
 use ureq::http::response::Parts;
 
 use super::endpoint::API_PATH;
-use super::reply::{Reply, nonsense};
+use super::reply::{Reply, invalid_reply};
 use crate::transforms::symbolicate::http::{self, BaseUrl, Failure};
 
 /// Eliot may need this long for libraries that it has yet to download.
@@ -52,7 +52,7 @@ impl<'a> Api<'a> {
             return Err(Failure::permanent(format!("sent a reply far too large for {asked}")));
         }
         serde_json::from_slice(&reply).map_err(|error| {
-            let cause = nonsense(&format!("not the expected JSON: {error}"), self.url);
+            let cause = invalid_reply(&format!("not the expected JSON: {error}"), self.url);
             // Under load, Eliot may answer 200 with what is no JSON at all.
             if error.is_data() { Failure::permanent(cause) } else { Failure::temporary(cause) }
         })
