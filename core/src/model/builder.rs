@@ -83,6 +83,9 @@ impl Builder {
     pub fn reserve_code(&mut self, funcs: usize, frames: usize) {
         self.funcs.reserve(funcs);
         self.frames.reserve(frames);
+        self.profile.funcs.reserve(funcs);
+        self.profile.frames.reserve(frames);
+        self.profile.strings.reserve(funcs + funcs / 2);
     }
 
     /// The finished profile.

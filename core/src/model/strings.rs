@@ -20,6 +20,10 @@ impl Strings {
         StrId::from_index(index.unwrap_or_else(|| self.0.insert_full(text.into()).0))
     }
 
+    pub(super) fn reserve(&mut self, strings: usize) {
+        self.0.reserve(strings);
+    }
+
     /// The id of this text, if it is there.
     pub fn find(&self, text: &str) -> Option<StrId> {
         self.0.get_index_of(text).map(StrId::from_index)

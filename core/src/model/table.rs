@@ -181,6 +181,12 @@ macro_rules! columns {
                 $id::from_index(self.len() - 1)
             }
 
+            #[allow(dead_code, reason = "not every table's size is known beforehand")]
+            pub(super) fn reserve(&mut self, rows: usize) {
+                self.$first.reserve(rows);
+                $( self.$field.reserve(rows); )*
+            }
+
             /// The ids of all rows, in order.
             pub fn ids(&self) -> impl DoubleEndedIterator<Item = $id> + ExactSizeIterator + use<> {
                 (0..self.len()).map($id::from_index)

@@ -7,13 +7,11 @@ use super::wire;
 use crate::shared::protobuf::{Field, fields};
 
 pub(super) fn sniff(probe: &Probe) -> Match {
-    let fields = Vec::from_iter(fields(probe.bytes()).take_while(fits_profile));
-    let mut strings =
-        fields.iter().filter(|field| field.number == 6).filter_map(|field| field.body);
-    let starts_a_string_table = strings.next().is_some_and(<[u8]>::is_empty);
-    if fields.len() >= 2 && fields.iter().any(is_known_message) {
+    let fitting = || fields(probe.bytes()).take_while(fits_profile);
+    let mut strings = fitting().filter(|field| field.number == 6).filter_map(|field| field.body);
+    if fitting().nth(1).is_some() && fitting().any(|field| is_known_message(&field)) {
         Match::Certain
-    } else if starts_a_string_table && strings.any(|later| later.len() > 1) {
+    } else if strings.next().is_some_and(<[u8]>::is_empty) && strings.any(|later| later.len() > 1) {
         Match::Likely
     } else {
         Match::No

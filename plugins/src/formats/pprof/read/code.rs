@@ -15,6 +15,8 @@ use crate::shared::callers::as_caller;
 const STACK_ROW_BYTES: usize = 32;
 /// So few are found again faster than in `Code::inlined`, and cannot take much memory.
 const FRAMES_WORTH_WALKING: usize = 2;
+/// The lines of a file may all be one frame.
+const MOST_FRAMES_RESERVED: usize = 1 << 16;
 
 pub(in crate::formats) struct Code {
     /// The frames of each location, outermost first.
@@ -33,7 +35,8 @@ impl Code {
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<Self> {
-        builder.reserve_code(file.function.len(), file.location.len());
+        let frames = file.location.iter().map(|location| location.line.len().max(1)).sum();
+        builder.reserve_code(file.function.len(), usize::min(frames, MOST_FRAMES_RESERVED));
         let mappings =
             by_id("mapping", &file.mapping, |row| row.id, |row| Mapped::read(row, builder, texts))?;
         let functions = by_id(
@@ -49,7 +52,8 @@ impl Code {
         meta.main_executable = name.filter(|name| !name.starts_with('[') && !name.contains(".so"));
         meta.product = meta.main_executable.clone().unwrap_or_default();
 
-        let mut tables = Tables { mappings, functions, symbols: FxHashMap::default() };
+        let symbols = FxHashMap::with_capacity_and_hasher(functions.len(), FxBuildHasher);
+        let mut tables = Tables { mappings, functions, symbols };
         let locations =
             by_id("location", &file.location, |row| row.id, |row| tables.frames(row, builder))?;
         let nameless = file.location.iter().filter(|location| location.line.is_empty());
@@ -195,7 +199,7 @@ impl Tables {
         let address = Some(location.address).filter(|&address| address != 0);
         let address = address.and_then(|at| mapped.map_or(Some(at), |mapped| mapped.offset_of(at)));
 
-        let mut frames: Vec<Frame> = Vec::new();
+        let (mut frames, mut symbol) = (Vec::with_capacity(location.line.len()), None);
         for line in location.line.iter().rev().filter(|line| line.function_id != 0) {
             let Some(mut func) = *find("function", &self.functions, line.function_id)? else {
                 continue;
@@ -205,11 +209,11 @@ impl Tables {
             (frame.lib, frame.address) = (lib, address);
             (frame.line, frame.column) = (position(line.line), position(line.column));
             frame.inline_depth = frames.len() as u32;
-            frame.symbol = match frames.first() {
-                Some(outer) => outer.symbol,
-                None => self.symbol(&frame, builder),
-            };
-            frames.push(frame);
+            if frames.is_empty() {
+                symbol = self.symbol(&frame, builder);
+            }
+            frame.symbol = symbol;
+            frames.push(builder.frame(frame));
         }
         if frames.is_empty() {
             let (name, lib, address) = match (address, location.address) {
@@ -221,9 +225,9 @@ impl Tables {
             func.resource = lib.and(resource);
             let mut frame = Frame::new(builder.func(func));
             (frame.lib, frame.address) = (lib, address);
-            frames.push(frame);
+            frames.push(builder.frame(frame));
         }
-        Ok(frames.into_iter().map(|frame| builder.frame(frame)).collect())
+        Ok(frames)
     }
 
     /// A symbol keeps a named frame from being looked up again. The file does not say where it
