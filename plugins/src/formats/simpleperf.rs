@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::perf::{SampleFields, SampleLog, category};
+use crate::shared::NO_SAMPLES;
 use crate::shared::malformed::warn_of_replaced_text;
 
 /// With the version.
@@ -163,7 +164,7 @@ impl Importer for SimpleperfImporter {
             log.add(&begun, stack, &mut builder);
         }
         match losses.iter().fold(0, |sum: usize, it| sum.saturating_add(it.samples as usize)) {
-            0 if samples.is_empty() => cx.warn("the file holds no samples"),
+            0 if samples.is_empty() => cx.warn(NO_SAMPLES),
             0 => {}
             lost => cx.warn(format!("simpleperf lost {} while recording", count(lost, "sample"))),
         }

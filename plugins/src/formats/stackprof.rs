@@ -10,6 +10,8 @@ use profpipe_core::{Error, Result, register};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use crate::shared::NO_SAMPLES;
+
 register! {
     Plugin::importer::<StackprofImporter>("stackprof", "The JSON of stackprof, a Ruby profiler", sniff)
         .with_endings(&[".json"])
@@ -99,7 +101,7 @@ impl Importer for StackprofImporter {
                 file.samples
             ));
         } else if total == 0 {
-            cx.warn("the file holds no samples");
+            cx.warn(NO_SAMPLES);
         }
         if file.missed_samples > 0 {
             cx.warn(format!(

@@ -5,6 +5,8 @@ use profpipe_core::plugin::Context;
 use profpipe_core::wording::{count, excerpt};
 use profpipe_core::{Error, Result};
 
+use super::NO_SAMPLES;
+
 const NUMBERS_SHOWN: usize = 5;
 
 /// Lines that end in a carriage return alone arrive as one, which could pass for a single sample.
@@ -48,7 +50,7 @@ impl MalformedLines {
         let Self { total, first, later_numbers } = self;
         if total == 0 {
             if samples == 0 {
-                cx.warn("the file holds no samples");
+                cx.warn(NO_SAMPLES);
             }
             return Ok(());
         }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::chunk::{Chunk, Value};
 use super::events::{Amount, Event, SAMPLED, Settings};
 use super::stacks::{Stacks, class_name};
+use crate::shared::NO_SAMPLES;
 use crate::shared::event_tables::{EventTables, Row};
 use crate::shared::idle_stack::as_idle;
 use crate::shared::malformed::warn_of_replaced_text;
@@ -176,7 +177,7 @@ impl Recording {
         self.tables.finish(&kinds, default, &mut profile);
 
         match self.counts.get(&default) {
-            None => cx.warn("the file holds no samples"),
+            None => cx.warn(NO_SAMPLES),
             Some(&[all, cut @ (1..)]) => cx.warn(format!(
                 "{} of the stacks are cut short, so their outer callers' totals are too low; \
                  start Java with -XX:FlightRecorderOptions:stackdepth=2048",

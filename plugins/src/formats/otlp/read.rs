@@ -15,6 +15,7 @@ use crate::formats::pprof::read::{
     Code, Texts, Threads, milliseconds, repeats_names, weight_types,
 };
 use crate::formats::pprof::wire::Label;
+use crate::shared::NO_SAMPLES;
 use crate::shared::event_tables::{EventTables, Row};
 
 #[derive(Deserialize)]
@@ -215,7 +216,7 @@ impl Reading {
             filled().find(|&event| kinds[event][0].is_run_time()).or(filled().next()).unwrap_or(0);
         self.tables.finish(&kinds, default, &mut profile);
         if profile.sample_count() == 0 {
-            cx.warn("the file holds no samples");
+            cx.warn(NO_SAMPLES);
         }
         if let Some(([first, last], origin)) = self.span.zip(self.origin) {
             profile.shift_clocks((origin - first) as f64 / 1e6);

@@ -9,6 +9,7 @@ use profpipe_core::{Error, Result};
 use super::header::Header;
 use super::libraries::Libraries;
 use super::survey::Survey;
+use crate::shared::NO_SAMPLES;
 
 /// The most of the stack that Linux copies into a sample.
 const LARGEST_COPY: usize = 65_528;
@@ -84,7 +85,7 @@ impl Losses {
             let samples = count(self.of_unknown_events, "sample");
             cx.warn(format!("left out {samples} of events that the recording does not describe"));
         } else if self.stacks == 0 {
-            cx.warn("the file holds no samples");
+            cx.warn(NO_SAMPLES);
         }
         self.tell_of_cuts(libraries, cx);
         Ok(())

@@ -10,26 +10,14 @@ const LONGEST_NAME: usize = 15;
 /// So no more words than these precede the time or the event.
 const MOST_LEADING_WORDS: usize = 16;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 pub(super) struct Header<'a> {
-    pub name: &'a str,
-    pub pid: Option<i32>,
-    pub tid: Option<i32>,
-    pub cpu: Option<u32>,
-    /// In nanoseconds.
-    pub time: Option<u64>,
-    pub period: Option<u64>,
-    pub event: Option<&'a str>,
+    pub fields: SampleFields<'a>,
     /// The sampled code, where no call graph follows.
     pub frame: Option<&'a str>,
 }
 
 impl<'a> Header<'a> {
-    pub(super) fn fields(&self) -> SampleFields<'a> {
-        let Self { name, pid, tid, cpu, time, period, event, .. } = *self;
-        SampleFields { name, pid, tid, cpu, time, period, event }
-    }
-
     pub(super) fn parse(line: &'a str) -> Option<Self> {
         let leading = words::of(line).take_while(|word| !word.is_padded_address());
         let leading: Vec<Word> = leading.take(MOST_LEADING_WORDS).collect();
@@ -37,23 +25,28 @@ impl<'a> Header<'a> {
         let time = find_field(&leading, |word| word.time().is_some());
         let end = if let Some(at) = time.filter(|&at| !is_within_name(&leading, at)) {
             header.read_thread(line, &leading[..at]);
-            header.time = leading[at].time();
+            header.fields.time = leading[at].time();
             leading[at].end() + header.read_period_and_event(&line[leading[at].end()..])
         } else {
             let event = find_event(&leading);
             let before = header.read_period(&leading[..event.unwrap_or(leading.len())]);
             header.read_thread(line, before);
-            header.event = event.and_then(|at| leading[at].text.strip_suffix(':'));
+            header.fields.event = event.and_then(|at| leading[at].text.strip_suffix(':'));
             event.map(|at| &leading[at]).or(leading.last()).map_or(0, Word::end)
         };
         header.frame = find_frame(&line[end..]);
         // Some tools that imitate perf allow longer names, but they print more than a name.
-        (header.time.is_some() || header.tid.is_some() || header.name.len() <= 16).then_some(header)
+        (header.fields.time.is_some()
+            || header.fields.tid.is_some()
+            || header.fields.name.len() <= 16)
+            .then_some(header)
     }
 
     /// Whether this is a sample even if no call graph follows. `total 12` need not be.
     pub(super) fn is_certain(&self) -> bool {
-        self.time.is_some() || self.frame.is_some() || (self.tid.is_some() && self.event.is_some())
+        self.fields.time.is_some()
+            || self.frame.is_some()
+            || (self.fields.tid.is_some() && self.fields.event.is_some())
     }
 
     /// Goes from the right, since a name may look like any field.
@@ -65,14 +58,14 @@ impl<'a> Header<'a> {
         if let [before @ .., cpu] = words
             && let Some(cpu) = cpu.cpu()
         {
-            (self.cpu, words) = (cpu.try_into().ok(), before);
+            (self.fields.cpu, words) = (cpu.try_into().ok(), before);
         }
         if let [before @ .., ids] = words
             && let Some((pid, tid)) = ids.ids()
         {
-            (self.pid, self.tid, words) = (pid, Some(tid), before);
+            (self.fields.pid, self.fields.tid, words) = (pid, Some(tid), before);
         }
-        self.name = line[..words.last().map_or(0, Word::end)].trim_start();
+        self.fields.name = line[..words.last().map_or(0, Word::end)].trim_start();
     }
 
     /// Without a time between them, a period follows the thread's id. Returns the words before it.
@@ -80,9 +73,9 @@ impl<'a> Header<'a> {
         let [before @ .., last] = words else { return words };
         let ends_thread = |word: &Word| word.is_cpu() || matches!(word.ids(), Some((Some(_), _)));
         if last.is_as_wide_as_a_period() || before.last().is_some_and(ends_thread) {
-            self.period = decimal(last.text);
+            self.fields.period = decimal(last.text);
         }
-        if self.period.is_some() { before } else { words }
+        if self.fields.period.is_some() { before } else { words }
     }
 
     /// Returns how much of `text` they take.
@@ -93,14 +86,14 @@ impl<'a> Header<'a> {
             let next = words.next();
             // Before a symbol, a number is an address.
             if next.is_none_or(|next| next.text.ends_with(':') || hex(next.text).is_some()) {
-                self.period = decimal(number.text);
+                self.fields.period = decimal(number.text);
             }
-            if self.period.is_some() {
+            if self.fields.period.is_some() {
                 (word, end) = (next, number.end());
             }
         }
-        self.event = word.and_then(|word| word.text.strip_suffix(':'));
-        word.filter(|_| self.event.is_some()).map_or(end, |event| event.end())
+        self.fields.event = word.and_then(|word| word.text.strip_suffix(':'));
+        word.filter(|_| self.fields.event.is_some()).map_or(end, |event| event.end())
     }
 }
 

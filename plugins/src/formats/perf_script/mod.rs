@@ -59,7 +59,7 @@ fn ends_in_number(line: &str) -> bool {
 
 /// Tells one whose indentation is gone.
 fn starts_call_graph(first: &str, second: &str) -> bool {
-    let has_fields = |header: Header| header.tid.is_some() && header.is_certain();
+    let has_fields = |header: Header| header.fields.tid.is_some() && header.is_certain();
     FrameLine::is_whole(second) && Header::parse(first).is_some_and(has_fields)
 }
 
@@ -76,22 +76,23 @@ fn evidence(line: &str) -> Match {
             .is_some_and(|frame| is_padded || frame.module.is_some())
             .into();
     }
-    let is_tracepoint = |header: &Header| header.time.is_some() && header.event.is_some();
+    let is_tracepoint =
+        |header: &Header| header.fields.time.is_some() && header.fields.event.is_some();
     let Some(header) = Header::parse(line).filter(|it| is_tracepoint(it) || !ends_in_number(line))
     else {
         return Match::No;
     };
-    let has_details = header.event.is_some() || header.frame.is_some();
+    let has_details = header.fields.event.is_some() || header.frame.is_some();
     match header.frame.and_then(FrameLine::parse) {
-        _ if header.tid.is_some()
-            && header.time.is_some()
+        _ if header.fields.tid.is_some()
+            && header.fields.time.is_some()
             && (has_details || line.ends_with(' ')) =>
         {
             Match::Certain
         }
-        Some(frame) if header.time.is_some() || frame.module.is_some() => Match::Certain,
+        Some(frame) if header.fields.time.is_some() || frame.module.is_some() => Match::Certain,
         // A number and a hexadecimal word could also be a count and a thread's name.
-        Some(_) if header.tid.is_some() => Match::Likely,
+        Some(_) if header.fields.tid.is_some() => Match::Likely,
         _ => Match::No,
     }
 }

@@ -91,8 +91,9 @@ impl Reader {
         // A thread's name may start with `#` too. `|` starts the source code that perf quotes.
         let is_sample = || {
             let is_whole = |h: &Header| h.is_certain() || line.ends_with(' ');
-            let header = Header::parse(line).filter(|h| h.tid.is_some());
-            header.is_some_and(|h| h.time.is_some() || (line.starts_with('#') && is_whole(&h)))
+            let header = Header::parse(line).filter(|h| h.fields.tid.is_some());
+            header
+                .is_some_and(|h| h.fields.time.is_some() || (line.starts_with('#') && is_whole(&h)))
         };
         if let Some(attributes) = line.strip_prefix("# event : name = ") {
             self.log.declare_event(attributes.split(", ").next().unwrap_or_default());
@@ -146,16 +147,17 @@ impl Reader {
         }
         let header = Header::parse(line);
         let is_in_call_graph = matches!(self.state, State::CallGraph(_) | State::Doubtful(..));
-        let has_fields = header.as_ref().is_some_and(|h| h.time.is_some() || h.event.is_some());
+        let has_fields =
+            header.as_ref().is_some_and(|h| h.fields.time.is_some() || h.fields.event.is_some());
         // Pasted text has lost its tabs, or all its indentation.
         let is_frame = || line.starts_with(' ') || FrameLine::is_whole(line);
         if is_in_call_graph && !has_fields && is_frame() {
             return self.read_frame(number, line);
         }
-        match header.filter(|header| header.time.is_some() || !self.log.is_timed()) {
+        match header.filter(|header| header.fields.time.is_some() || !self.log.is_timed()) {
             // perf ends each field with a space.
             Some(header)
-                if header.is_certain() || (header.tid.is_some() && line.ends_with(' ')) =>
+                if header.is_certain() || (header.fields.tid.is_some() && line.ends_with(' ')) =>
             {
                 self.end_sample();
                 let sample = self.begin(&header);
@@ -200,7 +202,7 @@ impl Reader {
 
     fn begin(&mut self, header: &Header) -> Sample {
         self.has_headers = true;
-        self.log.begin(&header.fields(), &mut self.builder)
+        self.log.begin(&header.fields, &mut self.builder)
     }
 
     fn end_sample(&mut self) {
@@ -245,6 +247,6 @@ impl Reader {
 fn record_of(line: &str) -> Option<&str> {
     let (before, record) = line.split_once("PERF_RECORD_")?;
     let is_in_place_of_event = before.trim().is_empty()
-        || Header::parse(before).is_some_and(|h| h.event.is_none() && h.frame.is_none());
+        || Header::parse(before).is_some_and(|h| h.fields.event.is_none() && h.frame.is_none());
     is_in_place_of_event.then_some(record)
 }

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use super::frame::{FrameLine, SourceLine};
 use super::header::Header;
 use super::read::PerfScriptImporter;
+use crate::formats::perf::SampleFields;
 
 fn import(text: &str) -> Result<(Profile, Vec<String>)> {
     let mut cx = Context::default();
@@ -74,8 +75,8 @@ fn every_field_of_a_header_is_optional() {
             "w||3|1000000||e|5636bd3f0000 f (/w)",
         ),
     ] {
-        let Header { name, pid, tid, time, period, event, frame, .. } =
-            Header::parse(line).unwrap();
+        let Header { fields, frame } = Header::parse(line).unwrap();
+        let SampleFields { name, pid, tid, time, period, event, .. } = fields;
         let time = time.map(|time| time / 1000);
         let fields =
             [shown(pid), shown(tid), shown(time), shown(period), shown(event), shown(frame)];

@@ -11,6 +11,8 @@ use std::path::Path;
 use profpipe_core::model::{Builder, Profile, Samples};
 use profpipe_core::plugin::Context;
 
+use crate::shared::NO_SAMPLES;
+
 fn on_one_thread(
     samples: Samples,
     mut builder: Builder,
@@ -18,7 +20,7 @@ fn on_one_thread(
     cx: &mut Context,
 ) -> Profile {
     if samples.is_empty() {
-        cx.warn("the file holds no samples");
+        cx.warn(NO_SAMPLES);
     }
     let (pid, worker) = path.and_then(ids_in_name).unwrap_or((0, 0));
     let name = if worker == 0 { "main".into() } else { format!("worker {worker}") };

@@ -11,6 +11,7 @@ use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
 use super::cells::{Cell, Named, find};
+use crate::shared::NO_SAMPLES;
 use crate::shared::idle_stack::as_idle;
 
 const TIME_PROFILE: &str = "time-profile";
@@ -123,7 +124,7 @@ impl Table {
             let rows = count(self.incomplete_rows, "row");
             cx.warn(format!("left out {rows} without a time, a thread or a weight"));
         } else if profile.threads.is_empty() {
-            cx.warn("the file holds no samples");
+            cx.warn(NO_SAMPLES);
         }
         let kind = match &*chosen {
             TIME_PROFILE => {
