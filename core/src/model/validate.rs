@@ -1,7 +1,7 @@
 //! The checks that let every later stage index tables without fear.
 
 use super::references::{GONE, References};
-use super::{Columns, Profile, Samples, Thread};
+use super::{Columns, Profile, Samples, StackId, Thread};
 use crate::{Error, Result};
 
 impl Profile {
@@ -34,12 +34,17 @@ impl Profile {
         if counts.iter().any(|&rows| rows >= GONE as usize - 1) {
             return Err(Error::new("a table has more than four thousand million rows"));
         }
-        let mut dangling = None;
-        self.visit(&mut |table, row| {
-            if row as usize >= counts[table as usize] {
-                dangling = Some((table, row));
-            }
-        });
+        let limits = counts.map(|rows| rows as u32);
+        // Without a branch, the first pass checks many at once.
+        let (mut any_dangles, mut dangling) = (false, None);
+        self.visit(&mut |table, row| any_dangles |= row >= limits[table as usize]);
+        if any_dangles {
+            self.visit(&mut |table, row| {
+                if row >= limits[table as usize] {
+                    dangling = Some((table, row));
+                }
+            });
+        }
         dangling.map_or(Ok(()), |(table, row)| {
             let rows = counts[table as usize];
             Err(Error::new(format!(
@@ -50,9 +55,14 @@ impl Profile {
 
     fn validate_stack_order(&self) -> Result<()> {
         length("stack parent", self.stacks.parent.len(), self.stacks.frame.len())?;
-        let mut parents = self.stacks.parent.iter().enumerate();
-        match parents.find(|(row, parent)| parent.is_some_and(|parent| parent.index() >= *row)) {
-            Some((row, _)) => Err(Error::new(format!("stack {row} does not follow its parent"))),
+        let is_misplaced = |(parent, row): (&Option<StackId>, u32)| {
+            parent.map_or(0, |parent| parent.index() as u32 + 1) > row
+        };
+        let rows = || self.stacks.parent.iter().zip(0..u32::MAX);
+        // Without an early exit, the first pass checks many at once.
+        let any_is_misplaced = rows().fold(false, |any, row| any | is_misplaced(row));
+        match any_is_misplaced.then(|| rows().position(is_misplaced)).flatten() {
+            Some(row) => Err(Error::new(format!("stack {row} does not follow its parent"))),
             None => Ok(()),
         }
     }

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use json_slabs::{
-    Builder, FIXED_HEADER_SIZE, SLAB_TABLE_ENTRY_SIZE, SlabPlaceholder, SlabPrimitive,
+    Builder, FIXED_HEADER_SIZE, SLAB_TABLE_ENTRY_SIZE, SlabPlaceholder, SlabPrimitive, SlabType,
+    StreamedSlab,
 };
 use memchr::memmem;
 
@@ -31,6 +32,34 @@ impl Element {
     }
 }
 
+/// Encodes its numbers a chunk at a time; the crate's own slab makes a write for each.
+struct NumberSlab<I>(I);
+
+impl<T: SlabPrimitive, I: ExactSizeIterator<Item = T>> StreamedSlab for NumberSlab<I> {
+    fn slab_type(&self) -> SlabType {
+        T::SLAB_TYPE
+    }
+
+    fn byte_length(&self) -> usize {
+        self.0.len() * size_of::<T>()
+    }
+
+    fn write(self: Box<Self>, out: &mut dyn Write) -> io::Result<()> {
+        let (mut left, mut numbers) = (self.byte_length(), self.0);
+        let mut buffer = [0; 16 << 10];
+        while left > 0 {
+            let length = left.min(buffer.len());
+            let chunk = &mut buffer[..length];
+            for (bytes, number) in chunk.chunks_exact_mut(size_of::<T>()).zip(&mut numbers) {
+                bytes.copy_from_slice(number.to_le_bytes().as_ref());
+            }
+            out.write_all(chunk)?;
+            left -= length;
+        }
+        Ok(())
+    }
+}
+
 /// What is written to it goes into the JSON slab that is open.
 #[derive(Default)]
 pub(in crate::json) struct SlabWriter<'a> {
@@ -49,7 +78,7 @@ impl<'a> SlabWriter<'a> {
         numbers: impl ExactSizeIterator<Item = T> + 'a,
     ) -> Result<SlabPlaceholder> {
         self.count_slab(numbers.len().saturating_mul(size_of::<T>()))?;
-        Ok(self.builder.add_slab_from_iter(numbers.len(), numbers))
+        Ok(self.builder.add_streamed_slab(Box::new(NumberSlab(numbers))))
     }
 
     pub fn add_as(&mut self, element: Element, numbers: Vec<f64>) -> Result<SlabPlaceholder> {

@@ -106,6 +106,8 @@ impl Reading {
         let (sender, parsed) = mpsc::sync_channel(THREADS_AHEAD);
         std::thread::scope(|scope| {
             let adding = scope.spawn(|| {
+                // The shared tables need not wait for the first thread.
+                self.add_waiting_threads(false)?;
                 parsed.into_iter().try_for_each(|thread| {
                     self.waiting.push_back(thread);
                     self.add_waiting_threads(false)

@@ -43,12 +43,11 @@ pub(super) fn write<'p>(
     strings: &mut StringIndexes,
 ) -> Result<()> {
     json.key("stackTable")?.object(|json| {
-        let stacks = || profile.stacks.iter();
-        json.field("length", profile.stacks.len())?;
-        json.indexes("frame", stacks().map(|stack| stack.frame.index() as u32))?;
-        let offsets = stacks()
-            .enumerate()
-            .map(|(row, stack)| stack.parent.map_or(0, |parent| row - parent.index()));
+        let (parents, frames) = profile.stacks.columns();
+        json.field("length", frames.len())?;
+        json.indexes("frame", frames.iter().map(|frame| frame.index() as u32))?;
+        let offsets = (parents.iter().enumerate())
+            .map(|(row, parent)| parent.map_or(0, |parent| row - parent.index()));
         json.indexes("prefixOffset", offsets.map(|offset| offset as u32))
     })?;
     table!(json, "frameTable", frame in profile.frames, {
