@@ -150,9 +150,11 @@ test("colours follow the library, and the legend picks one out", async () => {
   });
 });
 
-test("a deep graph is drawn as it is scrolled", () =>
+test("a deep graph is drawn as it is made taller or scrolled", () =>
   withStacks(`${Array.from({ length: 300 }, (_, depth) => `f${depth}`).join(";")} 1\n`, async (page) => {
     assert.ok((await levelsOf(page)).length < 100);
+    await page.locator("#graph").evaluate((graph) => (graph.style.height = "calc(120 * var(--row))"));
+    await page.locator(".level:nth-child(120)").waitFor({ state: "attached" });
     await page.locator("#graph").evaluate(async (graph) => {
       for (let frame = 0; frame < 60; frame++) {
         graph.scrollTop += 400;

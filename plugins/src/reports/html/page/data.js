@@ -1,5 +1,7 @@
 // Unpacks what explorer.rs and columns.rs wrote.
 
+import { filterRuns } from "./calls.js";
+
 /**
  * @typedef {{kind: "samples" | "bytes"} | {kind: "time", of: number} | {kind: "count", of: string}} Scale
  *
@@ -37,6 +39,7 @@
  * @property {[key: number, value: number][][]} labelSets
  * @property {Sites} sites
  * @property {Tree} tree
+ * @property {(run: number, id: number) => boolean} mayHold False only where a run lacks the function.
  */
 
 export const IDLE_FLAG = 1;
@@ -91,6 +94,7 @@ export async function readData(base64) {
   const next = () => reader.integers();
   data.sites = { function: next(), file: next(), line: next(), library: next(), category: next() };
   data.tree = linkRuns(next(), next(), next());
+  data.mayHold = filterRuns(data.tree, data.sites.function);
   for (const weight of data.weights) {
     const ids = { runs: next(), threads: next(), labelSets: next(), flags: next() };
     const [values, starts, lengths] = [reader.floats(), reader.floats(), reader.floats()];

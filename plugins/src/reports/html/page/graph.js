@@ -134,7 +134,8 @@ function drawTrail(picture) {
 export function drawGraph(picture, keepsScroll) {
   const { tree, top } = picture;
   const graph = byId("graph");
-  const [pixels, scrolled] = [graph.clientWidth, keepsScroll ? graph.scrollTop : 0];
+  const { clientWidth: pixels, clientHeight: height } = graph;
+  const scrolled = keepsScroll ? graph.scrollTop : 0;
   /** @type {Map<EventTarget | null, Block>} */
   const blocks = new Map();
   /** @type {Map<Block | undefined, HTMLElement>} */
@@ -170,19 +171,19 @@ export function drawGraph(picture, keepsScroll) {
     graph.append(level);
   };
   const rowHeight = parseFloat(getComputedStyle(graph).getPropertyValue("--row"));
-  const drawUntil = (/** @type {number} */ offset) => {
-    const levels = (offset + innerHeight) / rowHeight + LEVELS_AHEAD;
+  const drawUntil = (/** @type {number} */ bottom) => {
+    const levels = bottom / rowHeight + LEVELS_AHEAD;
     while (pending.length + slivers.length > 0 && graph.childElementCount < levels) drawLevel();
   };
 
   hideTip();
   drawTrail(picture);
   graph.replaceChildren();
-  drawUntil(scrolled);
+  drawUntil(scrolled + height);
   graph.scrollTop = scrolled;
   Object.assign(elements.get(top) ?? {}, { id: "top-block", tabIndex: 0 });
 
-  graph.onscroll = () => drawUntil(graph.scrollTop);
+  graph.onscroll = graph.onresize = () => drawUntil(graph.scrollTop + graph.clientHeight);
   graph.onclick = ({ target }) => {
     const block = blocks.get(target);
     if (block) zoomTo(block);

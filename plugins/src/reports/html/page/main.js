@@ -8,7 +8,7 @@ import { byId } from "./dom.js";
 import { drawGraph } from "./graph.js";
 import { filterOf, matchingFunctions, select, weightUnder } from "./selection.js";
 import { drawActivity, drawRange, listenToStrip } from "./strip.js";
-import { drawDetails, drawFunctions } from "./tables.js";
+import { drawDetails, drawFunctions, listFunctions } from "./tables.js";
 import { currentView, defaultView, positionIn, remembered } from "./view.js";
 /** @import {Block} from "./blocks.js" */
 /** @import {Data} from "./data.js" */
@@ -52,7 +52,7 @@ function explore(data) {
   );
   const [matching, matchedWeight] = [remembered(matchingFunctions), remembered(weightUnder)];
   const [updateMenus, updateActivity] = [remembered(fillMenus), remembered(drawActivity)];
-  const updateDetails = remembered(drawDetails);
+  const [listed, updateDetails] = [remembered(listFunctions), remembered(drawDetails)];
   /** @type {Block | undefined} */
   let lastTop;
 
@@ -72,7 +72,7 @@ function explore(data) {
     updateActivity(data, filter);
     drawRange(data, view);
     drawLegend(coloring, view.only);
-    drawFunctions(data, selection, { sort: view.sort, matches, chosen });
+    drawFunctions(data, listed(data, selection, view.sort, matches), chosen);
     updateDetails(data, selection, chosen);
     drawGraph({ tree, top, coloring, only: view.only, matches, chosen }, top === lastTop);
     lastTop = top;
@@ -96,10 +96,12 @@ function explore(data) {
   addEventListener("hashchange", draw);
   // A phone's keyboard and address bar change only the height.
   const drawAtWidth = remembered((/** @type {number} */ width) => width > 0 && draw());
-  new ResizeObserver(() => requestAnimationFrame(() => drawAtWidth(byId("graph").offsetWidth))).observe(
-    byId("graph"),
-  );
-  drawAtWidth(byId("graph").offsetWidth);
+  const fit = () => {
+    drawAtWidth(byId("graph").offsetWidth);
+    byId("graph").dispatchEvent(new Event("resize"));
+  };
+  new ResizeObserver(() => requestAnimationFrame(fit)).observe(byId("graph"));
+  fit();
 }
 
 try {

@@ -88,9 +88,13 @@ function sortedRows({ columns, nameOf, sort, matches }) {
   return sort === key ? rows : rows.reverse();
 }
 
-/** @param {Selection} selection @param {List} list @param {number} usualRows @returns {HTMLElement} */
-function listElement(selection, list, usualRows) {
-  const rows = sortedRows(list);
+/**
+ * @param {Selection} selection
+ * @param {List} list
+ * @param {number} usualRows
+ * @returns {HTMLElement}
+ */
+function listElement(selection, list, usualRows, rows = sortedRows(list)) {
   const limit = rowLimits.get(list.id) ?? usualRows;
   const table = element("table", { id: list.id }, headings(selection, list));
   for (const row of rows.slice(0, limit)) {
@@ -106,7 +110,7 @@ function listElement(selection, list, usualRows) {
   const made = element("div", {}, rows.length > 0 ? table : faint("None."));
   const onclick = () => {
     rowLimits.set(list.id, limit * 4);
-    made.replaceWith(listElement(selection, list, usualRows));
+    made.replaceWith(listElement(selection, list, usualRows, rows));
     document.getElementById(`${list.id}-${rows[limit]}`)?.focus();
   };
   const more = `Show more of ${rows.length}`;
@@ -115,12 +119,8 @@ function listElement(selection, list, usualRows) {
   return made;
 }
 
-/**
- * @param {Data} data
- * @param {Selection} selection
- * @param {Pick<List, "sort" | "matches" | "chosen">} choices
- */
-export function drawFunctions({ functions, isDiff }, selection, choices) {
+/** @param {Data} data @param {Selection} selection @param {string} sort @param {List["matches"]} matches */
+export function listFunctions({ functions }, selection, sort, matches) {
   /** @type {List} */
   const list = {
     id: "top",
@@ -132,10 +132,17 @@ export function drawFunctions({ functions, isDiff }, selection, choices) {
     nameOf: (row) => functions[row][0],
     isOfFunctions: true,
     isSortable: true,
-    ...choices,
+    sort,
+    matches,
   };
-  const title = (choices.matches ? "Matching functions" : "Functions") + (isDiff ? ", noise included" : "");
-  byId("functions").replaceChildren(element("h2", {}, title), listElement(selection, list, FUNCTION_ROWS));
+  return { selection, list, rows: sortedRows(list) };
+}
+
+/** @param {Data} data @param {ReturnType<typeof listFunctions>} listed @param {number} chosen */
+export function drawFunctions({ isDiff }, { selection, list, rows }, chosen) {
+  const title = (list.matches ? "Matching functions" : "Functions") + (isDiff ? ", noise included" : "");
+  const table = listElement(selection, { ...list, chosen }, FUNCTION_ROWS, rows);
+  byId("functions").replaceChildren(element("h2", {}, title), table);
 }
 
 /** @param {Data} data @param {Selection} selection @param {number} chosen -1 for none. */
