@@ -42,8 +42,11 @@ fn perf_report(sandbox: &Sandbox) -> Vec<SelfWeights> {
 
 #[track_caller]
 fn assert_same_shares(ours: &SelfWeights, theirs: &SelfWeights) {
-    let share = |weights: &SelfWeights, name| {
-        weights.get(name).map_or(0.0, |&own| own as f64 / weights.values().sum::<u64>() as f64)
+    // perf lists a clone, such as `open.isra.0`, apart from its function.
+    let share = |weights: &SelfWeights, name: &str| {
+        let clones =
+            weights.iter().filter(|(it, _)| it.split('.').next() == name.split('.').next());
+        clones.map(|(_, own)| own).sum::<u64>() as f64 / weights.values().sum::<u64>() as f64
     };
     assert!(theirs.contains_key("slowfaults"), "{theirs:?}");
     // The two spell an unknown address differently.
