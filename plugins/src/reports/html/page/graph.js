@@ -8,11 +8,11 @@ import { go } from "./view.js";
 /** @import {Block, BlockTree} from "./blocks.js" */
 /** @import {Coloring} from "./colors.js" */
 
-/** In pixels. */
-const NARROWEST_BLOCK = 3;
+/** In pixels. Narrower blocks are hard to hit, and so many that drawing them delays a click. */
+const NARROWEST_BLOCK = 6;
 const CHARACTER_WIDTH = 6.6;
 /** Deep graphs are drawn as far as the reader has scrolled, and this many levels more. */
-const LEVELS_AHEAD = 12;
+const LEVELS_AHEAD = 8;
 const TRAIL_STEPS = 4;
 const QUALIFIER = /^[\w-]+(::|\.|\/)(?=[^\d\s])(?!\w{1,4}( |$))/;
 
