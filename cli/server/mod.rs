@@ -10,7 +10,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use clap::Args;
 use profpipe_core::{Error, Result};
 
-use self::routes::{PROFILE_PATH, Site};
+use self::routes::{Site, secret_path};
 use self::viewer::Viewer;
 use crate::console;
 use crate::interrupt::{self, OnInterrupt};
@@ -61,7 +61,8 @@ impl<'a> Server<'a> {
     /// Serves until Ctrl-C ends the program.
     pub fn serve(self, gzipped_profile: Vec<u8>, is_quiet: bool) -> Result<Status> {
         interrupt::set(OnInterrupt::Finish);
-        let profile_url = format!("http://{}{PROFILE_PATH}", self.listener.local_addr()?);
+        let profile_path = secret_path()?;
+        let profile_url = format!("http://{}{profile_path}", self.listener.local_addr()?);
         let viewer_url = self.args.viewer.link_to(&profile_url);
         console::print(&format!("{profile_url}\n{viewer_url}\n"))?;
         if !is_quiet {
@@ -74,7 +75,8 @@ impl<'a> Server<'a> {
                 "warning: cannot open a browser ({error}); open the second URL yourself"
             ));
         }
-        let site = Site { gzipped_profile, allowed_origin: self.args.viewer.origin() };
+        let site =
+            Site { profile_path, gzipped_profile, allowed_origin: self.args.viewer.origin() };
         http::serve(&self.listener, |request| site.answer(request))
     }
 }

@@ -1,16 +1,23 @@
-//! Who gets what. A profile holds private paths, so other sites must not be able to read it.
+//! Who gets what. A profile holds private paths, so other sites and users must not be able to read it.
 
 use std::net::IpAddr;
 
 use http::uri::Authority;
 use http::{Response, StatusCode, header};
 use httparse::Request;
+use profpipe_core::{Error, Result};
 
 use super::http::{Answer, empty};
 
-pub const PROFILE_PATH: &str = "/profile.json";
+/// A path that nobody can guess, since every user of the machine can reach the port.
+pub fn secret_path() -> Result<String> {
+    let mut token = [0; 16];
+    getrandom::fill(&mut token).map_err(Error::new)?;
+    Ok(format!("/{:032x}/profile.json", u128::from_be_bytes(token)))
+}
 
 pub struct Site {
+    pub profile_path: String,
     pub gzipped_profile: Vec<u8>,
     pub allowed_origin: String,
 }
@@ -41,7 +48,7 @@ impl Site {
                 .header(header::ACCESS_CONTROL_ALLOW_HEADERS, "*")
                 .header("access-control-allow-private-network", "true")
                 .body(&[][..]),
-            (Some("GET" | "HEAD"), Some(PROFILE_PATH)) => answer
+            (Some("GET" | "HEAD"), Some(path)) if path == self.profile_path => answer
                 .header(header::CONTENT_TYPE, "application/json; charset=utf-8")
                 .header(header::CONTENT_ENCODING, "gzip")
                 // Requests that bypass CORS, as a script tag's does, carry no origin.

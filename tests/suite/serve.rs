@@ -22,10 +22,11 @@ fn the_viewer_gets_the_gzipped_profile_with_its_names() {
     let sandbox = Sandbox::new();
     let server = serve(&sandbox, &["-P", "0"]);
     let port = server.address().rsplit(':').next().unwrap();
+    let token = server.path().split('/').nth(1).unwrap();
     assert_eq!(
         server.viewer_url,
         format!(
-            "https://profiler.firefox.com/from-url/http%3A%2F%2F127.0.0.1%3A{port}%2Fprofile.json"
+            "https://profiler.firefox.com/from-url/http%3A%2F%2F127.0.0.1%3A{port}%2F{token}%2Fprofile.json"
         )
     );
     let profile = server.profile();
@@ -35,7 +36,7 @@ fn the_viewer_gets_the_gzipped_profile_with_its_names() {
     );
     assert_eq!(profile["meta"]["symbolicated"], true, "or the viewer would look names up again");
 
-    let (head, body) = server.ask("GET /profile.json", &[HOST, VIEWER]);
+    let (head, body) = server.ask("GET PROFILE", &[HOST, VIEWER]);
     for line in [
         "http/1.1 200 ok",
         "content-encoding: gzip",
@@ -44,11 +45,9 @@ fn the_viewer_gets_the_gzipped_profile_with_its_names() {
     ] {
         assert!(head.contains(line), "{head}");
     }
-    assert_eq!(server.ask("HEAD /profile.json", &[HOST, VIEWER]), (head, Vec::new()));
-    let (preflight, _) = server.ask(
-        "OPTIONS /profile.json",
-        &[HOST, VIEWER, "Access-Control-Request-Private-Network: true"],
-    );
+    assert_eq!(server.ask("HEAD PROFILE", &[HOST, VIEWER]), (head, Vec::new()));
+    let (preflight, _) = server
+        .ask("OPTIONS PROFILE", &[HOST, VIEWER, "Access-Control-Request-Private-Network: true"]);
     assert!(
         preflight.starts_with("http/1.1 204")
             && preflight.contains("access-control-allow-private-network: true"),
@@ -59,18 +58,20 @@ fn the_viewer_gets_the_gzipped_profile_with_its_names() {
 #[test]
 fn nobody_else_gets_anything() {
     let server = serve(&Sandbox::new(), &["-P", "0", "--viewer", "http://localhost:4242/"]);
-    let cases: [(&str, &[&str], &str); 13] = [
-        ("GET /profile.json", &["Host: [::1]:80", "Origin: http://localhost:4242"], "200"),
-        ("GET /profile.json", &[HOST, VIEWER], "403"),
-        ("GET /profile.json", &[HOST, "Origin: http://localhost:42420"], "403"),
-        ("GET /profile.json", &[HOST, "Origin: null"], "403"),
-        ("OPTIONS /profile.json", &[HOST, VIEWER], "403"),
-        ("GET /profile.json", &["Host: rebound.example"], "403"),
-        ("GET /profile.json", &["Host: 127.0.0.1.rebound.example"], "403"),
-        ("GET /profile.json", &[HOST, "Host: rebound.example"], "403"),
-        ("GET /profile.json", &[], "403"),
+    let cases: [(&str, &[&str], &str); 15] = [
+        ("GET PROFILE", &["Host: [::1]:80", "Origin: http://localhost:4242"], "200"),
+        ("GET PROFILE", &[HOST, VIEWER], "403"),
+        ("GET PROFILE", &[HOST, "Origin: http://localhost:42420"], "403"),
+        ("GET PROFILE", &[HOST, "Origin: null"], "403"),
+        ("OPTIONS PROFILE", &[HOST, VIEWER], "403"),
+        ("GET PROFILE", &["Host: rebound.example"], "403"),
+        ("GET PROFILE", &["Host: 127.0.0.1.rebound.example"], "403"),
+        ("GET PROFILE", &[HOST, "Host: rebound.example"], "403"),
+        ("GET PROFILE", &[], "403"),
         ("GET /", &[HOST], "404"),
-        ("POST /profile.json", &[HOST], "404"),
+        ("GET /profile.json", &[HOST], "404"),
+        ("GET /00000000000000000000000000000000/profile.json", &[HOST], "404"),
+        ("POST PROFILE", &[HOST], "404"),
         ("POST /symbolicate/v5", &[HOST], "404"),
         ("not a request", &[HOST], "400"),
     ];
@@ -89,7 +90,7 @@ fn stalled_clients_hold_up_nobody() {
         (0..40).map(|_| TcpStream::connect(server.address()).unwrap()).collect();
     stalled
         .iter_mut()
-        .for_each(|stream| stream.write_all(b"GET /profile.json HTTP/1.1\r\n").unwrap());
+        .for_each(|stream| write!(stream, "GET {} HTTP/1.1\r\n", server.path()).unwrap());
     assert_eq!(server.profile()["meta"]["product"], "lean");
     // Still open, so the answer above did not wait for this one to time out.
     stalled[0].write_all(b"Host: localhost\r\n\r\n").unwrap();
@@ -105,6 +106,7 @@ fn a_taken_port_is_passed_over_unless_it_was_asked_for() {
     let port =
         |server: &Serving| server.address().rsplit(':').next().unwrap().parse::<u16>().unwrap();
     assert!(3457 <= port(&first) && port(&first) != port(&second));
+    assert!(first.path() != second.path() && first.path().len() > 32, "each has its own token");
     let taken = port(&first).to_string();
     sandbox
         .run(&["serve", "absent.json", "-n", "-P", &taken])

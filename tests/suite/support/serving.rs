@@ -32,8 +32,14 @@ impl Serving {
         self.url.split('/').nth(2).unwrap()
     }
 
-    /// Sends a request line and headers. Returns the answer's head, in lower case, and its body.
+    /// The profile's, with its token.
+    pub fn path(&self) -> &str {
+        self.url.split_once(self.address()).unwrap().1
+    }
+
+    /// Sends a request line, in which `PROFILE` is its path, and headers. Returns the answer's head, in lower case, and its body.
     pub fn ask(&self, request: &str, headers: &[&str]) -> (String, Vec<u8>) {
+        let request = request.replace("PROFILE", self.path());
         let mut stream = TcpStream::connect(self.address()).unwrap();
         write!(
             stream,
@@ -49,7 +55,7 @@ impl Serving {
     }
 
     pub fn profile(&self) -> serde_json::Value {
-        let (_, body) = self.ask("GET /profile.json", &["Host: localhost"]);
+        let (_, body) = self.ask("GET PROFILE", &["Host: localhost"]);
         serde_json::from_reader(flate2::read::GzDecoder::new(&body[..])).unwrap()
     }
 }
