@@ -36,12 +36,14 @@ fn respond(is_ctrl_c: bool, abort: impl FnOnce()) {
 
 #[cfg(unix)]
 fn listen() {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    let wanted =
-        [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_under_nohup()).then_some(SIGHUP));
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+    let wanted = [SIGINT, SIGTERM, SIGQUIT, SIGXFSZ]
+        .into_iter()
+        .chain((!is_under_nohup()).then_some(SIGHUP));
     let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else { return };
     std::thread::spawn(move || {
-        for signal in &mut signals {
+        // Once a file is too large, catching the signal makes the write fail as on a full disk.
+        for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
             // So that the shell sees which signal it was, and ends a loop on Ctrl-C.
             let die = || drop(signal_hook::low_level::emulate_default_handler(signal));
             respond(signal == SIGINT, die);

@@ -35,6 +35,7 @@ mod ordinary_files;
 mod other_ecosystems;
 mod otlp;
 mod outputs;
+mod overwrites;
 mod perf_data;
 mod perf_script;
 mod pipeline_files;

@@ -9,6 +9,7 @@ mod observer;
 mod prefetch;
 mod probe;
 mod seekable;
+pub(crate) mod side_files;
 mod source;
 mod text;
 
@@ -50,6 +51,7 @@ impl Input {
     /// A further file of a recording, which may hold so many bytes after decompression.
     #[doc(hidden)]
     pub fn open(path: &Path, max_bytes: u64) -> crate::Result<Self> {
+        side_files::remember(path);
         Source::open(Some(path), max_bytes)?.into_input(Repairs::default(), std::sync::Arc::new(()))
     }
 

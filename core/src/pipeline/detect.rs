@@ -61,6 +61,5 @@ fn best_matches<'a>(registry: &'a Registry, probe: &Probe) -> (Match, Vec<&'a Pl
 }
 
 fn refuse_unread_formats(probe: &Probe) -> Result<()> {
-    let known = inventory::iter::<UnreadFormat>.into_iter().filter(|format| (format.sniff)(probe));
-    known.min_by_key(|format| format.name).map_or(Ok(()), |format| Err(format.refusal()))
+    UnreadFormat::of(probe).map_or(Ok(()), |format| Err(format.refusal()))
 }

@@ -9,6 +9,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::{Origin, Pipeline, Setting, Settings, Stage};
+use crate::input::side_files::open_side_file;
 use crate::model::Side;
 use crate::wording::unknown;
 use crate::{Error, Result};
@@ -33,7 +34,7 @@ impl TomlFile {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let label = path.display().to_string();
         let mut bytes = Vec::new();
-        std::fs::File::open(path)
+        open_side_file(path)
             .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
             .map_err(|error| Error::usage(error).at(&label))?;
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);

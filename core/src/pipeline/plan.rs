@@ -13,8 +13,6 @@ pub(super) struct Output<'a> {
     pub exporter: Box<dyn Exporter>,
     pub destination: Destination,
     pub is_gzipped: bool,
-    /// Whether its path is made from an input's name.
-    pub has_stem: bool,
 }
 
 pub struct Plan<'a> {
@@ -102,7 +100,6 @@ impl<'a> Plan<'a> {
                 is_gzipped: plugin.is_gzipped
                     || ending.is_some_and(|e| e.eq_ignore_ascii_case("gz")),
                 destination: Destination::at(path.as_deref()),
-                has_stem: stage.path.iter().any(|path| path.to_string_lossy().contains("{stem}")),
             });
         }
         Ok(plan)

@@ -69,6 +69,7 @@ impl Plan<'_> {
         let mut written = Vec::new();
         for &output in &outputs {
             written.push((output, export(output, &profiles, options, cx)?));
+            self.check_side_files()?;
             options.enforce_strictness(cx)?;
         }
         let opened = written.into_iter().map(|(output, opened)| (&output.destination, opened));
@@ -84,7 +85,7 @@ impl Plan<'_> {
     /// Imports and transforms.
     fn profiles(&self, options: &RunOptions, cx: &mut Context) -> Result<Vec<Profile>> {
         let mut profiles = self.import_all(options, cx)?;
-        self.check_stem_paths(&profiles)?;
+        self.check_replaced_inputs(&profiles)?;
         self.skipped.tell(cx);
 
         for (plugin, transform) in &self.transforms {

@@ -288,6 +288,12 @@ pub struct UnreadFormat {
 inventory::collect!(UnreadFormat);
 
 impl UnreadFormat {
+    /// Of several that fit, the same one whatever the order of linking.
+    pub(crate) fn of(probe: &Probe) -> Option<&'static Self> {
+        let fitting = inventory::iter::<Self>.into_iter().filter(|format| (format.sniff)(probe));
+        fitting.min_by_key(|format| format.name)
+    }
+
     pub(crate) fn refusal(&self) -> Error {
         let advice = self.advice.map(|advice| format!("; {advice}")).unwrap_or_default();
         Error::new(format!("this is {}, which profpipe does not read{advice}", self.name))
