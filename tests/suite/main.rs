@@ -40,6 +40,7 @@ mod perf_data;
 mod perf_script;
 mod pipeline_files;
 mod pprof;
+mod privacy;
 mod processed;
 mod promises;
 mod queries;

@@ -18,12 +18,25 @@ fn stands_for_no_name(name: &str) -> bool {
     is_address(name) || name == "???"
 }
 
+/// The program of a command line, without its folder. The arguments may hold secrets.
+pub fn program_of(command_line: &str) -> &str {
+    let path = command_line.split_whitespace().next().unwrap_or_default();
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// py-spy has a frame for each process, in all its formats: `process 12:"python app.py --key=1"`.
+fn without_arguments(name: &str) -> Option<String> {
+    let (pid, command) = name.strip_prefix("process ")?.strip_suffix('"')?.split_once(":\"")?;
+    Some(format!("process {pid}:\"{}\"", program_of(command)))
+}
+
 #[doc(hidden)]
 impl Profile {
     /// Validates what an importer has made, and fills in the fields that follow from the rest.
     #[expect(deprecated, reason = "plugins of 0.1 read `on_cpu_only`")]
     pub fn finish_import(&mut self) -> Result<()> {
         self.validate()?;
+        self.replace_strings(without_arguments);
         self.mark_unresolved(|_, name| stands_for_no_name(name));
         self.mark_idle();
         self.meta.on_cpu_only |= self.is_on_cpu_only();

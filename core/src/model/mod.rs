@@ -42,7 +42,7 @@ pub use code::{
 pub use column::{Column, Columns};
 pub(crate) use column::{exact_integer, json_number};
 #[doc(hidden)]
-pub use conventions::is_address;
+pub use conventions::{is_address, program_of};
 pub use extra::{Extra, FormatExtra};
 pub use ids::{
     CategoryId, FrameId, FuncId, Id, LabelSetId, LibId, LocationId, PayloadId, ProcessId,

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::references::{GONE, References, Table};
 use super::table::{Rows, append, retain};
-use super::{Builder, FrameId, Id, Profile, Stack, StackId, Stacks, ThreadId};
+use super::{Builder, FrameId, Id, Profile, Stack, StackId, Stacks, StrId, ThreadId};
 
 #[derive(Clone)]
 enum NewRows {
@@ -120,6 +120,24 @@ impl Profile {
         if let Some(stacks) = set_aside {
             self.stacks = stacks;
         }
+    }
+
+    /// Replaces a text wherever it is used, if `replacement` gives another for it.
+    pub(super) fn replace_strings(&mut self, replacement: impl Fn(&str) -> Option<String>) {
+        let replaced = |(row, text)| Some((row, replacement(text)?));
+        let changes: Vec<(usize, String)> =
+            (0..).zip(self.strings.iter()).filter_map(replaced).collect();
+        if changes.is_empty() {
+            return;
+        }
+        let mut new_ids: Vec<StrId> = (0..self.strings.len()).map(StrId::from_index).collect();
+        for (row, text) in changes {
+            new_ids[row] = self.strings.intern(&text);
+        }
+        let mut renumbering = Renumbering::unchanged();
+        renumbering.list(Table::String, new_ids.into_iter().map(Some));
+        renumbering.apply(self);
+        self.compact_code();
     }
 
     /// Replaces each frame in every stack by the frames that `replacement` gives for it, outermost

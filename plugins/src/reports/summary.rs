@@ -90,7 +90,7 @@ impl<'a> Summary<'a> {
         if load.gross != 0.0 || load.idle != 0.0 || !self.scale.is_samples() {
             lines.push(self.weight.after(Line::default()));
         }
-        Page { title: Line::of_name(&self.input), lines, tables }
+        Page { title: Line::default().input(&self.input), lines, tables }
     }
 
     fn headline(&self) -> Line {

@@ -104,7 +104,7 @@ impl Report for ThreadList<'_> {
     fn page(&self) -> Page {
         let threads = Line::new(count(self.threads.threads.len() + self.threads.omitted, "thread"));
         Page {
-            title: Line::of_name(&self.input),
+            title: Line::default().input(&self.input),
             lines: vec![threads, self.weight.after(Line::default())],
             tables: vec![self.threads.table(&Scale::new(self.weight.kind))],
         }

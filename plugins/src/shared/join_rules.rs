@@ -26,6 +26,15 @@ pub(crate) trait JoinRules: Sync {
 
     /// `joined` has the metadata of the first input, and `others` that of the others.
     fn unite(&self, joined: &mut Profile, others: &mut [Profile]);
+
+    /// A transform has removed something: drop what only that referred to.
+    fn drop_unused(&self, profile: &mut Profile);
+}
+
+/// Leaves out whatever nothing refers to any more, also among the data of formats.
+pub(crate) fn compact(profile: &mut Profile) {
+    profile.compact();
+    of_all_formats().iter().for_each(|rules| rules.drop_unused(profile));
 }
 
 inventory::collect!(&'static dyn JoinRules);

@@ -69,7 +69,7 @@ impl Transform for LabelFilter {
         if is_known {
             finish_filter(profile, &filter, cx)
         } else {
-            profile.compact()
+            crate::shared::join_rules::compact(profile)
         }
         Ok(())
     }

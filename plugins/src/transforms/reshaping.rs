@@ -74,7 +74,7 @@ pub(super) fn tables_mut(profile: &mut Profile) -> impl Iterator<Item = &mut Sam
 
 /// Leaves out what a filter has orphaned. `filter` is written as on the command line.
 pub(super) fn finish_filter(profile: &mut Profile, filter: &str, cx: &mut Context) {
-    profile.compact();
+    crate::shared::join_rules::compact(profile);
     if profile.sample_tables().all(Samples::is_empty) {
         cx.warn(format!("`{filter}` leaves no samples"));
     }

@@ -72,7 +72,7 @@ impl Sum {
         join::threads::join(&mut sum, namesakes.values(), cx)?;
         join_equal_stacks(&mut sum);
         tables_mut(&mut sum).for_each(join_equal_rows);
-        sum.compact();
+        join_rules::compact(&mut sum);
         cx.summarize(format!("summed {}", count(inputs, "profile")));
         Ok(sum)
     }

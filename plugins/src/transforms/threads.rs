@@ -45,7 +45,7 @@ impl Transform for Threads {
 
         let filter = format!("threads={}", self.pattern.as_str());
         if let Some(names) = complaint {
-            profile.compact();
+            crate::shared::join_rules::compact(profile);
             cx.warn(format!("`{filter}` leaves no samples: it matches none of {names}"));
         } else {
             finish_filter(profile, &filter, cx);

@@ -16,6 +16,8 @@ pub(crate) fn read(mut fields: Extra) -> Result<Meta> {
     meta.start = take(&mut fields, "startTime")?.map_or(Start::Unknown, Start::from_ms);
     meta.recording_start = take(&mut fields, "profilingStartTime")?;
     meta.recording_end = take(&mut fields, "profilingEndTime")?;
+    // Those of the recorded command, which may hold secrets.
+    fields.remove("arguments");
     *meta.firefox_mut() = fields;
     Ok(meta)
 }

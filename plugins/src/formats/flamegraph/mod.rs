@@ -94,7 +94,13 @@ fn name_of(profile: &Profile) -> String {
     if let Some(title) = &profile.meta.input_title {
         return title.clone();
     }
-    match profile.meta.path.as_ref().and_then(|path| path.file_name()) {
+    match profile
+        .meta
+        .path
+        .as_ref()
+        .or(profile.meta.merged_from.first())
+        .and_then(|path| path.file_name())
+    {
         Some(name) => name.to_string_lossy().into(),
         None if profile.meta.product.is_empty() => "Flame graph".into(),
         None => profile.meta.product.clone(),

@@ -4,6 +4,7 @@
 use profpipe_core::json::{JsonReader, NO_INDEX};
 use profpipe_core::model::{
     Builder, CommonScale, Frame, FrameId, Func, Profile, Samples, StackId, Start, Unit, WeightType,
+    program_of,
 };
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::wording::{count, excerpt};
@@ -52,11 +53,23 @@ impl Importer for SpeedscopeImporter {
                 .iter_mut()
                 .for_each(|thread| thread.samples.weights[0].kind = kind.clone());
         }
-        profile.meta.product = name.unwrap_or_default();
+        profile.meta.product = name.map(without_arguments).unwrap_or_default();
         profile.meta.symbolicated = Some(true);
         let active = profile.threads.ids().find(|thread| Some(thread.index() as f64) == active);
         profile.meta.selected_threads.extend(active);
         Ok(profile)
+    }
+}
+
+/// pyinstrument names a profile by the whole command line.
+fn without_arguments(name: String) -> String {
+    let quoted = name.strip_prefix("CPU profile for '").and_then(|rest| rest.rsplit_once("' at "));
+    let Some((target, _date)) = quoted else { return name };
+    match target.strip_prefix("Program: ") {
+        Some(command) => program_of(command).into(),
+        // Before version 5 there was no such word; since then, a target may be a block of code.
+        None if target.starts_with(char::is_uppercase) && target.contains(" at ") => target.into(),
+        None => program_of(target).into(),
     }
 }
 
@@ -201,8 +214,8 @@ fn add_threads(tracks: Vec<Track>, builder: &mut Builder) {
             weights.kind = kind.clone();
         }
         samples.times.iter_mut().flatten().for_each(|time| *time -= start);
-        let thread =
-            builder.thread(0, number, &name.unwrap_or_else(|| format!("Profile {number}")));
+        let name = name.map_or_else(|| format!("Profile {number}"), without_arguments);
+        let thread = builder.thread(0, number, &name);
         builder.profile.threads[thread].samples = samples;
     }
 }

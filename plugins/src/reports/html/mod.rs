@@ -107,17 +107,17 @@ impl Html {
 
     fn page(&self, profile: &Profile) -> Page {
         let meta = &profile.meta;
-        // The reader has no use for the folders of the machine that made the page.
-        let file = meta.path.as_ref().filter(|_| meta.input_title.is_none());
-        let file = file.and_then(|path| path.file_name()).map(|name| name.to_string_lossy().into());
-        let title = self.title.clone().or(file).unwrap_or_else(|| profile.input_name());
+        let title = match &self.title {
+            Some(title) => Line::new(title),
+            None => Line::default().input(profile.input_name()),
+        };
         let facts = [
-            Some(meta.product.clone()).filter(|it| !it.is_empty() && *it != title),
+            Some(meta.product.clone()).filter(|it| !it.is_empty() && *it != profile.input_name()),
             meta.format.map(|format| format!("{format} format")),
             profile.duration().map(|ms| Scale::MILLISECONDS.show(ms)),
             Some(count(profile.threads.len(), "thread")),
         ];
         let facts = Vec::from_iter(facts.into_iter().flatten()).join(" · ");
-        Page { title: Line::new(title), lines: vec![Line::new(facts)], tables: Vec::new() }
+        Page { title, lines: vec![Line::new(facts)], tables: Vec::new() }
     }
 }

@@ -7,8 +7,10 @@ use sha2::{Digest, Sha256};
 use super::{Line, Markup, Page, Table};
 
 const STYLE: &str = include_str!("report.css");
-const MARKUP: Markup = Markup { text: escaped, name: code, strong: ["<strong>", "</strong>"] };
-const WITHOUT_TAGS: Markup = Markup { text: escaped, name: escaped, strong: [""; 2] };
+const MARKUP: Markup =
+    Markup { text: escaped, name: code, strong: ["<strong>", "</strong>"], shows_folders: false };
+const WITHOUT_TAGS: Markup =
+    Markup { text: escaped, name: escaped, strong: [""; 2], shows_folders: false };
 
 /// What makes a page interactive. None of it may hold unescaped text from a file.
 pub(in crate::reports) struct Application<'a> {

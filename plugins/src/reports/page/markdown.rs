@@ -4,7 +4,7 @@ use profpipe_core::wording::printable;
 
 use super::{Line, Markup, Page};
 
-const MARKUP: Markup = Markup { text, name: code, strong: ["**"; 2] };
+const MARKUP: Markup = Markup { text, name: code, strong: ["**"; 2], shows_folders: true };
 
 pub(super) fn render(page: &Page, name_width: usize) -> String {
     let line = |line: &Line| line.render(name_width, &MARKUP).replace('\n', " ");

@@ -23,6 +23,8 @@ enum Span {
     Strong(String),
     /// A name from a file or from the user.
     Name(String),
+    /// What an input is called, which may start with its folders.
+    Input(String),
     /// The frames of a call path, at least one. They may take two lines.
     Path(Vec<String>),
 }
@@ -37,6 +39,11 @@ impl Line {
 
     pub(super) fn of_name(name: impl Into<String>) -> Self {
         Self::default().name(name)
+    }
+
+    pub(super) fn input(mut self, name: impl Into<String>) -> Self {
+        self.0.push(Span::Input(name.into()));
+        self
     }
 
     pub(super) fn path(mut self, frames: &[&str]) -> Self {
@@ -68,11 +75,19 @@ impl Line {
 
     /// Joins the spans, each made printable and then escaped by the function for its kind. The only
     /// line breaks are those within a path.
-    fn render(&self, width: usize, &Markup { text, name, strong }: &Markup) -> String {
+    fn render(
+        &self,
+        width: usize,
+        &Markup { text, name, strong, shows_folders }: &Markup,
+    ) -> String {
         let render_span = |span: &Span| match span {
             Span::Text(words) => text(&printable(words)),
             Span::Strong(words) => [strong[0], &text(&printable(words)), strong[1]].concat(),
             Span::Name(whole) => name(&shorten::name(&printable(whole), width)),
+            Span::Input(path) => {
+                let shown = if shows_folders { path } else { without_folders(path) };
+                name(&shorten::name(&printable(shown), width))
+            }
             Span::Path(frames) => {
                 let frames: Vec<_> = frames.iter().map(|frame| printable(frame)).collect();
                 let length: usize = frames.iter().map(|frame| frame.chars().count()).sum();
@@ -95,6 +110,12 @@ struct Markup {
     name: fn(&str) -> String,
     /// What precedes and what follows such words.
     strong: [&'static str; 2],
+    /// A page is made to be passed on, and its reader has no use for the sender's folders.
+    shows_folders: bool,
+}
+
+fn without_folders(path: &str) -> &str {
+    path.rsplit(std::path::is_separator).find(|part| !part.is_empty()).unwrap_or(path)
 }
 
 pub(super) struct Row {

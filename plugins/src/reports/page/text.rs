@@ -6,7 +6,8 @@ use profpipe_core::wording::printable;
 
 use super::{Line, Markup, Page, Table};
 
-const PLAIN: Markup = Markup { text: str::to_owned, name: str::to_owned, strong: [""; 2] };
+const PLAIN: Markup =
+    Markup { text: str::to_owned, name: str::to_owned, strong: [""; 2], shows_folders: true };
 const BOLD: &str = "1";
 const CYAN: &str = "36";
 const RED: &str = "31";

@@ -21,7 +21,7 @@ pub(super) fn hide(profile: &mut Profile, hidden: &[bool], filter: &str, cx: &mu
     let shown = |frame: &FrameId| hidden.get(frame.index()) != Some(&true);
     let remaining: Vec<_> = profile.frames.ids().map(|id| Some(id).filter(shown)).collect();
     profile.replace_frames(|frame| remaining[frame.index()].as_slice());
-    profile.compact();
+    crate::shared::join_rules::compact(profile);
     if profile.sample_tables().all(|samples| samples.stacks.iter().all(Option::is_none)) {
         cx.warn(format!("`{filter}` leaves no samples with a stack"));
     }

@@ -98,7 +98,7 @@ impl Transform for TimeRange {
         profile.meta.recording_start = Some(within(self.range.start));
         profile.meta.recording_end = Some(within(self.range.end));
         profile.meta.duration = None;
-        profile.compact();
+        crate::shared::join_rules::compact(profile);
         if profile.sample_tables().all(|samples| samples.is_empty()) {
             let (range, seconds) = (&self.range.text, (last - origin) / 1e3);
             cx.warn(format!(

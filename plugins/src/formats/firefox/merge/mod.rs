@@ -53,6 +53,10 @@ impl JoinRules for FirefoxRules {
         }
     }
 
+    fn drop_unused(&self, profile: &mut Profile) {
+        pages::drop_unused(profile);
+    }
+
     fn unite(&self, joined: &mut Profile, others: &mut [Profile]) {
         // It takes the choice between JavaScript and native frames from the viewer.
         const ONE_STACK_TYPE: &str = "usesOnlyOneStackType";

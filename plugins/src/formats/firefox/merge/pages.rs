@@ -1,4 +1,4 @@
-//! Keeps apart the browser pages and tabs of different inputs, which each browser numbers anew.
+//! A browser's pages and tabs, which each browser numbers anew, and whose URLs may be private.
 
 use profpipe_core::model::Profile;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -39,6 +39,34 @@ impl Numbering {
     }
 }
 
+/// Keeps the pages that a frame or a marker is in, and those that embed them.
+pub(super) fn drop_unused(profile: &mut Profile) {
+    let Some(Value::Array(pages)) = profile.firefox().get("pages") else { return };
+    let id_of = |page: &Value| page["innerWindowID"].as_u64();
+    let embedding = |page| Some((id_of(page)?, page["embedderInnerWindowID"].as_u64()?));
+    let embedders: FxHashMap<u64, u64> = pages.iter().filter_map(embedding).collect();
+    let of_frames = profile.frames.iter().map(|frame| frame.page);
+    let payloads = profile.payloads.iter().map(|payload| payload.to_json(|_| Value::Null));
+    let mut used = FxHashSet::default();
+    for page in of_frames.chain(payloads.filter_map(|payload| id_of(&payload))) {
+        let mut next = Some(page);
+        while let Some(page) = next.filter(|&page| used.insert(page)) {
+            next = embedders.get(&page).copied();
+        }
+    }
+
+    let is_used = |id: Option<u64>| id.is_some_and(|id| used.contains(&id));
+    if let Some(Value::Array(pages)) = profile.firefox_mut().get_mut("pages") {
+        pages.retain(|page| is_used(id_of(page)));
+    }
+    for thread in profile.threads.iter_mut() {
+        if let Some(Value::Array(ids)) = thread.firefox_mut().get_mut("usedInnerWindowIDs") {
+            ids.retain(|id| is_used(id.as_u64()));
+        }
+    }
+}
+
+/// Keeps apart those of different inputs.
 pub(super) fn separate(profiles: &mut [Profile]) {
     if profiles
         .iter()

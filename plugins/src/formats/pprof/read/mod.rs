@@ -109,12 +109,15 @@ fn original(file: &wire::Profile, texts: &mut Texts) -> Result<Original> {
     let period_type: Result<_> = file.period_type.as_ref().map(spelled).transpose();
     // These are no reason to refuse a file.
     let mut text = |index: i64| texts.copy(index).unwrap_or_default();
+    let mut comments: Vec<String> = file.comment.iter().map(|&index| text(index)).collect();
+    // perf_to_profile keeps the whole command line here.
+    comments.retain(|comment| !comment.starts_with("perf-command:"));
     Ok(Original {
         sample_types: sample_types.map_err(|error| error.at("sample types"))?,
         names_default_type: file.default_sample_type != 0,
         period_type: period_type.map_err(|error| error.at("period type"))?,
         period: file.period,
-        comments: file.comment.iter().map(|&index| text(index)).collect(),
+        comments,
         drop_frames: text(file.drop_frames),
         keep_frames: text(file.keep_frames),
         doc_url: text(file.doc_url),

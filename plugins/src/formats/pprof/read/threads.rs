@@ -12,6 +12,9 @@ use crate::formats::pprof::thread_labels::Identity;
 const THREAD_BYTES: usize = 2 << 10;
 const COLUMN_BYTES: usize = 400;
 
+/// OpenTelemetry's attributes for a command's arguments, which may hold secrets.
+const COMMAND_LINE_KEYS: [&str; 2] = ["process.command_line", "process.command_args"];
+
 #[derive(Default)]
 pub(in crate::formats) struct Threads {
     by_identity: FxHashMap<Identity, ThreadId>,
@@ -74,6 +77,9 @@ fn read_label(
     builder: &mut Builder,
     texts: &mut Texts,
 ) -> Result<Option<Label>> {
+    if COMMAND_LINE_KEYS.contains(&texts.get(label.key)?) {
+        return Ok(None);
+    }
     // Other formats spell out the texts of each set of labels.
     texts.spend(
         texts.get(label.key)?.len() + texts.get(label.text)?.len() + texts.get(label.unit)?.len(),
