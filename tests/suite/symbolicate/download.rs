@@ -79,7 +79,7 @@ impl Recording {
 }
 
 #[test]
-fn a_file_is_downloaded_once_and_serves_with_the_server_gone() {
+fn a_file_is_downloaded_once_and_serves_for_that_server_alone() {
     let (store, recording) = (always(ok(&symbols())), app());
     let url = format!("{}/?key=1", store.url());
     assert_eq!(
@@ -89,8 +89,12 @@ fn a_file_is_downloaded_once_and_serves_with_the_server_gone() {
     recording.resolves_from_store(&url);
     assert_eq!(store.paths()[0], format!("/{TOKEN}/app/{BREAKPAD_ID}/app.sym?key=1"));
     assert_eq!(store.paths().len(), 1);
-    let (gone, _sockets) = dead_server();
-    recording.resolves_from_store(&gone);
+
+    let renamed = String::from_utf8(symbols()).unwrap().replace("main", "other");
+    let other = always(ok(renamed.as_bytes()));
+    assert_eq!(recording.folded(&["--symbol-store", &other.url()]), "other 1\n");
+    recording.resolves_from_store(&url);
+    assert_eq!(store.paths().len(), 1);
 }
 
 #[test]
@@ -299,10 +303,12 @@ fn no_name_changes_the_url_or_leaves_the_cache() {
         recording.convert(&["--symbol-store", &store.origin]);
         let path = segment.map(|segment| format!("/{segment}/{BREAKPAD_ID}/{segment}.sym"));
         assert_eq!(store.paths(), path.as_slice());
-        let cached = format!("cache/profpipe/symbols/debugid/{BREAKPAD_ID}/symbols.sym");
+        let cached = format!("debugid/{BREAKPAD_ID}/symbols.sym");
         let mut files = files_under(&recording.sandbox.path(""));
         files.retain(|file| !file.ends_with("raw.json"));
-        assert_eq!(files, path.map(|_| recording.sandbox.path(&cached)).as_slice());
+        assert_eq!(files, recording.cached());
+        assert_eq!(files.len(), path.iter().count());
+        assert!(files.iter().all(|file| file.ends_with(&cached)), "{files:?}");
     }
 }
 

@@ -1,16 +1,19 @@
 //! Downloaded files, and which server lately lacked what. Several runs may use it at once.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
 use profpipe_core::cleanup::{Leftover, Tracked};
 use profpipe_core::{Error, Result, user_folders};
+use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use super::layout::Wanted;
+use crate::binaries::hex;
+use crate::transforms::symbolicate::http::BaseUrl;
 
+const SERVERS: &str = "servers";
 const MISSES: &str = "misses";
 const PARTIAL: &str = "partial";
 
@@ -43,8 +46,9 @@ impl Cache {
         Ok(Self { folder })
     }
 
-    pub fn path(&self, wanted: &Wanted) -> PathBuf {
-        self.folder.join(&wanted.cache_path)
+    /// A file's id is only its own claim, so what one server sent never answers for another.
+    pub fn path(&self, server: &BaseUrl, wanted: &Wanted) -> PathBuf {
+        self.folder.join(SERVERS).join(name_for(&server.secret_url(""))).join(&wanted.cache_path)
     }
 
     /// A file that vanishes unless it is given to `keep`.
@@ -54,8 +58,13 @@ impl Cache {
         Tracked::new(|| NamedTempFile::new_in(folder), |it| Leftover::File(it.path().into()))
     }
 
-    pub fn keep(&self, file: PartialFile, wanted: &Wanted) -> io::Result<PathBuf> {
-        let path = self.path(wanted);
+    pub fn keep(
+        &self,
+        file: PartialFile,
+        server: &BaseUrl,
+        wanted: &Wanted,
+    ) -> io::Result<PathBuf> {
+        let path = self.path(server, wanted);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         file.as_file().sync_all()?;
         file.finish(|file| file.persist(&path))?;
@@ -72,12 +81,14 @@ impl Cache {
         let _ = fs::write(self.miss(url), "");
     }
 
-    /// Named by a hash, since the URL may hold a token.
     fn miss(&self, url: &str) -> PathBuf {
-        let mut hasher = DefaultHasher::new();
-        url.hash(&mut hasher);
-        self.folder.join(MISSES).join(format!("{:016x}", hasher.finish()))
+        self.folder.join(MISSES).join(name_for(url))
     }
+}
+
+/// A hash, since the URL may hold a token.
+fn name_for(url: &str) -> String {
+    hex(&Sha256::digest(url)[..16])
 }
 
 fn age(path: &Path) -> Option<Duration> {

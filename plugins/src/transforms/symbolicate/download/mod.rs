@@ -99,7 +99,8 @@ impl Search {
             let served = files.iter().filter(|wanted| wanted.protocol == remote.protocol);
             served.map(move |wanted| (remote, wanted))
         });
-        let mut cached = places.clone().map(|(_, wanted)| transfer.cache.path(wanted));
+        let mut cached =
+            places.clone().map(|(remote, wanted)| transfer.cache.path(remote.url, wanted));
         if let Some(path) = cached.find(|path| path.is_file() && check_id(path, library).is_ok()) {
             return self.files.push(path);
         }

@@ -72,7 +72,11 @@ impl<'a> Remote<'a> {
             let cause = cause.replace(&*file.path().to_string_lossy(), "the file");
             Failure::permanent(format!("sent a wrong file: {cause}"))
         })?;
-        transfer.cache.keep(file, wanted).map(Some).map_err(|error| transfer.not_kept(error))
+        transfer
+            .cache
+            .keep(file, self.url, wanted)
+            .map(Some)
+            .map_err(|error| transfer.not_kept(error))
     }
 
     fn watch_for_outage(&self, failure: Option<&Failure>) {
