@@ -119,6 +119,75 @@ fn a_name_stays_where_the_script_does_not_have_it() {
     assert!(functions(&sandbox, &["-t", "source-map"]).0.contains("a src/bread.js:3"));
 }
 
+#[track_caller]
+fn assert_refused(sandbox: &Sandbox, transform: &str, file: &str) {
+    let (all, ran) = functions(sandbox, &["-t", transform]);
+    assert_eq!(all, functions(sandbox, &[]).0);
+    ran.says(&[&format!("{file} is from another build")]);
+}
+
+#[test]
+fn a_script_whose_functions_start_elsewhere_is_not_mapped() {
+    for script in [format!("\n{SCRIPT}"), format!("x;{SCRIPT}"), SCRIPT.replace("e.map", "e.at")] {
+        let sandbox = local(&script);
+        sandbox.write("my dist/app.js.map", map().to_string());
+        assert_refused(&sandbox, "source-map", "app.js");
+    }
+}
+
+#[test]
+fn a_change_after_a_large_library_is_noticed() {
+    let library = "function a(b){}\n".repeat(50);
+    let call = |line: usize| {
+        let call =
+            json!({"functionName": "a", "url": "app.js", "lineNumber": line, "columnNumber": 10});
+        json!({"id": line + 1, "callFrame": call, "hitCount": 1})
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("in", json!({"nodes": Vec::from_iter((0..=50).map(call))}).to_string());
+    sandbox.write("maps/app.js.map", map().to_string());
+    sandbox.write("maps/app.js", format!("{SCRIPT}{library}"));
+    functions(&sandbox, &["-t", "source-map=maps", "--strict"]).1.says(&["mapped 1 function"]);
+    sandbox
+        .write("maps/app.js", format!("{SCRIPT}{}", library.replacen("function a(b){}\n", "", 1)));
+    assert_refused(&sandbox, "source-map=maps", "app.js");
+}
+
+#[test]
+fn a_stale_map_beside_the_right_script_is_not_used() {
+    // Its names start three columns earlier, so that the first is within `function`.
+    let stale = map().to_string().replace("SAESA", "MAESA");
+    assert_refused(local(SCRIPT).write("my dist/app.js.map", stale), "source-map", "app.js.map");
+}
+
+#[test]
+fn a_map_alone_must_lead_to_the_functions_of_its_sources() {
+    let sandbox = Sandbox::new();
+    let mut map = map();
+    map["sourcesContent"] =
+        json!(["\n\nfunction knead(dough) {}\n\n\n\nlet rise = hours => 1;\n\nall.map(loaf => 2)"]);
+    sandbox.write("in", profile(&["https://shop.invalid/app.js"]));
+    assert_mapped(sandbox.write("maps/app.js.map", map.to_string()), &["-t", "source-map=maps"]);
+    map["sourcesContent"] = json!(["total = price + 1000;\n".repeat(9)]);
+    sandbox.write("maps/app.js.map", map.to_string());
+    assert_refused(&sandbox, "source-map=maps", "app.js.map");
+}
+
+#[test]
+fn hermes_may_place_a_function_within_its_body() {
+    let name = "a(http://localhost:8081/app.js?platform=android:1:14)";
+    let trace = json!({
+        "traceEvents": [],
+        "samples": [{"ts": "0", "pid": 1, "tid": "1", "weight": "1", "sf": 1}],
+        "stackFrames": {"1": {"name": name, "category": "JavaScript"}},
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("in", trace.to_string());
+    sandbox.write("maps/app.js", SCRIPT).write("maps/app.js.map", map().to_string());
+    let all = functions(&sandbox, &["-t", "source-map=maps", "--strict"]).0;
+    assert!(all.first().is_some_and(|it| it.ends_with(" src/bread.js:3")), "{all:?}");
+}
+
 #[test]
 fn a_bad_map_is_a_warning_and_a_far_section_costs_nothing() {
     let sandbox = local(SCRIPT);
@@ -126,7 +195,7 @@ fn a_bad_map_is_a_warning_and_a_far_section_costs_nothing() {
     for (text, warning) in [
         ("{".into(), "app.js.map: JSON"),
         (map().to_string().replace("SAESA", "SEESA"), "app.js.map: "),
-        (json!({"version": 3, "sections": [far]}).to_string(), "no source map covers"),
+        (json!({"version": 3, "sections": [far]}).to_string(), "from another build"),
     ] {
         let (all, ran) =
             functions(sandbox.write("my dist/app.js.map", text), &["-t", "source-map"]);
@@ -168,5 +237,31 @@ fn a_minified_bundle_shows_the_functions_of_its_sources() {
         tool(&sandbox, &format!("esbuild src/main.js --bundle {flags} --outfile=dist/app.js"));
         assert_eq!(recorded("dist/app.js", &["-t", "source-map", "--strict"]), expected, "{flags}");
         std::fs::remove_dir_all(sandbox.path("dist")).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs esbuild and Node"]
+fn the_script_and_the_map_of_a_later_build_are_refused() {
+    let sandbox = Sandbox::new();
+    for flags in ["--minify", ""] {
+        for file in files_in(&fixture("programs/bundle")) {
+            sandbox.write(&format!("src/{}", file_name(&file)), read(&file));
+        }
+        let build =
+            format!("esbuild src/main.js --bundle {flags} --sourcemap --outfile=dist/app.js");
+        tool(&sandbox, &build);
+        tool(&sandbox, "node --no-turbo-inlining --cpu-prof --cpu-prof-name=in dist/app.js");
+        let script = sandbox.read("dist/app.js");
+        sandbox.write("alone/app.js.map", sandbox.read("dist/app.js.map"));
+        functions(&sandbox, &["-t", "source-map=alone", "--strict"]).1.says(&["mapped "]);
+
+        let added = "console.log(process.pid, 'is warming up');\n";
+        sandbox.write("src/oven.js", added.to_owned() + &sandbox.read("src/oven.js"));
+        tool(&sandbox, &build);
+        assert_refused(&sandbox, "source-map", "app.js");
+        sandbox.write("alone/app.js.map", sandbox.read("dist/app.js.map"));
+        assert_refused(&sandbox, "source-map=alone", "app.js.map");
+        assert_refused(sandbox.write("dist/app.js", script), "source-map", "app.js.map");
     }
 }

@@ -1,7 +1,7 @@
 //! A trace's samples: V8's profiles, which come in chunks, and the list `samples`.
 
 use indexmap::{IndexMap, IndexSet};
-use profpipe_core::model::{Builder, Samples, ThreadId};
+use profpipe_core::model::{Builder, Profile, Samples, StackId, ThreadId};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
@@ -148,6 +148,7 @@ impl Sampled {
     ) -> Result<Vec<((Id, Id), Samples)>> {
         let tree = Tree::new(&self.frames).map_err(|error| error.at("stackFrames"))?;
         let stacks = tree.stacks(builder).map_err(|error| error.at("stackFrames"))?;
+        stacks.iter().flatten().for_each(|&stack| mark_as_running(stack, &mut builder.profile));
         let mut tables: IndexMap<(Id, Id), Samples> = IndexMap::new();
         for (row, sample) in self.listed.iter().enumerate() {
             let find = |id: &Id| {
@@ -205,6 +206,15 @@ impl V8Profile {
         }
         Ok(samples)
     }
+}
+
+/// The place in one of Hermes's names is where the function was running, and not where it starts.
+fn mark_as_running(stack: StackId, profile: &mut Profile) {
+    let id = profile.stacks.get(stack).frame;
+    let mut frame = profile.frames.get(id);
+    let func = profile.funcs.get(frame.func);
+    (frame.line, frame.column) = (func.line, func.column);
+    profile.frames.set(id, frame);
 }
 
 /// Hermes writes `name(url:line:column)`, counting from 1.

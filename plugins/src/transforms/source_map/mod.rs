@@ -1,6 +1,7 @@
 //! Gives bundled JavaScript its original names, files and lines.
 
 mod find;
+mod fit;
 mod names;
 mod script;
 
@@ -46,11 +47,14 @@ impl Transform for SourceMaps {
         let scripts = code_by_script(profile);
         let finder = Finder::new(self.dir.as_deref(), scripts.keys());
         let mut builder = Builder::resume(std::mem::take(profile));
-        let (mut mapped, mut renamed) = (0, 0);
+        let (mut mapped, mut renamed, mut has_failed) = (0, 0, false);
         for (url, code) in &scripts {
             let outcome = finder.script(url, cx.max_input_bytes()).and_then(|script| {
                 let Some((script, text)) = script else { return Ok(()) };
                 let map = Map::parse(&script, &text)?;
+                if !fit::check(&map, code, &builder.profile)? {
+                    cx.note(format!("without its script, nothing tells whether the map of {url} is of the build that ran"));
+                }
                 for &func in &code.funcs {
                     let name = builder.profile.funcs.get(func).name;
                     mapped += usize::from(map.rewrite_func(func, &mut builder).is_some());
@@ -61,14 +65,15 @@ impl Transform for SourceMaps {
             });
             if let Err(cause) = outcome {
                 cx.warn(format!("{url} is not mapped: {cause}"));
+                has_failed = true;
             }
         }
         *profile = builder.finish();
-        if mapped == 0 {
-            cx.warn("no source map covers any function; `-t source-map=DIR` names their folder");
-        } else {
+        if mapped > 0 {
             cx.summarize(format!("mapped {} and renamed {renamed}", count(mapped, "function")));
             profile.compact();
+        } else if !has_failed {
+            cx.warn("no source map covers any function; `-t source-map=DIR` names their folder");
         }
         Ok(())
     }

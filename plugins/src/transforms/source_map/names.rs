@@ -48,10 +48,7 @@ pub(super) fn original<'m>(
         return (gap <= 1 && original != "constructor").then_some(original);
     }
 
-    let text = |line: usize, start: usize, end: usize| {
-        let line = script.lines.get(line).map_or(&[][..], |line| &line[..end.min(line.len())]);
-        String::from_utf16_lossy(line.get(start..).unwrap_or_default())
-    };
+    let text = |line, start, end| script.text(line, start, end);
     let before = |line, end: usize| text(line, end.saturating_sub(CONTEXT), end);
     let is_name_at = |(line, start): (usize, usize)| {
         script.lines.get(line).and_then(|line| line.get(start..start + name.len())) == Some(&name)

@@ -11,7 +11,7 @@ use super::find::{decoded, local_path};
 use crate::binaries::with_suffix;
 
 pub(super) struct Script {
-    path: PathBuf,
+    pub path: PathBuf,
     /// In UTF-16, by which columns count. Empty where only the map is at hand.
     pub lines: Vec<Vec<u16>>,
 }
@@ -29,6 +29,17 @@ impl Script {
             each_line(&path, max_bytes, |line| lines.push(line.encode_utf16().collect()))?;
         }
         Ok(Self { path, lines })
+    }
+
+    /// As much of these columns as the line has. All count from 0.
+    pub(super) fn text(&self, line: usize, start: usize, end: usize) -> String {
+        let line = self.lines.get(line).map_or(&[][..], |line| &line[..end.min(line.len())]);
+        String::from_utf16_lossy(line.get(start..).unwrap_or_default())
+    }
+
+    pub(super) fn is_within_word(&self, line: usize, column: usize) -> bool {
+        let around = self.text(line, column.saturating_sub(1), column + 1);
+        around.chars().filter(|&c| c.is_alphanumeric() || "_$".contains(c)).count() == 2
     }
 
     pub(super) fn map(&self, max_bytes: u64) -> Result<Option<MapText>> {
