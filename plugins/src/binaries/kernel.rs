@@ -18,6 +18,20 @@ pub fn base_symbol(path: &str) -> &str {
     path.strip_prefix(KERNEL_NAME).filter(|it| !it.is_empty()).unwrap_or(FIRST_SYMBOL)
 }
 
+/// perf ends the kernel's mapping at one of these, by its version.
+pub const LAST_SYMBOLS: [&str; 2] = ["_etext", "_edata"];
+
+/// Keeps how far the kernel reached from its base symbol. No format has a field for that, and the
+/// kernel has no debug path, so this one holds it.
+pub fn set_size(lib: &mut Lib, size: u64) {
+    lib.debug_path = format!("{}+{size:#x}", lib.path);
+}
+
+pub fn size_of(lib: &Lib) -> Option<u64> {
+    let digits = lib.debug_path.strip_prefix(&lib.path)?.strip_prefix("+0x")?;
+    u64::from_str_radix(digits, 16).ok()
+}
+
 /// Its name as the kernel writes it, if this library is a module.
 pub fn module_of(lib: &Lib) -> Option<String> {
     let (name, ending) = lib.debug_name.rsplit_once(".ko")?;

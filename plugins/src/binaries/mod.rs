@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::contents::Location;
 pub use self::library::Library;
-pub use self::search::{Need, Search};
+pub use self::search::{Need, RuntimeFile, Search};
 
 /// What perf calls the kernel.
 pub const KERNEL_NAME: &str = "[kernel.kallsyms]";

@@ -4,6 +4,7 @@
 use std::cell::OnceCell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,8 +13,18 @@ use super::folders::{DEPTH, Folders, MOST_ENTRIES};
 use super::identity::{File, Format, Identity, identify};
 use super::places::{self, file_name};
 use super::{Library, VDSO_NAME};
+use crate::shared::recorded::{CLOCK_SLACK, Recorded, is_newer};
 
 const NEAR_MISSES_NAMED: usize = 4;
+/// A runtime may go on for a while after the recording, and Java writes its map only when asked.
+const RUNTIME_SLACK: Duration = Duration::from_secs(600);
+
+/// A file in which a runtime named its code.
+pub struct RuntimeFile {
+    pub path: PathBuf,
+    /// Whether it is in the user's folders, so that the user vouches for it.
+    pub is_named: bool,
+}
 
 #[derive(Clone, Copy)]
 pub enum Need {
@@ -23,6 +34,7 @@ pub enum Need {
 
 pub struct Search<'a> {
     pub dirs: &'a [PathBuf],
+    recorded: Recorded,
     folders: OnceCell<Folders>,
     identities: FxHashMap<Location, Result<Identity, String>>,
     /// For the library in hand: the real paths of the files that were looked at, and why they
@@ -32,9 +44,9 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(dirs: &'a [PathBuf]) -> Self {
+    pub fn new(dirs: &'a [PathBuf], recorded: Recorded) -> Self {
         let (folders, identities, seen, near_misses) = Default::default();
-        Self { dirs, folders, identities, seen, near_misses }
+        Self { dirs, recorded, folders, identities, seen, near_misses }
     }
 
     fn folders(&self) -> &Folders {
@@ -48,10 +60,26 @@ impl<'a> Search<'a> {
         self.folders().named(name).find(is_it).cloned()
     }
 
-    /// For a file without an id: the user's copy, or else the one at the recorded path.
-    pub fn file_by_name(&self, recorded: &str) -> Option<PathBuf> {
-        self.in_folders(file_name(recorded))
-            .or_else(|| Some(PathBuf::from(recorded)).filter(|it| it.is_file()))
+    /// The user's copy, or else the one at the recorded path. That is named by a process id, which
+    /// is used again, and is as a rule in /tmp, where anyone may write.
+    pub fn runtime_file(&self, recorded: &str) -> Result<Option<RuntimeFile>, String> {
+        if let Some(path) = self.in_folders(file_name(recorded)) {
+            return Ok(Some(RuntimeFile { path, is_named: true }));
+        }
+        let path = PathBuf::from(recorded);
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let doubt = if let Some(user) = self.recorded.stranger_owning(&path) {
+            format!("belongs to another user ({user})")
+        } else if is_newer(&path, self.recorded.end, RUNTIME_SLACK) {
+            "was written long after the recording".to_owned()
+        } else {
+            return Ok(Some(RuntimeFile { path, is_named: false }));
+        };
+        Err(format!(
+            "{recorded} {doubt}, so it is not used; if it is of the recorded process, name it with --symbol-dir"
+        ))
     }
 
     /// Also says what else it saw, and why that would not do.
@@ -124,6 +152,7 @@ impl<'a> Search<'a> {
             }
             let identity = self.identity(&location).cloned();
             match identity
+                .and_then(|identity| self.unless_rebuilt(identity))
                 .and_then(|identity| Ok((identity.of_build(library)?, identity.debug_link)))
             {
                 Ok((file, link)) => {
@@ -136,6 +165,30 @@ impl<'a> Search<'a> {
                 Err(obstacle) => self.near_misses.push(obstacle),
             }
         }
+    }
+
+    /// An ELF file without a build id is known by the start of its code, which a rebuild may keep.
+    fn unless_rebuilt(&self, identity: Identity) -> Result<Identity, String> {
+        let has_weak_id = identity.format == Format::Elf && identity.build_id.is_none();
+        let is_doubtful = |path: &Path| {
+            is_newer(path, self.recorded.end, CLOCK_SLACK) && !self.is_in_folders(path)
+        };
+        if has_weak_id && identity.location.path().is_some_and(is_doubtful) {
+            return Err(format!(
+                "{} has no build id and was written after the recording, so it is used only under --symbol-dir",
+                identity.location
+            ));
+        }
+        Ok(identity)
+    }
+
+    fn is_in_folders(&self, path: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        let is_within = |dir: &PathBuf| {
+            path.starts_with(dir)
+                || real(path).zip(real(dir)).is_some_and(|(it, dir)| it.starts_with(dir))
+        };
+        self.dirs.iter().any(is_within)
     }
 
     /// A debug file without a build id has only the link's checksum to be known by.

@@ -13,6 +13,7 @@ pub(crate) mod options;
 pub(crate) mod perf_event;
 pub(crate) mod protobuf;
 pub(crate) mod recent_stacks;
+pub(crate) mod recorded;
 
 /// The warning for an input that is valid, but empty.
 pub(crate) const NO_SAMPLES: &str = "the file holds no samples";

@@ -1,5 +1,6 @@
 //! perf.data, on recordings that are written here and whose stacks follow from how they are made.
 
+mod other_builds;
 #[cfg(target_os = "linux")]
 mod real_tools;
 mod recording;
@@ -145,8 +146,8 @@ fn a_perf_map_names_compiled_code_in_recordings_and_in_perfs_text() {
     assert_eq!(sandbox.folded(&["text", "--symbol-dir", "s"]), "JS:*work 1\n");
 }
 
-#[test]
-fn a_jitdump_tells_apart_functions_that_had_the_same_address() {
+/// `late` takes the place of `early` between the samples of `with_compiled_code`.
+fn jitdump() -> Vec<u8> {
     let words = |words: &[u64]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
     let mut dump = [&b"DTiJ\x01\0\0\0"[..], &words(&[40, 0, 0, 0])].concat();
     for (time, start, name) in [(5, 0, "main\0"), (10, 0x100, "early\0"), (30, 0x100, "late\0")] {
@@ -154,10 +155,15 @@ fn a_jitdump_tells_apart_functions_that_had_the_same_address() {
         dump.extend(words(&[size << 32, time, 0, 0, COMPILED + start, 0x80, time]));
         dump.extend(name.bytes());
     }
+    dump
+}
+
+#[test]
+fn a_jitdump_tells_apart_functions_that_had_the_same_address() {
     let mut recording = with_compiled_code();
     recording.map(2, 4_999_999, [0x1000, 0x1000, 0], "/absent/jit-4999999.dump", &[]);
     let sandbox = Sandbox::new();
-    sandbox.write("p", recording.file()).write("s/jit-4999999.dump", dump);
+    sandbox.write("p", recording.file()).write("s/jit-4999999.dump", jitdump());
     assert_eq!(sandbox.folded(&["p", "--symbol-dir", "s", "--strict"]), "late 1\nmain;early 1\n");
 }
 

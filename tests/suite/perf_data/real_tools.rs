@@ -113,6 +113,30 @@ fn node_with_its_map_file_agrees_with_perf() {
     sandbox.read("maps").lines().for_each(|path| std::fs::remove_file(path).unwrap());
 }
 
+#[test]
+#[ignore = "needs perf and root"]
+fn a_copy_of_the_recorded_kernels_symbols_fits_and_one_of_another_size_does_not() {
+    let sandbox = Sandbox::new();
+    shell(&sandbox, &format!("{RECORD} -g dd if=/dev/zero of=/dev/null count=300000"));
+    let by_id = sandbox.folded(&["perf.data"]);
+    // Without its id, the running kernel is not asked.
+    sandbox.run(&["convert", "perf.data", PLAIN, "-o", "raw.json"]).ok();
+    let mut raw = read_json(sandbox.path("raw.json"));
+    let mut libs = raw["libs"].as_array_mut().unwrap().iter_mut();
+    let kernel = libs.find(|lib| lib["name"] == "[kernel.kallsyms]").unwrap();
+    (kernel["codeId"], kernel["breakpadId"]) = ("".into(), "".into());
+    sandbox.write("raw.json", raw.to_string());
+
+    let symbols = read_text("/proc/kallsyms");
+    let named = |symbols: &str| {
+        sandbox.write("copy/kallsyms", symbols).folded(&["raw.json", "--symbol-dir", "copy"])
+    };
+    assert!(by_id.contains("vfs_read"), "{by_id}");
+    assert_eq!(named(&symbols), by_id);
+    let ends = "ffffffffff000000 T _etext\nffffffffff100000 D _edata\n";
+    assert!(!named(&format!("{ends}{symbols}")).contains("vfs_read"));
+}
+
 /// By whole names, since the dynamic loader has `_dl_allocate_tls`.
 fn names_the_program(folded: &str) -> bool {
     folded

@@ -105,6 +105,14 @@ impl Sandbox {
         self
     }
 
+    /// Has the file be last modified so many seconds ago.
+    pub fn backdate(&self, name: &str, seconds: u64) -> &Self {
+        let time = std::time::SystemTime::now() - std::time::Duration::from_secs(seconds);
+        let file = std::fs::File::options().write(true).open(self.path(name)).unwrap();
+        file.set_modified(time).unwrap();
+        self
+    }
+
     pub fn read(&self, name: &str) -> String {
         read_text(self.path(name))
     }

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 use super::Recording;
 use crate::support::tools::tool;
@@ -209,4 +210,15 @@ fn stubs_and_the_first_instruction_of_a_function_are_named_on_several_processors
         assert!(names.len() > stubs, "{compiler}: {names:?}");
         assert_eq!(names_at(&build, "a.so", &addresses), names, "{compiler}");
     }
+}
+
+#[test]
+#[ignore = "needs cc, perf and samply"]
+fn a_binary_without_a_build_id_must_not_be_newer_than_the_recording() {
+    let recording = Recording::of_spin("-Wl,--build-id=none");
+    assert!(recording.folded(&[]).contains("l_alloc"));
+    let binary = std::fs::File::open(recording.sandbox.path("spin")).unwrap();
+    binary.set_modified(SystemTime::now() + Duration::from_secs(3600)).unwrap();
+    assert!(!recording.folded_saying(&[], &["spin has no build id"]).contains("l_alloc"));
+    assert!(recording.folded(&["--symbol-dir", "."]).contains("l_alloc"));
 }

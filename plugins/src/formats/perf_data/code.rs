@@ -6,8 +6,9 @@ use crate::binaries::{KERNEL_NAME, places::file_name};
 pub(super) enum Code {
     /// An executable or a library of a program.
     File(MappedFile),
-    /// The kernel or one of its modules, with the address from which its offsets count.
-    Kernel { file: MappedFile, base: u64 },
+    /// The kernel or one of its modules, with the address from which its offsets count, and the end
+    /// of its mapping.
+    Kernel { file: MappedFile, base: u64, end: u64 },
     /// Memory into which a process compiles code.
     Anonymous { pid: i32 },
     /// One function that was compiled at run time, and the file that names it.

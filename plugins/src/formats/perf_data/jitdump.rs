@@ -15,7 +15,7 @@ use super::events::Events;
 use super::fields::Fields;
 use super::history::{Change, Mapping, Moment};
 use super::survey::{Jitdump, Survey};
-use crate::binaries::Search;
+use crate::binaries::{RuntimeFile, Search};
 
 const LOAD: u32 = 0;
 const MOVE: u32 = 1;
@@ -42,9 +42,16 @@ pub(super) fn changes(
     let shares_clock = are_timed && events.all.iter().all(|it| is_monotonic(it.attributes.clock));
     let (mut changes, mut files_read) = (Vec::new(), FxHashSet::default());
     for Jitdump { pid, path: recorded, stamp } in &survey.jitdumps {
-        let Some(path) = search.file_by_name(recorded) else {
-            cx.note(format!("there is no file {recorded}, in which a runtime named its code"));
-            continue;
+        let RuntimeFile { path, is_named } = match search.runtime_file(recorded) {
+            Ok(Some(file)) => file,
+            Ok(None) => {
+                cx.note(format!("there is no file {recorded}, in which a runtime named its code"));
+                continue;
+            }
+            Err(doubt) => {
+                cx.warn(doubt);
+                continue;
+            }
         };
         if !files_read.insert(path.clone()) {
             continue;
@@ -54,9 +61,17 @@ pub(super) fn changes(
             cx.warn(format!("cannot read all of {}: {cause}", path.display()));
             true
         }) && shares_clock;
-        if !has_times && reuses_memory(&functions) {
+        let reused = if has_times { FxHashSet::default() } else { reused_starts(&functions) };
+        if !is_named {
+            functions.retain(|function| !reused.contains(&function.start));
+        }
+        if !reused.is_empty() {
+            let outcome = match is_named {
+                true => "and the last one is taken",
+                false => "so none is taken, or the last one if --symbol-dir names the file",
+            };
             cx.warn(format!(
-                "{} has several functions at one address, and the last one is taken; \
+                "{} has several functions at one address, {outcome}; \
                  record with `-k mono` so that their times tell them apart",
                 path.display()
             ));
@@ -112,8 +127,20 @@ fn read(path: &Path, functions: &mut Vec<Function>) -> io::Result<bool> {
     Ok(flags & HAS_OWN_CLOCK == 0)
 }
 
-fn reuses_memory(functions: &[Function]) -> bool {
+/// The starts of the functions that share memory with one of another name.
+fn reused_starts(functions: &[Function]) -> FxHashSet<u64> {
     let mut by_start = Vec::from_iter(functions);
     by_start.sort_by_key(|function| function.start);
-    by_start.array_windows().any(|[a, b]| b.start - a.start < a.size && a.name != b.name)
+    let end = |function: &Function| function.start.saturating_add(function.size);
+    let mut reused = FxHashSet::default();
+    let Some(mut furthest) = by_start.first().copied() else { return reused };
+    for function in by_start {
+        if function.start < end(furthest) && function.name != furthest.name {
+            reused.extend([furthest.start, function.start]);
+        }
+        if end(function) > end(furthest) {
+            furthest = function;
+        }
+    }
+    reused
 }

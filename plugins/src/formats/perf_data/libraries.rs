@@ -1,6 +1,7 @@
 //! Which build each mapped file was, and its unwind tables. Both are found when first needed.
 
 use std::fs::Metadata;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::SystemTime;
@@ -73,8 +74,8 @@ impl<'a> Libraries<'a> {
         let identified = || {
             let (mut lib, evidence) = match &self.code[code as usize] {
                 Code::File(file) => self.identify_file(file),
-                Code::Kernel { file, base } => {
-                    (self.identify_kernel(file, *base), Evidence::Recorded)
+                Code::Kernel { file, base, end } => {
+                    (self.identify_kernel(file, *base, *end), Evidence::Recorded)
                 }
                 Code::Anonymous { pid } => {
                     (Lib::at(&format!("/tmp/perf-{pid}.map")), Evidence::Recorded)
@@ -134,10 +135,13 @@ impl<'a> Libraries<'a> {
             && self.header.kernel_release == kernel::running_release()
     }
 
-    fn identify_kernel(&self, file: &MappedFile, base: u64) -> Lib {
+    fn identify_kernel(&self, file: &MappedFile, base: u64, end: u64) -> Lib {
         let mut lib = Lib::at(&file.path);
         if file.is_kernel() {
             (lib.name, lib.debug_name) = (KERNEL_NAME.into(), KERNEL_NAME.into());
+            if let Some(size) = self.kernel_size(base, end) {
+                kernel::set_size(&mut lib, size);
+            }
             // An id would let vmlinux answer, whose addresses count from that symbol.
             if kernel::base_symbol(&lib.path) != kernel::FIRST_SYMBOL {
                 return lib;
@@ -154,6 +158,14 @@ impl<'a> Libraries<'a> {
             .recorded_id(file, if file.is_kernel() { KERNEL_NAME } else { &file.path }))
         .or_else(|| is_running().then(|| kernel::running_build_id(module.as_deref()))?);
         lib
+    }
+
+    /// Old versions of perf let the mapping reach to the first module, or to the end of memory.
+    fn kernel_size(&self, base: u64, end: u64) -> Option<u64> {
+        const PLAUSIBLE: Range<u64> = 1 << 20..256 << 20;
+        let starts_at_end = |code: &Code| matches!(code, Code::Kernel { base, .. } if *base == end);
+        let size = end.checked_sub(base).filter(|size| PLAUSIBLE.contains(size))?;
+        (!self.code.iter().any(starts_at_end)).then_some(size)
     }
 
     /// Or why there are none.

@@ -39,6 +39,7 @@ use self::walk::Walker;
 use crate::binaries::Search;
 use crate::shared::malformed::warn_of_replaced_text;
 use crate::shared::options::{SYMBOL_DIRS, SYMBOL_DIRS_OF};
+use crate::shared::recorded::Recorded;
 
 register! {
     Plugin::importer::<PerfDataImporter>("perf-data", "The perf.data of Linux's `perf record`", sniff)
@@ -76,7 +77,7 @@ impl Importer for PerfDataImporter {
         if header.events.all.is_empty() {
             return Err(Error::new("the recording describes no event"));
         }
-        let search = Search::new(&self.dirs);
+        let search = Search::new(&self.dirs, Recorded::in_files(&path));
         let mut changes = survey.take_changes(header.events.are_timed());
         changes.extend(jitdump::changes(&mut survey, &header.events, &search, cx));
         let history = History::new(changes);

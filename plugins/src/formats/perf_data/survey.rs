@@ -129,6 +129,7 @@ impl Survey {
 
     fn map(&mut self, Announced { pid, mode, extent, path, id }: Announced, stamp: Stamp) {
         let [start, length, offset] = extent;
+        let end = start.saturating_add(length);
         let mut file = MappedFile { path: text(path), build_id: None, inode: None };
         match id {
             Some(Mmap2FileId::BuildId(id)) if !id.is_empty() => file.build_id = Some(hex(&id)),
@@ -139,9 +140,9 @@ impl Survey {
             CpuMode::GuestKernel | CpuMode::GuestUser => return,
             // In place of an offset it has the address of the symbol that its name ends with.
             CpuMode::Kernel if file.is_kernel() => {
-                (KERNEL, start.wrapping_sub(offset), Code::Kernel { file, base: offset })
+                (KERNEL, start.wrapping_sub(offset), Code::Kernel { file, base: offset, end })
             }
-            CpuMode::Kernel => (KERNEL, 0, Code::Kernel { file, base: start }),
+            CpuMode::Kernel => (KERNEL, 0, Code::Kernel { file, base: start, end }),
             _ if file.is_jitdump() => {
                 return self.jitdumps.push(Jitdump { pid, path: file.path, stamp });
             }

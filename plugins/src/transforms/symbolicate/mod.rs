@@ -30,6 +30,7 @@ use self::server::Endpoint;
 use self::source::Lookup;
 use crate::binaries::Search;
 use crate::shared::options::{SYMBOL_DIRS, WEIGHT};
+use crate::shared::recorded::Recorded;
 
 const OPTIONS: &[OptionSpec] = &[
     OptionSpec::new(
@@ -92,8 +93,8 @@ enum Source {
 
 impl Transform for Symbolicate {
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        let (mut search, is_local) =
-            (Search::new(&self.dirs), self.sources.contains(&Source::Local));
+        let mut search = Search::new(&self.dirs, Recorded::of(profile));
+        let is_local = self.sources.contains(&Source::Local);
         if is_local {
             maps::claim_bare_addresses(profile, &search);
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use profpipe_core::model::Lib;
 use profpipe_core::plugin::Context;
+use profpipe_core::wording::count;
 use rustc_hash::FxHashMap;
 
 use super::{Answers, read};
@@ -11,9 +12,16 @@ use crate::binaries::kernel::{self, RUNNING_SYMBOLS, Symbol};
 use crate::binaries::{Library, Search, places};
 use crate::transforms::symbolicate::source::Answer;
 
-/// The files that were read, since the kernel takes long to print its own.
+/// A few addresses may be in code that the kernel made as it ran, and that no list has.
+const STRAY_SHARE: f64 = 0.05;
+
 #[derive(Default)]
-pub(super) struct Kernels(FxHashMap<PathBuf, Result<String, String>>);
+pub(super) struct Kernels {
+    /// The files that were read, since the kernel takes long to print its own.
+    texts: FxHashMap<PathBuf, Result<String, String>>,
+    /// Why a file does not fit the kernel. Then it does not fit the modules either.
+    misfits: FxHashMap<PathBuf, String>,
+}
 
 impl Kernels {
     pub(super) fn look_up(
@@ -43,18 +51,28 @@ impl Kernels {
             .map(|path| (path, true))
             .chain(search.in_folders("kallsyms").map(|path| (path, false)));
         for (path, has_id) in paths {
-            let text = self.0.entry(path.clone()).or_insert_with_key(|path| read(path));
+            let text = self.texts.entry(path.clone()).or_insert_with_key(|path| read(path));
             let base_symbol = (!are_absolute).then(|| kernel::base_symbol(&lib.path));
-            match text
-                .as_ref()
-                .map_err(String::clone)
-                .and_then(|text| answers(text, &path, module.as_deref(), base_symbol, addresses))
-            {
+            let checked = |text: &String| {
+                let found = answers(text, &path, module.as_deref(), base_symbol, addresses)?;
+                if has_id && !are_absolute {
+                    return Ok(found);
+                }
+                let misfit = match module {
+                    Some(_) => self.misfits.get(&path).cloned(),
+                    None => misfit(text, lib, addresses, &found),
+                };
+                let Some(misfit) = misfit else { return Ok(found) };
+                let cause = format!("{} is of another kernel or boot: {misfit}", path.display());
+                self.misfits.insert(path.clone(), misfit);
+                Err(cause)
+            };
+            match text.as_ref().map_err(String::clone).and_then(checked) {
                 Ok(answers) => {
                     let names = format!("the kernel's names are from {}", path.display());
                     match (are_absolute, has_id) {
                         (true, _) => cx.warn(format!("{names}, and are wrong unless it was copied between the same two boots as the recording")),
-                        (false, false) => cx.note(format!("{names}, which has no id to check")),
+                        (false, false) => cx.note(format!("{names}, which has no id, but fits the addresses")),
                         (false, true) => {}
                     }
                     return Ok(answers);
@@ -66,6 +84,27 @@ impl Kernels {
             "{obstacle}; put its vmlinux, or a copy that root made of its /proc/kallsyms, under --symbol-dir"
         ))
     }
+}
+
+/// What shows that a list is not of the recorded kernel.
+fn misfit(text: &str, lib: &Lib, addresses: &[u64], found: &[(u64, Answer)]) -> Option<String> {
+    let address_of = |name: &str| {
+        let mut symbols =
+            text.lines().filter(|line| line.ends_with(name)).filter_map(Symbol::parse);
+        symbols.find(|symbol| symbol.name == name).map(|symbol| symbol.address)
+    };
+    if let Some(recorded) = kernel::size_of(lib) {
+        let base = address_of(kernel::base_symbol(&lib.path));
+        let size_to = |last: &&str| address_of(last)?.checked_sub(base?);
+        let sizes = Vec::from_iter(kernel::LAST_SYMBOLS.iter().filter_map(size_to));
+        if let Some(size) = sizes.first() {
+            return (!sizes.contains(&recorded))
+                .then(|| format!("its kernel has {size} bytes, and the recorded one {recorded}"));
+        }
+    }
+    let (stray, all) = (addresses.len() - found.len(), addresses.len());
+    (stray as f64 > STRAY_SHARE * all as f64)
+        .then(|| format!("it has no code at {stray} of the profile's {}", count(all, "address")))
 }
 
 /// Without a `base_symbol`, the addresses are absolute.

@@ -20,7 +20,10 @@ type Answers = Result<Vec<(u64, Answer)>, String>;
 /// Answers what the other sources left open.
 pub fn resolve(profile: &Profile, pending: &mut Pending, search: &Search, cx: &mut Context) {
     let mut kernels = kallsyms::Kernels::default();
-    for (id, addresses) in pending.unanswered() {
+    let mut unanswered = pending.unanswered();
+    // The kernel comes first, since it shows whether a list is good for the modules.
+    unanswered.sort_by_key(|&(id, _)| profile.libs[id].name != KERNEL_NAME);
+    for (id, addresses) in unanswered {
         let lib = &profile.libs[id];
         let answers = if is_perf_map(&lib.name) {
             perf_map::look_up(lib, &addresses, search, cx)

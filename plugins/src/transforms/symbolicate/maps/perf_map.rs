@@ -8,34 +8,39 @@ use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 
 use super::{Answers, read};
-use crate::binaries::Search;
+use crate::binaries::{RuntimeFile, Search};
 use crate::transforms::symbolicate::source::Answer;
 
 pub(super) fn look_up(lib: &Lib, addresses: &[u64], search: &Search, cx: &mut Context) -> Answers {
-    let path = search.file_by_name(&lib.path).ok_or_else(|| {
+    let RuntimeFile { path, is_named } = search.runtime_file(&lib.path)?.ok_or_else(|| {
         format!("there is no file {}, which a runtime writes only when asked: Node with --perf-basic-prof", lib.path)
     })?;
-    let (answers, reused) = answers(&read(&path)?, addresses);
-    if reused > 0 {
+    let (mut answers, reused) = answers(&read(&path)?, addresses);
+    if !is_named {
+        answers.retain(|(address, _)| !reused.contains(address));
+    }
+    if !reused.is_empty() {
+        let outcome = match is_named {
+            true => "and the last one is taken",
+            false => "so none is taken, or the last one if --symbol-dir names the map",
+        };
         cx.warn(format!(
-            "{} has several functions at {} of the profile, and the last one is taken; a jitdump would tell them apart",
+            "{} has several functions at {} of the profile, {outcome}; a jitdump would tell them apart",
             path.display(),
-            count(reused, "address")
+            count(reused.len(), "address")
         ));
     }
     Ok(answers)
 }
 
-/// Also counts the addresses that an earlier function had too.
-fn answers(text: &str, addresses: &[u64]) -> (Vec<(u64, Answer)>, usize) {
+/// The last function at each address, and the addresses that an earlier one had too.
+fn answers(text: &str, addresses: &[u64]) -> (Vec<(u64, Answer)>, BTreeSet<u64>) {
     let mut open = BTreeSet::from_iter(addresses.iter().copied());
-    let (mut answers, mut undisputed, mut reused) = (Vec::new(), BTreeMap::new(), 0);
+    let (mut answers, mut undisputed, mut reused) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
     for (start, size, name) in text.lines().rev().filter_map(parse) {
         let range = start..start.saturating_add(size);
-        reused += undisputed
-            .extract_if(range.clone(), |_, _| true)
-            .filter(|&(_, later)| later != name)
-            .count();
+        let disputed = undisputed.extract_if(range.clone(), |_, later| *later != name);
+        reused.extend(disputed.map(|(address, _)| address));
         let mut shared: Option<Arc<str>> = None;
         for address in open.extract_if(range, |_| true) {
             let shared = shared.get_or_insert_with(|| name.into()).clone();
