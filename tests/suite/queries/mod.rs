@@ -5,6 +5,7 @@ mod naive;
 mod patterns;
 #[cfg(target_os = "linux")]
 mod real_tools;
+mod sources;
 
 use serde_json::{Value, json};
 

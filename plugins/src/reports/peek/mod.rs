@@ -1,5 +1,6 @@
 //! Some functions up close: who calls them, what they call, and on which lines.
 
+mod folders;
 mod neighbours;
 mod sources;
 
@@ -13,7 +14,6 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use self::neighbours::{Edge, HotLine, Peeked};
-use self::sources::Sources;
 use super::page::{Line, Page, Report, Row, Table};
 use super::settings::{IDLE, ROWS, Settings, report_options};
 use super::summary::Summary;
@@ -28,7 +28,7 @@ profpipe_core::register! {
     Plugin::exporter::<Peek>("peek", "The callers, callees and hot lines of some functions", &[])
         .with_options(report_options![
             OptionSpec::new("pattern", OptionType::NamePattern, "The functions to show").with_default("."),
-            OptionSpec::new("source_dirs", OptionType::List(&OptionType::Path), "Also look for source files in these folders").with_default("[]"),
+            OptionSpec::new("source_dirs", OptionType::List(&OptionType::Path), "Look for source files in these folders first, and show them whatever their ending or age").with_default("[]"),
             ROWS,
             IDLE,
         ])
@@ -76,10 +76,8 @@ impl Exporter for Peek {
             if frames.any(|(function, is_match)| !is_match && shown.contains(function)) {
                 cx.summarize("the whole function is shown, with all its lines and overloads; --full-names keeps overloads apart");
             }
-            let mut sources = Sources::new(profile, &self.source_dirs);
-            for line in functions.iter_mut().flat_map(|function| &mut function.lines) {
-                line.source = line.file.and_then(|file| sources.line(file, line.line));
-            }
+            let lines = functions.iter_mut().flat_map(|function| &mut function.lines);
+            sources::add_text(lines, &selection, &self.source_dirs, cx);
             let (summary, pattern) = (Summary::new(&selection), self.pattern.as_str());
             FunctionDetails { summary, functions, omitted, pattern }.write(&self.settings, out, cx)
         })
