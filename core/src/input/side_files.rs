@@ -16,6 +16,12 @@ pub fn open_side_file(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
+/// The same, for a file that is read whole.
+pub fn read_side_file(path: &Path) -> io::Result<Vec<u8>> {
+    remember(path);
+    std::fs::read(path)
+}
+
 pub(super) fn remember(path: &Path) {
     OPENED.lock().unwrap_or_else(PoisonError::into_inner).extend(path.canonicalize());
 }

@@ -20,7 +20,7 @@ pub use traits::{Exporter, Importer, Takes, Transform};
 
 #[doc(hidden)]
 pub use crate::input::files::{is_file, is_folder};
-pub use crate::input::side_files::open_side_file;
+pub use crate::input::side_files::{open_side_file, read_side_file};
 pub use crate::input::{Input, Lines, Probe};
 #[doc(hidden)]
 pub use crate::input::{SeekableInput, too_large};

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use profpipe_core::plugin::open_side_file;
 use samply_symbols::{
     FileAndPathHelperResult, FileByteSource, FileContents, FileContentsWithChunkedCaching,
     FileContentsWrapper,
@@ -87,7 +88,7 @@ impl Contents {
         if !metadata.is_file() {
             return Err(io::Error::other("not a regular file"));
         }
-        Ok(Self::new(File::open(path)?, 0..metadata.len()))
+        Ok(Self::new(open_side_file(path)?, 0..metadata.len()))
     }
 
     /// This process's vDSO, which is the recorded one if the kernel is the same.

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::panic::catch_unwind;
 
+use profpipe_core::plugin::open_side_file;
 use samply_symbols::debugid::DebugId;
 use samply_symbols::object::read::macho::{FatArch, MachOFatFile32, MachOFatFile64};
 use samply_symbols::object::{self, FileKind, Object, ObjectSection, ReadRef};
@@ -90,7 +91,7 @@ fn read(location: &Location, bytes: &Bytes) -> Result<Option<Identity>, Box<dyn 
         return of_symbols(Format::Breakpad, id.and_then(Result::ok));
     }
     if let Some(path) = location.path().filter(|_| head.starts_with(b"Microsoft C/C++ MSF")) {
-        let mut pdb = pdb::PDB::open(std::fs::File::open(path)?)?;
+        let mut pdb = pdb::PDB::open(open_side_file(path)?)?;
         let about = pdb.pdb_information()?;
         // Tools that edit a PDB raise its own age, but not the one that the binary knows it by.
         let age = pdb.debug_information()?.age().unwrap_or(about.age);

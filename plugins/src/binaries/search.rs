@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use profpipe_core::plugin::open_side_file;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::Location;
@@ -237,7 +238,7 @@ impl<'a> Search<'a> {
 }
 
 fn crc32(path: &Path) -> Option<u32> {
-    let mut file = flate2::CrcReader::new(std::fs::File::open(path).ok()?);
+    let mut file = flate2::CrcReader::new(open_side_file(path).ok()?);
     std::io::copy(&mut file.by_ref(), &mut std::io::sink()).ok()?;
     Some(file.crc().sum())
 }

@@ -2,12 +2,11 @@
 //!
 //! Their memory is used again and again, so only the time of a sample tells which one it is in.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use linux_perf_data::linux_perf_event_reader::{ClockId, PerfClock};
-use profpipe_core::plugin::Context;
+use profpipe_core::plugin::{Context, open_side_file};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
@@ -91,7 +90,7 @@ pub(super) fn changes(
 /// Returns whether the times are of the monotonic clock. A last record may be incomplete, since the
 /// runtime may still be running.
 fn read(path: &Path, functions: &mut Vec<Function>) -> io::Result<bool> {
-    let (mut file, mut bytes) = (BufReader::new(File::open(path)?), Vec::new());
+    let (mut file, mut bytes) = (BufReader::new(open_side_file(path)?), Vec::new());
     let damaged = || io::Error::other("it is no jitdump, or a damaged one");
     file.by_ref().take(40).read_to_end(&mut bytes)?;
     let order = [b"DTiJ", b"JiTD"].iter().position(|magic| bytes.starts_with(*magic));

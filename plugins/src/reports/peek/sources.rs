@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::Context;
+use profpipe_core::plugin::{Context, read_side_file};
 use profpipe_core::wording::listed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -120,7 +120,7 @@ impl<'a> Sources<'a> {
         if !is_named && !has_source_ending(&real) {
             return Err(Refusal::NoSourceEnding);
         }
-        let Ok(bytes) = std::fs::read(&real) else { return Ok(None) };
+        let Ok(bytes) = read_side_file(&real) else { return Ok(None) };
         let text = String::from_utf8_lossy(&bytes).into_owned();
         if !is_named && in_folder.is_none() {
             self.check_unchanged(file, &real)?;

@@ -6,7 +6,7 @@ mod perf_map;
 use std::path::Path;
 
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::Context;
+use profpipe_core::plugin::{Context, read_side_file};
 
 pub use self::perf_map::claim_bare_addresses;
 use super::pending::Pending;
@@ -38,6 +38,6 @@ pub fn resolve(profile: &Profile, pending: &mut Pending, search: &Search, cx: &m
 
 fn read(path: &Path) -> Result<String, String> {
     let bytes =
-        std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-    Ok(String::from_utf8(bytes).unwrap_or_else(|e| String::from_utf8_lossy(e.as_bytes()).into()))
+        read_side_file(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
