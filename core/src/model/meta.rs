@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Extra, FormatExtra, Side, ThreadId};
+use super::{Extra, FormatExtra, Outcome, Side, ThreadId};
 
 /// The moment from which a profile's times are counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -82,6 +82,9 @@ pub struct Meta {
     /// For how many milliseconds it was recorded, where that is not the span above: in a profile
     /// without times, or in a sum. [`Profile::duration`](super::Profile::duration) tells it in any case.
     pub duration: Option<f64>,
+    /// How the recorded command ended.
+    #[doc(hidden)]
+    pub outcome: Outcome,
     /// The system that it was recorded on.
     pub system: Option<System>,
     /// The name of the library that is the main executable.

@@ -18,6 +18,7 @@ mod ids;
 mod labels;
 mod markers;
 mod meta;
+mod outcome;
 mod payload;
 mod profile;
 mod quantity;
@@ -51,6 +52,7 @@ pub use ids::{
 pub use labels::{Label, LabelSet, LabelValue};
 pub use markers::{Marker, MarkerSchema, Markers, Phase};
 pub use meta::{Meta, Start, System};
+pub use outcome::{Failure, Outcome, TIMER_NAME};
 pub use payload::{Payload, Typed};
 pub use profile::Profile;
 pub use quantity::{Period, Quantity};

@@ -49,6 +49,7 @@ impl Sum {
     fn sum(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Profile> {
         // The sum of only some durations would make every rate too high.
         let duration: Option<f64> = profiles.iter().map(Profile::duration).sum();
+        let elapsed_ms = profiles.iter().map(|profile| profile.meta.outcome.elapsed_ms).sum();
         let dates = profiles.iter().filter_map(|profile| match profile.meta.start {
             Start::Date(ms) => Some(ms + profile.meta.recording_start.unwrap_or(0.0)),
             _ => None,
@@ -64,6 +65,7 @@ impl Sum {
 
         let mut sum = join::profiles(profiles, cx);
         (sum.meta.start, sum.meta.duration) = (start, duration);
+        sum.meta.outcome.elapsed_ms = elapsed_ms;
         let mut namesakes: IndexMap<_, Vec<ThreadId>> = IndexMap::new();
         for (id, thread) in sum.threads.ids().zip(&sum.threads) {
             let pid = sum.processes[thread.process].pid.clone();

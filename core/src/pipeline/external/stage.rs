@@ -141,6 +141,7 @@ impl Transform for (External, Reader, Writer) {
         let meta = &mut profile.meta;
         (meta.path, meta.format, meta.side) = (before.path, before.format, before.side);
         meta.input_title = before.input_title;
+        meta.outcome = before.outcome;
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! What the model knows and the format has no field for. It is stored under a key of our own, in
 //! `meta` and in each thread, and only where there is something to say.
 
-use profpipe_core::model::{Unit, WeightType};
+use profpipe_core::model::{Outcome, Unit, WeightType};
 use serde::{Deserialize, Serialize};
 
 use super::labels::StoredLabel;
@@ -29,6 +29,8 @@ pub(super) struct ProfileNotes {
     /// In milliseconds, where the times do not tell it.
     #[serde(skip_serializing_if = "is_default")]
     pub duration: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub outcome: Outcome,
     #[serde(skip_serializing_if = "is_default")]
     pub label_sets: Vec<Vec<StoredLabel>>,
 }

@@ -50,6 +50,9 @@ fn add(meta: &mut Meta, other: Meta) {
     // A viewer shows nothing outside this span, so it must be known of every input.
     meta.recording_start = meta.recording_start.zip(other.recording_start).map(|(a, b)| a.min(b));
     meta.recording_end = meta.recording_end.zip(other.recording_end).map(|(a, b)| a.max(b));
+    // Runs on one timeline may overlap, so the whole has no elapsed time.
+    meta.outcome.elapsed_ms = None;
+    meta.outcome.failure = meta.outcome.failure.max(other.outcome.failure);
     meta.on_cpu_only &= other.on_cpu_only;
     // True wins, since on false a viewer would wipe the names that some input has.
     meta.symbolicated = meta.symbolicated.max(other.symbolicated);

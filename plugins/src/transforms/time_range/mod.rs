@@ -99,6 +99,7 @@ impl Transform for TimeRange {
         profile.meta.recording_end = Some(within(self.range.end));
         profile.meta.duration = None;
         crate::shared::join_rules::compact(profile);
+        profile.meta.outcome.elapsed_ms = None;
         if profile.sample_tables().all(|samples| samples.is_empty()) {
             let (range, seconds) = (&self.range.text, (last - origin) / 1e3);
             cx.warn(format!(

@@ -59,6 +59,7 @@ impl Header {
         builder.profile.meta = meta::read(fields)?;
         builder.profile.meta.symbolicated = symbolicated;
         builder.profile.meta.duration = notes.duration;
+        builder.profile.meta.outcome = notes.outcome;
         builder.profile.meta.interval.take_if(|_| notes.interval_is_made_up);
         let meta = &builder.profile.meta;
         let on_cpu_only = notes.recording.as_ref().map(|known| known.on_cpu_only);

@@ -75,6 +75,7 @@ fn profile_notes(profile: &Profile, duration: Option<f64>) -> ProfileNotes {
         default_thread: profile.meta.default_thread.map(ThreadId::index),
         interval_is_made_up: profile.meta.interval.is_none(),
         duration,
+        outcome: profile.meta.outcome,
         label_sets: labels::stored_sets(profile),
     }
 }
