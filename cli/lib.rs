@@ -11,10 +11,12 @@ mod execute;
 mod flags;
 mod interrupt;
 mod names;
+mod recorded_run;
 mod recorder;
 mod server;
 mod setup;
 mod status;
+mod timer;
 
 use std::process::ExitCode;
 
@@ -28,7 +30,13 @@ use crate::interrupt::OnInterrupt;
 use crate::status::Status;
 
 /// Runs the command line of this process, with every plugin that is linked into it.
+///
+/// `record` starts the program a second time to time its command, so call this before anything
+/// that reads the arguments.
 pub fn main() -> ExitCode {
+    if let Some(status) = timer::run_if_asked() {
+        return status;
+    }
     interrupt::set(OnInterrupt::Abort);
     let status = dispatch(Cli::parse()).unwrap_or_else(|error| {
         console::error(&error);

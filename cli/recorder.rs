@@ -8,10 +8,13 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use clap::ValueEnum;
 use profpipe_core::cleanup::{Leftover, Tracked};
+use profpipe_core::model::{Failure, Outcome};
 use profpipe_core::{Error, Result};
 use tempfile::TempDir;
 
 use crate::names::{PERF_FORMAT, SAMPLY_FORMAT};
+use crate::recorded_run::RecordedRun;
+use crate::timer::{self, Ending, Timing};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Recorder {
@@ -152,20 +155,41 @@ impl Recording {
         })
     }
 
-    /// Returns how the command failed, if it did.
-    pub fn record(&mut self, command: &[OsString], sampling: &Sampling) -> Result<Option<String>> {
-        let program = self.recorder.program();
-        let mut recorder = self.recorder.command(command, sampling, &self.path());
-        let status = self.recorder.run(&mut recorder)?;
+    pub fn record(&mut self, command: &[OsString], sampling: &Sampling) -> Result<RecordedRun> {
+        let (recorder, program) = (self.recorder.program(), timer::program_name(command));
+        let timing_file = self.folder.path().join("timing.json");
+        let timed = timer::around(command, &timing_file)?;
+        let status =
+            self.recorder.run(&mut self.recorder.command(&timed, sampling, &self.path()))?;
 
+        let no_recording = || {
+            let cause = format!("{recorder} made no recording ({status}); its messages are above");
+            Error::new(cause).followed_by(self.recorder.workaround())
+        };
+        let timing = Timing::read(&timing_file).ok_or_else(no_recording)?;
+        let (mut outcome, mut complaint) = match timing.ending {
+            Ending::NotStarted { cause } => {
+                return Err(Error::new(format!("cannot start `{program}`: {cause}")));
+            }
+            Ending::Unknown => {
+                let outcome = Outcome { elapsed_ms: None, failure: Some(Failure::Failed) };
+                (outcome, Some("the command was not seen to end".to_owned()))
+            }
+            Ending::Ended { status, outcome } => {
+                let complaint = |it: Failure| format!("the command {} ({status})", it.wording());
+                (outcome, outcome.failure.map(complaint))
+            }
+        };
         if !self.was_made() {
-            let cause = format!("{program} made no recording ({status}); its messages are above");
-            return Err(Error::new(cause).followed_by(self.recorder.workaround()));
+            return Err(no_recording());
+        }
+        // Samples may be missing, so this run too would pass for a fast one.
+        if outcome.failure.is_none() && !status.success() {
+            outcome.failure = Some(Failure::Failed);
+            complaint = Some(format!("{recorder} failed ({status})"));
         }
         self.folder.disable_cleanup(true);
-        let failure =
-            || format!("the command failed or was interrupted ({program} ended with {status})");
-        Ok((!status.success()).then(failure))
+        Ok(RecordedRun { program, timer_pid: timing.pid, outcome, complaint })
     }
 
     fn was_made(&self) -> bool {

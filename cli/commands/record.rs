@@ -86,19 +86,6 @@ fn recorder(args: &RecordArgs) -> Result<Recorder> {
     }
 }
 
-/// The command, as it could be typed.
-fn title(command: &[OsString]) -> String {
-    let quoted = |word: &OsString| match word.to_string_lossy() {
-        word if !word.is_empty()
-            && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@%".contains(c)) =>
-        {
-            word.into()
-        }
-        word => format!("'{}'", word.replace('\'', r"'\''")),
-    };
-    command.iter().map(quoted).collect::<Vec<String>>().join(" ")
-}
-
 fn record_runs(runs: u32, recorder: Recorder, args: &RecordArgs, setup: &Setup) -> Result<Status> {
     let [folder] = &args.outputs[..] else {
         return Err(Error::usage("--runs takes one folder, named with -o"));
@@ -145,7 +132,6 @@ fn record(
     // Whatever can be found wrong now is not found after a long recording.
     let mut plan = Plan::new(setup, &pipeline)?;
     plan.output_files()?;
-    plan.call_input(title(&args.command));
     let server = serves.then(|| Server::bind(&args.server)).transpose()?;
     if serves {
         plan.capture_last_output();
@@ -154,14 +140,17 @@ fn record(
     let mut cx = Context::default();
     interrupt::set(OnInterrupt::CarryOn);
     let sampling = Sampling { rate: args.rate, call_graph: args.call_graph.as_deref() };
-    if let Some(failure) = recording.record(&args.command, &sampling)? {
+    let run = recording.record(&args.command, &sampling)?;
+    if let Some(complaint) = &run.complaint {
         // A run that ended early would pass for a fast one.
         if args.runs.is_some() {
             recording.discard();
-            return Err(Error::new(failure));
+            return Err(Error::new(complaint));
         }
-        cx.warn(failure);
+        cx.warn(complaint.clone());
     }
+    plan.call_input(run.program.clone());
+    plan.amend_input(move |profile| run.apply_to(profile));
     interrupt::set(OnInterrupt::Abort);
     let mut options = run_options(shared, Arc::new(Progress::new(shared)));
     // Copies of the stack make perf's file large, but take no memory.

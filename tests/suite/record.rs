@@ -8,15 +8,16 @@ use crate::support::serving::Serving;
 use crate::support::*;
 
 /// Notes its arguments, except in a trial run, runs the command, and then delivers the example
-/// recording and its symbols.
+/// recording and its symbols. Like samply on Linux, it ends with 0 however the command did. Its child
+/// never has the id of the example's process, which would then be taken for the timer.
 const STAND_IN: &str = r#"#!/bin/sh
 [ "$1" = --version ] && exit
 case "$*" in *"--rate 100 "*) ;; *) printf '%s\n' "$@" > arguments ;; esac
 out=$6; shift 7
 trap : INT
-"$@"; status=$?
+sh -c '[ $$ != 11506 ] && exec "$@"; trap : INT; "$@"; exit' sh "$@"
 cp "$EXAMPLE.gz" "$out"; cp "$EXAMPLE.syms.json" "${out%.gz}.syms.json"
-exit $status
+exit 0
 "#;
 
 fn record(sandbox: &Sandbox, args: &[&str]) -> Command {
@@ -26,6 +27,11 @@ fn record(sandbox: &Sandbox, args: &[&str]) -> Command {
 }
 
 fn record_with_stand_in(sandbox: &Sandbox, args: &[&str]) -> Command {
+    let args = [&["--set", "symbolicate.sources=sidecar"], args].concat();
+    with_stand_in(sandbox, record(sandbox, &args))
+}
+
+fn with_stand_in(sandbox: &Sandbox, mut command: Command) -> Command {
     // Written by another process: a file that any thread here has open cannot be executed.
     sandbox.write("stand-in", STAND_IN);
     Ran::of(
@@ -34,7 +40,6 @@ fn record_with_stand_in(sandbox: &Sandbox, args: &[&str]) -> Command {
             .args(["-c", "mkdir -p bin; cp stand-in bin/samply; chmod +x bin/samply"]),
     )
     .ok();
-    let mut command = record(sandbox, &[&["--set", "symbolicate.sources=sidecar"], args].concat());
     command.env(
         "PATH",
         format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap()),
@@ -62,7 +67,7 @@ fn arguments_pass_as_they_are_and_the_digest_and_the_profile_follow() {
         "{}",
         ran.stdout
     );
-    assert!(ran.stdout.contains("== printf '[%s]' 'a b' '$HOME;*' -o\n"), "{}", ran.stdout);
+    assert!(ran.stdout.contains("== printf\n"), "{}", ran.stdout);
     ran.says(&["recording with samply\n"]);
     assert!(sandbox.read("arguments").starts_with("record\n--save-only\n--rate\n250\n-o\n"));
     assert_eq!(total(&sandbox.read("out.folded")), 3960);
@@ -105,7 +110,7 @@ fn a_command_that_is_interrupted_still_gives_its_profile() {
         &sandbox,
         &["-o", "out.folded", "--", "sh", "-c", "echo started; exec sleep 60"],
     );
-    interrupted(&sandbox, command).ok().says(&["warning: the command failed or was interrupted"]);
+    interrupted(&sandbox, command).ok().says(&["warning: the command was interrupted"]);
     assert_eq!(total(&sandbox.read("out.folded")), 3960);
 }
 
@@ -188,11 +193,10 @@ fn perf_records_a_program_that_fails_or_is_interrupted() {
 }
 
 #[test]
-#[ignore = "needs perf"]
 fn a_command_that_does_not_exist_leaves_no_recording() {
     let sandbox = Sandbox::new();
-    let mut command = record(&sandbox, &["--recorder", "perf", "-o", "out.json", "--", "./absent"]);
-    Ran::of(&mut command).fails(1, &["No such file", "perf made no recording"]);
+    let mut command = record_with_stand_in(&sandbox, &["-o", "out.json", "--", "./absent"]);
+    Ran::of(&mut command).fails(1, &["cannot start `absent`", "No such file"]);
     assert_eq!(recordings_left(&sandbox), 0);
 }
 
@@ -247,4 +251,120 @@ fn several_runs_make_one_side_of_a_diff() {
         (std::fs::read_dir(sandbox.path("failing")).unwrap().count(), recordings_left(&sandbox)),
         (0, 0)
     );
+}
+
+#[test]
+fn a_run_that_fails_is_found_though_the_recorder_hides_it() {
+    for (script, cause) in [
+        ("exit 7", "the command failed (exit status: 7)"),
+        ("kill -s KILL $$", "the command failed (signal: 9"),
+        ("kill -s KILL $PPID", "the command was not seen to end"),
+    ] {
+        let sandbox = Sandbox::new();
+        let args = ["--runs", "1", "-o", "runs.json", "--", "sh", "-c", script];
+        Ran::of(&mut record_with_stand_in(&sandbox, &args)).fails(1, &[cause]);
+        std::fs::remove_dir(sandbox.path("runs.json")).unwrap();
+
+        Ran::of(&mut record_with_stand_in(&sandbox, &args[2..])).ok().says(&[cause]);
+        let gate = ["diff", "runs.json", "runs.json", "--fail-slower=5", "--no-default-transforms"];
+        sandbox.run(&gate).fails(1, &["the command of runs.json failed"]);
+    }
+}
+
+#[test]
+fn a_run_that_answers_ctrl_c_with_success_is_no_whole_run() {
+    let sandbox = Sandbox::new();
+    let script = "trap 'exit 0' INT; echo started; while :; do sleep 1; done";
+    let args = ["--runs", "1", "-o", "runs", "--", "sh", "-c", script];
+    interrupted(&sandbox, record_with_stand_in(&sandbox, &args))
+        .fails(1, &["the command was interrupted (exit status: 0)"]);
+}
+
+#[test]
+fn no_output_has_more_of_the_command_than_its_program() {
+    let sandbox = Sandbox::new();
+    let files = ["out.json", "out.html", "out.svg", "out.speedscope.json"];
+    let command = ["--", "KEY=hunter2", "/bin/sh", "-c", "echo $KEY > key", "--token=hunter2"];
+    let args = [files.map(|file| ["-o", file]).as_flattened(), &command].concat();
+    let ran = Ran::of(&mut record_with_stand_in(&sandbox, &args)).ok();
+    assert_eq!(sandbox.read("key"), "hunter2\n");
+    assert!(ran.stdout.starts_with("== sh\n"), "{}", ran.stdout);
+    for text in files.map(|file| sandbox.read(file)).into_iter().chain([ran.stdout, ran.stderr]) {
+        assert!(!text.contains("hunter2") && !text.contains("/bin/sh"));
+    }
+}
+
+#[test]
+fn the_timer_is_left_out_of_the_profile() {
+    let sandbox = Sandbox::new();
+    let sample = |thread, file| format!("{thread} 1.0: 1000 cpu-clock:\n\t10 f (/bin/{file})\n\n");
+    let samples = [
+        sample("profpipe 9999991/9999991", "profpipe").repeat(3),
+        sample("profpipe-timer 9999992/9999992", "profpipe"),
+        sample("app 9999992/9999992", "app"),
+    ];
+    sandbox.write("all.perf", samples.concat());
+    sandbox.run(&["convert", "all.perf", "--no-default-transforms", "-o", "all.json"]).ok();
+    // The command makes the recording that the stand-in delivers, since it knows its parent.
+    let script = "sed s/9999991/$PPID/g all.json | gzip > made.gz";
+    let args = [
+        "--recorder=samply",
+        "--no-default-transforms",
+        "-o",
+        "out.json",
+        "--",
+        "sh",
+        "-c",
+        script,
+    ];
+    let mut command = with_stand_in(&sandbox, record(&sandbox, &args));
+    Ran::of(command.env("EXAMPLE", "made")).ok().says(&["1 sample in 1 thread"]);
+
+    let profile = read_json(sandbox.path("out.json"));
+    assert_eq!([&profile["meta"]["product"], &profile["threads"][0]["name"]], ["sh", "app"]);
+    assert_eq!(profile["meta"]["profpipe"]["circumstances"]["mainExecutable"], "app");
+    // That key holds our notes.
+    assert!(!sandbox.read("out.json").replace("\"profpipe\":", "").contains("profpipe"));
+}
+
+#[test]
+#[ignore = "needs perf and cc"]
+fn the_gate_sees_a_program_that_sleeps_under_perf() {
+    let sandbox = Sandbox::new();
+    let source = r#"
+        #include <stdlib.h>
+        #include <unistd.h>
+        int main(int argc, char **argv) {
+            for (volatile int i = 0; i < 30000000; i++) {}
+            sleep(atoi(argv[1]));
+        }"#;
+    Ran::of(sandbox.write("nap.c", source).program("cc").args(["nap.c", "-o", "nap"])).ok();
+    for (file, seconds) in [("base.json", "0"), ("new.json", "2")] {
+        let args = ["--recorder", "perf", "-o", file, "--", "./nap", seconds];
+        Ran::of(&mut record(&sandbox, &args)).ok();
+        let profile = read_json(sandbox.path(file));
+        assert!(profile["threads"].as_array().unwrap().iter().all(|it| it["name"] == "nap"));
+    }
+    let ran = sandbox.run(&["diff", "base.json", "new.json", "--fail-slower=5", "--json"]);
+    let diff = ran.fails(3, &["the elapsed time grew"]).json();
+    assert!(diff["elapsed"]["new"].as_f64().unwrap() >= 2000.0, "{diff}");
+}
+
+#[test]
+#[ignore = "needs perf"]
+fn the_timer_has_a_name_whose_samples_are_not_read_from_perf() {
+    let sandbox = Sandbox::new();
+    let script = "cat /proc/$PPID/comm; i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done";
+    let args = ["--recorder=perf", "-o", "out.json", "--", "sh", "-c", script];
+    let ran = Ran::of(&mut record(&sandbox, &args)).ok();
+    assert!(ran.stdout.starts_with("profpipe-timer\n"), "{}", ran.stdout);
+
+    for (name, is_read) in [("shell", true), ("profpipe-timer", false)] {
+        std::os::unix::fs::symlink("/bin/sh", sandbox.path(name)).unwrap();
+        let perf = ["record", "--no-buildid-cache", "-o", "p.data", "--", &format!("./{name}")];
+        Ran::of(sandbox.program("perf").args(perf).args(["-c", script])).ok();
+        let profile = sandbox.run(&["convert", "p.data"]).ok().json();
+        let threads = profile["threads"].as_array().unwrap();
+        assert_eq!(threads.iter().any(|thread| thread["name"] == name), is_read);
+    }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::detect::detect;
+use super::plan::Amendment;
 use super::{Plan, RunOptions, Setup, Stage};
 use crate::Result;
 use crate::input::{Observer, Repairs, Source};
@@ -21,6 +22,7 @@ impl Plan<'_> {
             setup: self.setup,
             transforms: self.transform_stages,
             title: self.input_title.as_deref(),
+            amendment: self.amendment.as_deref(),
         };
         let (files, profiles) = match self.inputs {
             [input] => (reader.label_of(input), vec![reader.read(input, options, cx)?]),
@@ -50,6 +52,7 @@ struct Reader<'a> {
     setup: &'a Setup,
     transforms: &'a [Stage],
     title: Option<&'a str>,
+    amendment: Option<&'a Amendment>,
 }
 
 impl Reader<'_> {
@@ -112,6 +115,9 @@ impl Reader<'_> {
                 }
                 let importer = self.setup.importer(plugin, &stage)?;
                 let mut profile = import_checked(&*importer, source, options.observer.clone(), cx)?;
+                if let Some(amend) = self.amendment {
+                    amend(&mut profile);
+                }
                 let meta = &mut profile.meta;
                 (meta.path, meta.format, meta.side) = (path, Some(plugin.name), input.side);
                 meta.input_title = self.title.map(String::from);

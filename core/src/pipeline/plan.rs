@@ -2,7 +2,7 @@
 
 use super::setup::check_settings;
 use super::{Pipeline, Setup, Skipped, Stage};
-use crate::model::Side;
+use crate::model::{Profile, Side};
 use crate::output::Destination;
 use crate::plugin::{Exporter, Kind, Plugin, Takes, Transform};
 use crate::wording::count;
@@ -15,11 +15,14 @@ pub(super) struct Output<'a> {
     pub is_gzipped: bool,
 }
 
+pub(super) type Amendment = dyn Fn(&mut Profile) + Sync;
+
 pub struct Plan<'a> {
     pub(super) setup: &'a Setup,
     pub(super) inputs: &'a [Stage],
     /// What reports call the input, in place of its path.
     pub(super) input_title: Option<String>,
+    pub(super) amendment: Option<Box<Amendment>>,
     pub(super) transform_stages: &'a [Stage],
     pub(super) skipped: &'a Skipped,
     pub(super) transforms: Vec<(&'a Plugin, Box<dyn Transform>)>,
@@ -80,6 +83,7 @@ impl<'a> Plan<'a> {
             setup,
             inputs: &pipeline.inputs,
             input_title: None,
+            amendment: None,
             transform_stages: &pipeline.transforms,
             skipped: &pipeline.skipped,
             transforms: Vec::new(),
@@ -108,6 +112,11 @@ impl<'a> Plan<'a> {
     /// For an input that is a temporary file, whose path would tell the user nothing.
     pub fn call_input(&mut self, title: String) {
         self.input_title = Some(title);
+    }
+
+    /// For what the caller knows of an input and its file does not. It is applied after the import.
+    pub fn amend_input(&mut self, amend: impl Fn(&mut Profile) + Sync + 'static) {
+        self.amendment = Some(Box::new(amend));
     }
 
     /// Has the run return its last output, gzipped, instead of writing it.

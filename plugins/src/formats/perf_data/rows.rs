@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use linux_perf_data::linux_perf_event_reader::{AttrFlags, CpuMode};
-use profpipe_core::model::{Builder, FrameId, LibId, Profile, StackId};
+use profpipe_core::model::{Builder, FrameId, LibId, Profile, StackId, TIMER_NAME};
 use profpipe_core::{Error, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -112,6 +112,10 @@ impl<'a, 'b> Rows<'a, 'b> {
         let Sample { time, pid, tid, cpu, period, counters, .. } =
             sample.ok_or_else(|| Error::new("the sample ends before its fields do"))?;
         let moment = Stamp { position, time }.moment(self.are_timed);
+        // Dropped this early so that no warning counts its stacks.
+        if self.walker.history.name(tid, moment) == Some(TIMER_NAME) {
+            return Ok(());
+        }
         let row = Row { moment, time, pid, tid, cpu, event, period, stack: None };
         let first_row = self.rows.len();
         self.rows.extend(counters.is_empty().then_some(row));
