@@ -36,6 +36,7 @@ pub const WEIGHT: &str = "weight";
 pub mod report {
     pub const FAIL_ABOVE: &str = "fail_above";
     pub const FAIL_SLOWER: &str = "fail_slower";
+    pub const MAX_CHANGES: &str = "max_changes";
     pub const PER_SECOND: &str = "per_second";
     pub const FULL_NAMES: &str = "full_names";
     pub const ROWS: &str = "rows";

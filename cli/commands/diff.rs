@@ -13,13 +13,13 @@ use crate::status::Status;
 
 #[derive(Args)]
 pub struct DiffArgs {
-    /// A profile in any format, a folder of runs, or a quoted glob
+    /// A profile in any format, a folder of runs or of such folders, or a quoted glob
     base: PathBuf,
 
     /// Likewise, after the change
     new: PathBuf,
 
-    /// End with status 3 if the busy total or a watched pattern grew by more than this, and by more than noise
+    /// End with status 3 if the busy total, the elapsed time or a watched pattern grew by more than this, and by more than noise
     #[arg(long, value_name = "PERCENT")]
     fail_slower: Option<String>,
 
@@ -35,12 +35,18 @@ pub struct DiffArgs {
     #[arg(long)]
     per_second: bool,
 
+    /// The most rows in a list, or 0 for all [default: 20]
+    #[arg(short = 'n', long, value_name = "ROWS")]
+    rows: Option<u32>,
+
     #[command(flatten)]
     report: ReportArgs,
 }
 
 pub fn run(args: DiffArgs, setup: &Setup) -> Result<Status> {
+    let rows = args.rows.map(|rows| if rows == 0 { u32::MAX } else { rows });
     let flags = [
+        Flag::value("--rows", report::MAX_CHANGES, rows),
         Flag::value("--fail-slower", report::FAIL_SLOWER, args.fail_slower),
         Flag::value("--fail-above", report::FAIL_ABOVE, args.fail_above),
         Flag::list("--watch", report::WATCH, &args.watch),

@@ -41,10 +41,14 @@ pub struct DigestArgs {
 
 pub fn run(mut args: DigestArgs, setup: &Setup) -> Result<Status> {
     let mut inputs = Vec::new();
+    let limit = args.report.chain.shared.max_input_size;
     for argument in args.arguments {
+        let is_side = args.diff && inputs.len() == 1 && setup.holds_runs(&argument, limit);
         match argument.to_str() {
             Some(pattern)
-                if !inputs.is_empty() && !is_input(pattern, &args.report.chain, setup) =>
+                if !inputs.is_empty()
+                    && !is_side
+                    && !is_input(pattern, &args.report.chain, setup) =>
             {
                 args.watch.push(pattern.into());
             }

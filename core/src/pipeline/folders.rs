@@ -36,6 +36,7 @@ impl Setup {
                 setup: self,
                 outputs: &outputs,
                 takes_all: input.plugin.is_some(),
+                is_side: input.side.is_some(),
                 max_input_bytes,
             };
             for path in input.matching_files()? {
@@ -68,7 +69,17 @@ impl Setup {
 
     /// Whether this is a folder with profiles in it.
     pub fn holds_profiles(&self, path: &Path, max_input_bytes: u64) -> bool {
-        let folder = Folder { setup: self, outputs: &[], takes_all: false, max_input_bytes };
+        self.holds(path, false, max_input_bytes)
+    }
+
+    /// Whether this is a folder that would do as a side of a diff.
+    pub fn holds_runs(&self, path: &Path, max_input_bytes: u64) -> bool {
+        self.holds(path, true, max_input_bytes)
+    }
+
+    fn holds(&self, path: &Path, is_side: bool, max_input_bytes: u64) -> bool {
+        let folder =
+            Folder { setup: self, outputs: &[], takes_all: false, is_side, max_input_bytes };
         folder.profiles(path, &mut Skipped::default()).is_ok()
     }
 }
@@ -79,6 +90,8 @@ struct Folder<'a> {
     outputs: &'a [(PathBuf, bool)],
     /// Where the user names the format, there is nothing to detect.
     takes_all: bool,
+    /// A side of a diff may keep its runs in subfolders.
+    is_side: bool,
     max_input_bytes: u64,
 }
 
@@ -129,6 +142,9 @@ impl Folder<'_> {
             }
             false
         });
+        if files.is_empty() && self.is_side {
+            files = self.runs_in_subfolders(folder, skipped)?;
+        }
         if files.is_empty() {
             let cause = skipped.doubts.last().map(|cause| format!("; {cause}")).unwrap_or_default();
             let place = match archive_of(folder) {
@@ -140,6 +156,19 @@ impl Folder<'_> {
             return Err(Error::new(format!("there is no profile {place}{cause}")));
         }
         Ok(files)
+    }
+
+    /// One without a profile is an error, since that is what a failed run leaves.
+    fn runs_in_subfolders(&self, folder: &Path, skipped: &mut Skipped) -> Result<Vec<PathBuf>> {
+        let inner = Folder { is_side: false, ..*self };
+        let mut runs = Vec::new();
+        for path in files::entries(folder)? {
+            let is_hidden = path.file_name().unwrap_or_default().to_string_lossy().starts_with('.');
+            if is_folder(&path) && !is_hidden {
+                runs.extend(inner.profiles(&path, skipped).map_err(|e| e.at(path.display()))?);
+            }
+        }
+        Ok(runs)
     }
 
     /// If it cannot be read: why, and whether it may be a profile all the same.

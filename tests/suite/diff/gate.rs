@@ -146,3 +146,80 @@ fn a_broken_run_is_named() {
     let text = sandbox.write("new/x.folded", "main 3\n").run(&["diff", "base", "new"]).ok().stdout;
     assert!(text.contains("perhaps broken: new/x.folded\n"), "{text}");
 }
+
+#[test]
+fn a_gate_does_not_watch_what_neither_side_has() {
+    let sandbox = with_runs(&[("base", &[1, 2]), ("new", &[1, 2])]);
+    let args = ["diff", "base", "new", "--watch=prase"];
+    let text = sandbox.run(&args).ok().says(&["`prase` matched nothing"]).stdout;
+    assert!(text.contains("no match: prase"), "{text}");
+    for gate in ["--fail-slower=5", "--fail-above=5"] {
+        sandbox.run(&[&args[..], &[gate]].concat()).fails(1, &["`prase` has no weight on either"]);
+    }
+}
+
+#[test]
+fn a_plainly_new_or_gone_function_is_found_among_many() {
+    let sandbox = Sandbox::new();
+    let others: String = (0..80).map(|number| format!("main;f{number} 50\n")).collect();
+    for (run, count) in [43, 53, 64, 80, 75].into_iter().enumerate() {
+        let once = if run == 0 { "main;once 300\n" } else { "" };
+        sandbox.write(&format!("without/{run}.folded"), &others);
+        sandbox.write(&format!("with/{run}.folded"), format!("{others}{once}main;log {count}\n"));
+    }
+    for (base, new, list) in [("without", "with", "new"), ("with", "without", "gone")] {
+        let report = report(&sandbox, &["diff", base, new]);
+        let rows = report["changes"][list].as_array().unwrap();
+        assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["name"])), ["log"]);
+    }
+}
+
+#[test]
+fn a_side_has_the_counts_of_its_runs_though_their_rates_differ() {
+    let sandbox = with_runs(&[("source", &[200])]);
+    let mut profile = sandbox.run(&["convert", "source"]).ok().json();
+    profile["meta"]["profpipe"]["intervalIsMadeUp"] = false.into();
+    for interval in [1, 2] {
+        profile["meta"]["interval"] = interval.into();
+        sandbox.write(&format!("runs/{interval}.json"), profile.to_string());
+    }
+    let diff = report(&sandbox, &["diff", "runs", "runs"]);
+    // 1200 samples each, of 1 ms and of 2 ms.
+    assert_eq!([&diff["a"]["busy"], &diff["busy"]["base"]], [1200, 1800]);
+    let text = sandbox.run(&["diff", "runs", "runs"]).ok().stdout;
+    assert!(text.contains("sampled at different rates"), "{text}");
+}
+
+#[test]
+fn the_gate_on_shares_says_that_it_is_blind_to_speed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.folded", "f 100\n").write("b.folded", "f 500\n");
+    let text = sandbox.run(&["diff", "a.folded", "b.folded", "--fail-above=2"]).ok().stdout;
+    let verdict = text.lines().find(|line| line.starts_with("gate passed")).unwrap();
+    assert!(text.contains("400.0%") && verdict.contains("shares alone"), "{text}");
+}
+
+#[test]
+fn the_number_of_rows_is_chosen_as_in_other_reports() {
+    let sandbox = Sandbox::new();
+    let profile = |count| (0..30).map(|number| format!("f{number} {count}\n")).collect::<String>();
+    sandbox.write("a.folded", profile(100)).write("b.folded", profile(900));
+    let rows = |most| {
+        let diff = report(&sandbox, &["diff", "a.folded", "b.folded", "-n", most]);
+        diff["changes"]["self"].as_array().unwrap().len()
+    };
+    assert_eq!(["2", "0"].map(rows), [2, 30]);
+}
+
+#[test]
+fn a_side_may_be_a_folder_of_folders_of_runs() {
+    let sandbox = with_runs(&[("base/1", &[1]), ("base/2", &[2, 3]), ("new/1", &[1])]);
+    let diff = report(&sandbox, &["diff", "base", "new"]);
+    assert_eq!([&diff["a"]["runs"], &diff["b"]["runs"]], [3, 1]);
+    assert_eq!(diff["a"]["input"], "base");
+    assert_eq!(report(&sandbox, &["digest", "--diff", "new", "base"])["b"]["runs"], 3);
+
+    // What `record` leaves of a run that failed.
+    std::fs::create_dir(sandbox.path("new/2")).unwrap();
+    sandbox.run(&["diff", "base", "new"]).fails(1, &["new/2", "there is no profile"]);
+}

@@ -1,6 +1,7 @@
 //! `profpipe digest --diff`, and `profpipe diff`.
 
 mod gate;
+mod outcomes;
 mod simulation;
 
 use serde_json::{Value, json};
@@ -22,7 +23,7 @@ fn diff(sandbox: &Sandbox, args: &[&str]) -> Value {
 
 #[test]
 fn the_report_is_as_its_snapshot_shows() {
-    let args = ["--diff", "a", "b", "load|parse", "absent", "--fail-above", "5"];
+    let args = ["--diff", "a", "b", "load|parse", "--fail-above", "5"];
     snapshot_styles("diff", &before_and_after(), &args);
 }
 

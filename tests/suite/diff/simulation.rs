@@ -12,6 +12,8 @@ const RUNS: usize = 5;
 const SAMPLES: f64 = 1000.0;
 const FUNCTIONS: usize = 40;
 const NOISE: f64 = 0.03;
+/// A run waits for as long as it computes, at a sample a millisecond.
+const WAITING_MS: f64 = 1000.0;
 
 /// `f0` has 10%, and the others have ever less of the rest.
 fn shares() -> Vec<f64> {
@@ -19,14 +21,19 @@ fn shares() -> Vec<f64> {
     std::iter::once(0.1).chain(rest.iter().map(|it| it * 0.9 / rest.iter().sum::<f64>())).collect()
 }
 
-/// The whole run is faster or slower by the noise, and each function's count is Poisson's.
-fn run(random: &mut fastrand::Rng, shares: &[f64], side: Side) -> Profile {
-    let normal =
-        (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos();
+fn normal(random: &mut fastrand::Rng) -> f64 {
+    (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
+}
+
+/// The work and the waiting are each faster or slower by the noise, and each function's count is
+/// Poisson's.
+fn run(random: &mut fastrand::Rng, shares: &[f64], waiting_ms: f64, side: Side) -> Profile {
+    let work_ms = SAMPLES * (1.0 + NOISE * normal(random));
+    let waiting_ms = waiting_ms * (1.0 + NOISE * normal(random));
     let mut builder = Builder::new();
     let thread = builder.thread(1, 1, "main");
     for (function, share) in shares.iter().enumerate() {
-        let (mut left, mut count) = (share * SAMPLES * (1.0 + NOISE * normal), -1.0);
+        let (mut left, mut count) = (share * work_ms, -1.0);
         while left > 0.0 {
             (left, count) = (left + (1.0 - random.f64()).ln(), count + 1.0);
         }
@@ -36,19 +43,28 @@ fn run(random: &mut fastrand::Rng, shares: &[f64], side: Side) -> Profile {
     }
     let mut profile = builder.finish();
     profile.threads[thread].samples.weights[0].kind.quantity = Quantity::CpuTime;
+    profile.meta.outcome.elapsed_ms = Some(work_ms * shares.iter().sum::<f64>() + waiting_ms);
     profile.meta.side = Some(side);
     profile
 }
 
 /// For each comparison: whether it tripped, and the functions that it names as changed.
-fn compare(seed: u64, change: impl Fn(usize) -> f64) -> Vec<(bool, Vec<String>)> {
+fn compare(
+    seed: u64,
+    limit: &str,
+    added_waiting_ms: f64,
+    change: impl Fn(usize) -> f64,
+) -> Vec<(bool, Vec<String>)> {
     let setup = built_in_setup();
     let mut pipeline =
         Pipeline { outputs: vec![Stage::new(Some("diff"), None)], ..Pipeline::default() };
     // No name here is in the list of boilerplate but one, and it is long.
-    for (key, value) in
-        [("fail_slower", "5"), ("style", "json"), ("boilerplate", "main"), ("kernel_entries", "[]")]
-    {
+    for (key, value) in [
+        ("fail_slower", limit),
+        ("style", "json"),
+        ("boilerplate", "main"),
+        ("kernel_entries", "[]"),
+    ] {
         setup.set(&mut pipeline, "diff", key, value, &Origin::default()).unwrap();
     }
     let diff = setup
@@ -57,8 +73,10 @@ fn compare(seed: u64, change: impl Fn(usize) -> f64) -> Vec<(bool, Vec<String>)>
     let mut random = fastrand::Rng::with_seed(seed);
     let sides =
         [shares(), shares().iter().enumerate().map(|(at, share)| share * change(at)).collect()];
+    let waiting = [WAITING_MS, WAITING_MS + added_waiting_ms];
     let comparison = |_| {
-        let runs = (0..2 * RUNS).map(|at| run(&mut random, &sides[at % 2], Side::BOTH[at % 2]));
+        let runs = (0..2 * RUNS)
+            .map(|at| run(&mut random, &sides[at % 2], waiting[at % 2], Side::BOTH[at % 2]));
         let (mut out, mut cx) = (Vec::new(), Context::default());
         diff.export(&runs.collect::<Vec<_>>(), &mut out, &mut cx).unwrap();
         let report: Value = serde_json::from_slice(&out).unwrap();
@@ -82,19 +100,31 @@ fn percent<T>(outcomes: &[T], holds: impl Fn(&T) -> bool) -> f64 {
 
 #[test]
 fn one_build_seldom_differs_from_itself() {
-    let outcomes = compare(1, |_| 1.0);
+    let outcomes = compare(1, "5", 0.0, |_| 1.0);
     assert!(percent(&outcomes, |(tripped, _)| *tripped) <= 4.0);
     assert!(percent(&outcomes, |(_, changed)| !changed.is_empty()) <= 10.0);
 }
 
 #[test]
 fn a_uniform_slowdown_trips() {
-    assert!(percent(&compare(2, |_| 1.2), |(tripped, _)| *tripped) >= 95.0);
+    assert!(percent(&compare(2, "5", 0.0, |_| 1.2), |(tripped, _)| *tripped) >= 95.0);
+}
+
+/// With a limit of 0, only the test of noise stands between two verdicts and a false alarm.
+#[test]
+fn one_build_seldom_trips_even_the_tightest_gate() {
+    assert!(percent(&compare(4, "0", 0.0, |_| 1.0), |(tripped, _)| *tripped) <= 4.0);
+}
+
+#[test]
+fn a_slowdown_by_waiting_trips() {
+    let outcomes = compare(5, "5", 0.2 * (SAMPLES + WAITING_MS), |_| 1.0);
+    assert!(percent(&outcomes, |(tripped, _)| *tripped) >= 95.0);
 }
 
 #[test]
 fn a_function_that_doubles_is_named_first() {
-    let outcomes = compare(3, |function| if function == 0 { 2.0 } else { 1.0 });
+    let outcomes = compare(3, "5", 0.0, |function| if function == 0 { 2.0 } else { 1.0 });
     assert!(
         percent(&outcomes, |(_, changed)| changed.first().is_some_and(|name| name == "f0")) >= 95.0
     );

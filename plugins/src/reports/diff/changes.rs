@@ -40,7 +40,7 @@ impl<'a> Changes<'a> {
                     .filter(|it| it.reach(options) && is_wanted(position))?;
                 Some(Changed {
                     name: &paired.names[position],
-                    weight: noise.change(weights),
+                    weight: noise.change_of_part(weights),
                     shares,
                     position,
                 })

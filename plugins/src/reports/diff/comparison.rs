@@ -1,13 +1,13 @@
 //! What a diff says. The serialised fields are the JSON report, which is a promise.
 
-use profpipe_core::Result;
 use profpipe_core::plugin::Context;
+use profpipe_core::{Error, Result};
 use serde::Serialize;
 
 use super::Diff;
 use super::changes::Changes;
 use super::functions::Paired;
-use super::gate::SlowerGate;
+use super::gate::{SlowerGate, Subject};
 use super::noise::{Change, Noise, Source, correct};
 use super::shares::{ShareChanges, Shares};
 use super::sides::{Run, Sides, mean};
@@ -26,6 +26,8 @@ pub(super) struct Comparison<'a> {
     pub noise: Source,
     busy_change: Option<Amount>,
     pub busy: Option<Change>,
+    /// In milliseconds.
+    pub elapsed: Option<Change>,
     pub changes: Changes<'a>,
     #[serde(flatten)]
     pub shares: ShareChanges<'a>,
@@ -88,27 +90,42 @@ impl<'a> Comparison<'a> {
             ));
         }
         let noise = Noise::new(sides);
-        let change = |weights| sides.compares_totals.then(|| noise.change(&weights));
         let (mut watch, mut unmatched) = (Vec::new(), Vec::new());
         for pattern in options.highlights.watched() {
             let Some(weights) = paired.watch(pattern, cx) else {
                 pattern.tell_unmatched(cx)?;
+                if options.has_gate() {
+                    return Err(Error::new(format!(
+                        "the watched `{}` has no weight on either side, so a gate on it could never trip",
+                        pattern.as_str()
+                    )));
+                }
                 unmatched.push(pattern.as_str());
                 continue;
             };
             let shares = Shares::new(sides, &weights);
-            watch.push(Watched { pattern: pattern.as_str(), shares, weight: change(weights) });
+            let weight = sides.compares_totals.then(|| noise.change_of_part(&weights));
+            watch.push(Watched { pattern: pattern.as_str(), shares, weight });
         }
         correct(watch.iter_mut().filter_map(|it| it.weight.as_mut()));
         keep_heaviest(&mut watch, usize::MAX, |it| (it.shares.change.0, it.pattern));
 
-        let busy = change(sides.weigh(|selection| selection.load.busy));
+        let busy = sides.weigh(|selection| selection.load.busy);
+        let mut busy = sides.compares_totals.then(|| noise.change(&busy));
+        // Where rates are compared, the length of a run is not its result.
+        let elapsed = sides.elapsed().filter(|_| !options.per_second && sides.unfinished.is_none());
+        let mut elapsed = elapsed.map(|ms| noise.elapsed_change(&ms));
+        // Two verdicts must raise no more false alarms than one.
+        correct(busy.iter_mut().chain(&mut elapsed));
+
         let slower_gate = options.fail_slower.map(|limit| {
-            let watched = watch.iter().filter_map(|it| Some((Some(it.pattern), it.weight?)));
-            let gate =
-                SlowerGate::new(limit, busy.map(|busy| (None, busy)).into_iter().chain(watched));
+            let busy = busy.map(|change| (Subject::Busy, None, change));
+            let watched =
+                watch.iter().filter_map(|it| Some((Subject::Watch, Some(it.pattern), it.weight?)));
+            let elapsed = elapsed.map(|change| (Subject::Elapsed, None, change));
+            let gate = SlowerGate::new(limit, busy.into_iter().chain(watched).chain(elapsed));
             for check in gate.checks.iter().filter(|check| check.tripped) {
-                let subject = check.pattern.map_or("the total".into(), |it| format!("`{it}`"));
+                let subject = check.pattern.map_or(check.noun().into(), |it| format!("`{it}`"));
                 cx.trip_gate(format!("{subject} {}", check.growth(limit)));
             }
             if gate.checks.iter().any(|check| check.runs_needed.is_some()) {
@@ -129,6 +146,7 @@ impl<'a> Comparison<'a> {
             noise: noise.source,
             busy_change: busy.and_then(|busy| busy.percent),
             busy,
+            elapsed,
             changes: busy.map(|_| Changes::new(sides, paired, &noise, options)).unwrap_or_default(),
             shares: ShareChanges::new(sides, paired, options, cx),
             watch,

@@ -1,4 +1,4 @@
-//! `fail_slower`: the gate on weights that grew by more than a limit and by more than noise.
+//! `fail_slower`: the gate on weights and times that grew by more than a limit and by more than noise.
 
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -14,7 +14,8 @@ pub(super) struct SlowerGate<'a> {
 
 #[derive(Serialize)]
 pub(super) struct Check<'a> {
-    /// None for the total.
+    pub of: Subject,
+    /// For a watched pattern.
     pub pattern: Option<&'a str>,
     pub tripped: bool,
     /// For each side, where these runs could miss growth by the limit.
@@ -23,17 +24,25 @@ pub(super) struct Check<'a> {
     pub change: Change,
 }
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Subject {
+    Busy,
+    Watch,
+    Elapsed,
+}
+
 impl<'a> SlowerGate<'a> {
     pub(super) fn new(
         limit: f64,
-        changes: impl Iterator<Item = (Option<&'a str>, Change)>,
+        changes: impl Iterator<Item = (Subject, Option<&'a str>, Change)>,
     ) -> Self {
-        let check = |(pattern, change): (_, Change)| {
+        let check = |(of, pattern, change): (_, _, Change)| {
             let has_grown = change.change.0 > 0.0 && !change.within_noise;
             let tripped = has_grown && change.percent.is_none_or(|percent| percent.0 > limit);
             let is_settled = tripped || change.change.0 < 0.0 && !change.within_noise;
             let runs_needed = change.runs_needed(limit).filter(|_| !is_settled);
-            Check { pattern, tripped, runs_needed, change }
+            Check { of, pattern, tripped, runs_needed, change }
         };
         let checks: Vec<Check> = changes.map(check).collect();
         Self { fail_slower: Amount(limit), tripped: checks.iter().any(|it| it.tripped), checks }
@@ -41,6 +50,14 @@ impl<'a> SlowerGate<'a> {
 }
 
 impl Check<'_> {
+    /// What it is called if it has no pattern.
+    pub(super) fn noun(&self) -> &'static str {
+        match self.of {
+            Subject::Elapsed => "the elapsed time",
+            Subject::Busy | Subject::Watch => "the total",
+        }
+    }
+
     /// Completes "the total ...".
     pub(super) fn growth(&self, limit: f64) -> String {
         match self.change.percent {

@@ -27,7 +27,7 @@ use crate::shared::options::LISTS_OF;
 profpipe_core::register! {
     Plugin::exporter::<Diff>("diff", "What changed between two profiles, or two sets of runs, and whether it is noise", &[])
         .with_options(report_options![
-            OptionSpec::new("fail_slower", OptionType::Number, "End with status 3 if the busy total or a watched pattern grows by more than this percentage, and by more than noise"),
+            OptionSpec::new("fail_slower", OptionType::Number, "End with status 3 if the busy total, the elapsed time or a watched pattern grows by more than this percentage, and by more than noise"),
             OptionSpec::new("fail_above", OptionType::Number, "End with status 3 if a function's self share grows by more than this many points"),
             OptionSpec::new("per_second", OptionType::Bool, "Divide each run's weights by its duration").with_default("false"),
             settings::WATCH,
@@ -53,6 +53,12 @@ struct Diff {
     max_changes: usize,
 }
 
+impl Diff {
+    fn has_gate(&self) -> bool {
+        self.fail_slower.is_some() || self.fail_above.is_some()
+    }
+}
+
 impl Exporter for Diff {
     fn takes(&self) -> Takes {
         Takes::TwoSides
@@ -64,7 +70,7 @@ impl Exporter for Diff {
             if self.fail_slower.is_some() || self.per_second {
                 return Err(Error::new(format!("the totals cannot be compared: {obstacle}")));
             }
-            if sides.weight.is_none() {
+            if sides.weight.is_none() || sides.unfinished.is_some() {
                 cx.warn(format!("{obstacle}, so the diff compares only shares"));
             }
         }

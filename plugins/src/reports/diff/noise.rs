@@ -13,6 +13,10 @@ const ALPHA: f64 = 0.05;
 /// How often the advised number of runs should see a change.
 const POWER: f64 = 0.8;
 pub(super) const MOST_RUNS_ADVISED: usize = 1000;
+/// Elapsed times that agree more closely than this do so by chance.
+const LEAST_ELAPSED_SPREAD_MS: f64 = 1.0;
+/// In percent. One run a side does not show how the elapsed time varies, yet it always does.
+pub(super) const ASSUMED_ELAPSED_SPREAD: f64 = 10.0;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -43,7 +47,7 @@ pub(super) struct Change {
     p_value: f64,
     /// Of one run of each side, summed.
     #[serde(skip)]
-    variance: f64,
+    variance: Option<f64>,
 }
 
 impl Noise {
@@ -58,28 +62,87 @@ impl Noise {
         Self { source, sample_sizes: sizes.map(Option::unwrap_or_default) }
     }
 
+    /// The change of the elapsed time.
+    pub(super) fn elapsed_change(&self, ms: &ByRun<f64>) -> Change {
+        let base = mean(&ms[0]);
+        let (variances, variance_is_known) = match self.source {
+            Source::Runs => (spread(ms, [LEAST_ELAPSED_SPREAD_MS; 2]), true),
+            _ => ([(base * ASSUMED_ELAPSED_SPREAD / 100.0).powi(2); 2], false),
+        };
+        let mut change = Change::new(ms, Some(variances));
+        // Advice on the number of runs must not rest on an assumption.
+        change.variance.take_if(|_| !variance_is_known);
+        change
+    }
+
+    /// The change of a function or a pattern. Unlike a total, it may have few samples or none.
+    pub(super) fn change_of_part(&self, weights: &ByRun<f64>) -> Change {
+        let mut change = self.change(weights);
+        if let Some(p_value) = self.p_value_of_counts(weights, change.change.0) {
+            change.p_value = change.p_value.min(p_value);
+            change.within_noise = change.p_value >= ALPHA;
+        }
+        change
+    }
+
+    /// Counts vary more the larger they are, which hides a large one beside zeros from Welch's
+    /// test. Their square roots vary alike (Anscombe), so Student's test can pool both sides.
+    fn p_value_of_counts(&self, weights: &ByRun<f64>, direction: f64) -> Option<f64> {
+        /// Of the root of a Poisson count.
+        const LEAST_VARIANCE: f64 = 0.25;
+        let size = self.sample_sizes[0].max(self.sample_sizes[1]);
+        let are_counts = size > 0.0 && weights.iter().flatten().all(|&weight| weight >= 0.0);
+        if self.source != Source::Runs || !are_counts {
+            return None;
+        }
+        let root = |weight: &f64| (weight / size + 3.0 / 8.0).sqrt();
+        let roots = weights.each_ref().map(|runs| Vec::from_iter(runs.iter().map(root)));
+        let means = roots.each_ref().map(|runs| mean(runs));
+        let squares = |side: usize| -> f64 {
+            roots[side].iter().map(|root| (root - means[side]).powi(2)).sum()
+        };
+        let [m, n] = roots.each_ref().map(|runs| runs.len() as f64);
+        let freedom = m + n - 2.0;
+        let variance = ((squares(0) + squares(1)) / freedom).max(LEAST_VARIANCE);
+        let errors = (means[1] - means[0]) / (variance / m + variance / n).sqrt();
+        (errors.is_finite() && errors * direction > 0.0).then(|| 2.0 * tail(freedom, errors.abs()))
+    }
+
     pub(super) fn change(&self, weights: &ByRun<f64>) -> Change {
-        let means @ [base, new] = weights.each_ref().map(|runs| mean(runs));
+        let of_sampling = |side: usize| self.sample_sizes[side] * mean(&weights[side]).abs();
+        let variances = match self.source {
+            Source::Runs => Some(spread(weights, self.sample_sizes)),
+            Source::Sampling => Some([0, 1].map(of_sampling)),
+            Source::Unknown => None,
+        };
+        Change::new(weights, variances)
+    }
+}
+
+/// The variance of each side's runs. A single run is taken to vary as the other side's do, and
+/// runs that agree more closely than `least` do so by chance.
+fn spread(values: &ByRun<f64>, least: [f64; 2]) -> [f64; 2] {
+    [0, 1].map(|side| {
+        let runs = &values[if values[side].len() > 1 { side } else { 1 - side }];
+        runs.variance().max(least[side].powi(2))
+    })
+}
+
+impl Change {
+    /// `variances` are those of one run of each side.
+    fn new(values: &ByRun<f64>, variances: Option<[f64; 2]>) -> Self {
+        let [base, new] = values.each_ref().map(|runs| mean(runs));
         let change = settled(new - base);
-        let counts = weights.each_ref().map(|runs| runs.len() as f64);
-        let variances = [0, 1].map(|side| match self.source {
-            Source::Runs => {
-                // A single run is taken to vary as the other side's do. Runs that agree to the
-                // sample do so by chance.
-                let runs = &weights[if counts[side] > 1.0 { side } else { 1 - side }];
-                runs.variance().max(self.sample_sizes[side].powi(2))
-            }
-            _ => self.sample_sizes[side] * means[side].abs(),
-        });
-        let [a, b] = [0, 1].map(|side| variances[side] / counts[side]);
+        let counts = values.each_ref().map(|runs| runs.len() as f64);
+        let [a, b] = [0, 1].map(|side| variances.unwrap_or_default()[side] / counts[side]);
         let freedom = match counts {
             [1.0, 1.0] => f64::INFINITY,
             [1.0, runs] | [runs, 1.0] => runs - 1.0,
             [m, n] => 1.0 / ((a / (a + b)).powi(2) / (m - 1.0) + (b / (a + b)).powi(2) / (n - 1.0)),
         };
         let error = (a + b).sqrt();
-        let (margin, p_value) = match self.source {
-            Source::Unknown => (None, f64::from(change == 0.0)),
+        let (margin, p_value) = match variances {
+            None => (None, f64::from(change == 0.0)),
             _ if !error.is_finite() || !change.is_finite() => (None, 1.0),
             _ if error == 0.0 => (Some(0.0), f64::from(change == 0.0)),
             _ => (
@@ -87,7 +150,7 @@ impl Noise {
                 2.0 * tail(freedom, change.abs() / error),
             ),
         };
-        Change {
+        Self {
             base: Amount(base),
             new: Amount(new),
             change: Amount(change),
@@ -95,20 +158,19 @@ impl Noise {
             margin: margin.map(|margin| Amount(settled(margin))),
             within_noise: p_value >= ALPHA,
             p_value,
-            variance: variances[0] + variances[1],
+            variance: variances.map(|[base, new]| base + new),
         }
     }
-}
 
-impl Change {
     /// About how many runs a side would show growth by this much of the base, if these do not.
     pub(super) fn runs_needed(&self, percent: f64) -> Option<usize> {
         let wanted = self.base.0.abs() * percent / 100.0;
         self.margin.filter(|margin| margin.0 > wanted && wanted > 0.0)?;
+        let variance = self.variance?;
         let suffice = |&runs: &usize| {
             let freedom = (2 * runs - 2) as f64;
             let errors = quantile(freedom, 1.0 - ALPHA / 2.0) + quantile(freedom, POWER);
-            errors * (self.variance / runs as f64).sqrt() <= wanted
+            errors * (variance / runs as f64).sqrt() <= wanted
         };
         Some((2..MOST_RUNS_ADVISED).find(suffice).unwrap_or(MOST_RUNS_ADVISED))
     }

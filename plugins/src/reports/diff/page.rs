@@ -6,13 +6,16 @@ use profpipe_core::wording::count;
 use super::changes::Changed;
 use super::comparison::{Comparison, SideSummary};
 use super::gate::{Check, SlowerGate};
-use super::noise::{Change, MOST_RUNS_ADVISED, Source};
+use super::noise::{ASSUMED_ELAPSED_SPREAD, Change, MOST_RUNS_ADVISED, Source};
 use super::shares::{Function, Gate, Shares, VISIBLE_CHANGE};
 use crate::reports::amounts::Scale;
 use crate::reports::page::{Line, Page, Report, Row, Table};
 
 /// Durations that differ by more than this factor deserve a word.
 const LIKE_DURATIONS: f64 = 1.5;
+
+const SPEED: [&str; 2] = ["faster", "slower"];
+const AMOUNT: [&str; 2] = ["less", "more"];
 
 impl Report for Comparison<'_> {
     fn page(&self) -> Page {
@@ -24,10 +27,12 @@ impl Report for Comparison<'_> {
                 self.sides.obstacle().unwrap_or_default()
             )),
         }];
+        lines.extend(self.elapsed.map(elapsed_verdict));
         lines.extend(self.slower_gate.iter().flat_map(slower_gate));
         lines.extend(self.shares.gate.iter().map(share_gate));
         lines.extend(side("base", &self.a).into_iter().chain(side("new", &self.b)));
         lines.extend(self.caveats(compared.is_some()));
+        lines.extend(self.elapsed_caveat());
 
         let mut tables =
             compared.map(|(kind, _)| self.weight_tables(&Scale::new(kind))).unwrap_or_default();
@@ -46,23 +51,8 @@ impl Comparison<'_> {
     fn verdict(&self, kind: &WeightType, busy: Change) -> Line {
         let scale = Scale::new(kind);
         let is_speed = kind.is_run_time() && !self.per_second;
-        let direction = [["less", "more"], ["faster", "slower"]][usize::from(is_speed)]
-            [usize::from(busy.change.0 > 0.0)];
-        let margin =
-            busy.margin.map(|margin| format!(" ± {:.1}%", margin.0 / busy.base.0.abs() * 100.0));
-        let margin = margin.unwrap_or_default();
-        let verdict = match busy.percent {
-            _ if busy.change.0 == 0.0 && busy.margin.is_none_or(|it| it.0 == 0.0) => {
-                "no change".into()
-            }
-            Some(percent) if busy.within_noise => {
-                format!("~ no change beyond noise ({}%{margin})", signed(percent.0))
-            }
-            None if busy.within_noise => "~ no change beyond noise".into(),
-            Some(percent) => format!("{:.1}%{margin} {direction}", percent.0.abs()),
-            None => direction.into(),
-        };
-        let line = Line::default().strong(verdict).text(format!(
+        let directions = if is_speed { SPEED } else { AMOUNT };
+        let line = Line::default().strong(in_words(busy, directions)).text(format!(
             ": {} went from {} to {}{}",
             self.a.summary.whole(),
             scale.spell(busy.base.0),
@@ -104,10 +94,27 @@ impl Comparison<'_> {
         if durations.is_some_and(|(a, b)| a.0.max(b.0) > a.0.min(b.0) * LIKE_DURATIONS) {
             lines.push("the durations differ: if that is how long a service was recorded, compare with --per-second");
         }
+        if self.sides.has_mixed_rates() {
+            lines.push("a side's runs were sampled at different rates: its line has their mean count and the first one's rate");
+        }
         let outliers = Some(self.sides.outliers()).filter(|runs| !runs.is_empty());
         let outliers = outliers
             .map(|runs| Line::new("far from the other runs, and perhaps broken: ").names(runs));
         lines.into_iter().map(Line::new).chain(outliers).collect()
+    }
+
+    fn elapsed_caveat(&self) -> Option<Line> {
+        if self.elapsed.is_some() {
+            let assumption = format!(
+                "the elapsed time is taken to vary by {ASSUMED_ELAPSED_SPREAD}%; several runs a side can show smaller changes"
+            );
+            return (self.noise != Source::Runs).then(|| Line::new(assumption));
+        }
+        let mut runs = self.sides.runs.iter().flatten();
+        let is_partly_known =
+            self.sides.elapsed().is_none() && runs.any(|run| run.elapsed().is_some());
+        (is_partly_known && !self.per_second)
+            .then(|| Line::new("only some runs have an elapsed time, so it is not compared"))
     }
 
     fn weight_tables(&self, scale: &Scale) -> Vec<Table> {
@@ -174,6 +181,30 @@ impl Comparison<'_> {
     }
 }
 
+fn elapsed_verdict(elapsed: Change) -> Line {
+    let [base, new] = [elapsed.base, elapsed.new].map(|ms| Scale::MILLISECONDS.show(ms.0));
+    let line = Line::default().strong(in_words(elapsed, SPEED));
+    line.text(format!(": elapsed time went from {base} to {new}"))
+}
+
+fn in_words(change: Change, [down, up]: [&str; 2]) -> String {
+    let direction = if change.change.0 > 0.0 { up } else { down };
+    let margin =
+        change.margin.map(|margin| format!(" ± {:.1}%", margin.0 / change.base.0.abs() * 100.0));
+    let margin = margin.unwrap_or_default();
+    match change.percent {
+        _ if change.change.0 == 0.0 && change.margin.is_none_or(|it| it.0 == 0.0) => {
+            "no change".into()
+        }
+        Some(percent) if change.within_noise => {
+            format!("~ no change beyond noise ({}%{margin})", signed(percent.0))
+        }
+        None if change.within_noise => "~ no change beyond noise".into(),
+        Some(percent) => format!("{:.1}%{margin} {direction}", percent.0.abs()),
+        None => direction.into(),
+    }
+}
+
 fn side(name: &str, SideSummary { summary, runs, duration_ms }: &SideSummary) -> Vec<Line> {
     let duration =
         duration_ms.map_or("unknown duration".into(), |ms| Scale::MILLISECONDS.show(ms.0));
@@ -188,7 +219,7 @@ fn slower_gate(gate: &SlowerGate) -> Vec<Line> {
     let limit = gate.fail_slower.0;
     let subject = |line: Line, check: &Check| match check.pattern {
         Some(pattern) => line.name(pattern),
-        None => line.text("the total"),
+        None => line.text(check.noun()),
     };
     let tripped = gate.checks.iter().filter(|check| check.tripped).map(|check| {
         subject(Line::default().strong("GATE TRIPPED").text(": "), check)
@@ -214,7 +245,9 @@ fn share_gate(gate: &Gate) -> Line {
     let tripped =
         |first: &Function| Line::default().strong("GATE TRIPPED").text(": ").name(first.name);
     match &gate.functions[..] {
-        [] => Line::default().strong("gate passed").text(format!(": no self share {growth}")),
+        [] => Line::default().strong("gate passed").text(format!(
+            ": no self share {growth}; this gate looks at shares alone, and --fail-slower at speed"
+        )),
         [only] => tripped(only).text(format!(" {growth}")),
         [first, others @ ..] => tripped(first).text(format!(" and {} more {growth}", others.len())),
     }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use profpipe_core::model::{CommonScale, Profile, Quantity, Side, Unit, WeightChoice, WeightType};
+use profpipe_core::model::{
+    CommonScale, Failure, Profile, Quantity, Side, Unit, WeightChoice, WeightType,
+};
 use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 
@@ -18,7 +20,7 @@ pub(super) struct Run<'a> {
     pub selection: Selection<'a>,
     /// From its own weights to those that are compared.
     pub factor: f64,
-    /// From its own weights to those of its side's first run.
+    /// From its own unit to that of its side's first run.
     pub within_side: f64,
 }
 
@@ -27,11 +29,14 @@ pub(super) struct Sides<'a> {
     /// What both measure; none if they have nothing in common.
     pub weight: Option<WeightType>,
     pub compares_totals: bool,
+    /// Names a run that may have ended early, so that its total says nothing.
+    pub unfinished: Option<String>,
 }
 
 impl<'a> Sides<'a> {
     pub(super) fn new(profiles: &'a [Profile], options: &Diff, cx: &mut Context) -> Result<Self> {
         let profiles = Side::split(profiles)?;
+        let unfinished = unfinished(&profiles, options, cx)?;
         let criteria = &options.settings.criteria;
         let has_samples = |profile: &Profile| !profile.weight_types().is_empty();
         let leaders = profiles
@@ -78,7 +83,8 @@ impl<'a> Sides<'a> {
             };
             run.factor /= profile.duration().filter(|&ms| ms >= 1e-6).ok_or_else(unknown)? / 1e3;
         }
-        Ok(Self { runs, compares_totals: factors.is_some(), weight: scale.map(|scale| scale.kind) })
+        let compares_totals = factors.is_some() && unfinished.is_none();
+        Ok(Self { runs, compares_totals, unfinished, weight: scale.map(|scale| scale.kind) })
     }
 
     /// Why only shares can be compared.
@@ -86,6 +92,7 @@ impl<'a> Sides<'a> {
         let [a, b] = self.runs.each_ref().map(|runs| runs[0].kind());
         match self.weight {
             _ if self.compares_totals => None,
+            _ if self.unfinished.is_some() => self.unfinished.clone(),
             Some(_) => Some(format!(
                 "the units differ ({} and {}), and the length of a sample is not known",
                 a.unit, b.unit
@@ -101,6 +108,22 @@ impl<'a> Sides<'a> {
     /// One weight of each run, as it is compared.
     pub(super) fn weigh(&self, weight: impl Fn(&Selection) -> f64) -> ByRun<f64> {
         self.map(|run| settled(weight(&run.selection) * run.factor))
+    }
+
+    /// In milliseconds, if every run has it.
+    pub(super) fn elapsed(&self) -> Option<ByRun<f64>> {
+        let [base, new]: [Option<Vec<f64>>; 2] =
+            self.map(Run::elapsed).map(|runs| runs.into_iter().collect());
+        Some([base?, new?])
+    }
+
+    /// Whether a side's samples differ in length by enough to show in its figures.
+    pub(super) fn has_mixed_rates(&self) -> bool {
+        let counts = |run: &&Run| run.kind().unit == Unit::Samples;
+        self.runs.iter().any(|runs| {
+            let lengths = runs.iter().filter(counts).filter_map(|it| it.kind().milliseconds_each());
+            lengths.clone().fold(0.0, f64::max) > lengths.fold(f64::INFINITY, f64::min) * 1.01
+        })
     }
 
     /// The runs that weigh over twice as much as their side's middle one, or under half.
@@ -122,9 +145,12 @@ impl<'a> Sides<'a> {
     pub(super) fn name(&self, side: usize) -> String {
         let profiles = || self.runs[side].iter().map(|run| run.selection.activity.profile);
         let first = self.runs[side][0].selection.activity.profile;
-        let folder = |profile: &'a Profile| profile.meta.path.as_deref().and_then(Path::parent);
-        let shared =
-            folder(first).filter(|&it| it != "" && profiles().all(|p| folder(p) == Some(it)));
+        let shared_folder = |levels_up: usize| -> Option<&Path> {
+            let folder =
+                |profile: &'a Profile| profile.meta.path.as_ref()?.ancestors().nth(levels_up);
+            folder(first).filter(|&it| it != "" && profiles().all(|p| folder(p) == Some(it)))
+        };
+        let shared = shared_folder(1).or_else(|| shared_folder(2));
         match (self.runs[side].len() - 1, shared) {
             (0, _) => first.input_name(),
             (_, Some(folder)) => folder.display().to_string(),
@@ -133,7 +159,28 @@ impl<'a> Sides<'a> {
     }
 }
 
-fn on_one_scale(selections: Vec<Selection>) -> Result<Vec<Run>> {
+/// A run that ended early would pass for a fast one. Only a rate does not depend on its length.
+fn unfinished(sides: &ByRun<&Profile>, options: &Diff, cx: &mut Context) -> Result<Option<String>> {
+    let failures = sides.iter().flatten().filter_map(|it| Some((it.meta.outcome.failure?, it)));
+    let Some((failure, profile)) = failures.max_by_key(|(failure, _)| *failure) else {
+        return Ok(None);
+    };
+    let cause = format!("the command of {} {}", profile.input_name(), failure.wording());
+    match (failure, options.per_second) {
+        (Failure::Failed, _) if options.has_gate() => {
+            Err(Error::new(format!("{cause}, so no gate can judge it")))
+        }
+        (Failure::Failed, true) => {
+            cx.warn(cause);
+            Ok(None)
+        }
+        (Failure::Interrupted, true) => Ok(None),
+        (Failure::Interrupted, false) => Ok(Some(format!("{cause} (--per-second compares rates)"))),
+        (Failure::Failed, false) => Ok(Some(cause)),
+    }
+}
+
+fn on_one_scale<'a>(selections: Vec<Selection<'a>>) -> Result<Vec<Run<'a>>> {
     let kinds: Vec<&WeightType> = selections.iter().map(|it| &it.activity.weight.kind).collect();
     let scale = |kinds: &[&WeightType]| CommonScale::of(kinds).filter(CommonScale::compares_totals);
     let Some(CommonScale { factors, .. }) = scale(&kinds) else {
@@ -144,13 +191,23 @@ fn on_one_scale(selections: Vec<Selection>) -> Result<Vec<Run>> {
             kinds[0], kinds[0].unit, kinds[odd], kinds[odd].unit
         )));
     };
-    let run = |(selection, &factor)| Run { selection, factor, within_side: factor / factors[0] };
+    let unit = kinds[0].unit.clone();
+    let run = |(selection, &factor): (Selection<'a>, &f64)| {
+        // Counts stay what they were, even of samples that differ in length.
+        let is_in_unit = selection.activity.weight.kind.unit == unit;
+        let within_side = if is_in_unit { 1.0 } else { factor / factors[0] };
+        Run { selection, factor, within_side }
+    };
     Ok(selections.into_iter().zip(&factors).map(run).collect())
 }
 
 impl Run<'_> {
     fn kind(&self) -> &WeightType {
         &self.selection.activity.weight.kind
+    }
+
+    pub(super) fn elapsed(&self) -> Option<f64> {
+        self.selection.activity.profile.meta.outcome.elapsed_ms.filter(|&ms| ms > 0.0)
     }
 
     /// What one sample weighs, as it is compared; none where the profile does not count its samples.
