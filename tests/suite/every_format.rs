@@ -29,6 +29,7 @@ fn convert(sandbox: &Sandbox, args: &[&str]) -> Ran {
 
 /// Exports a file, and returns the stacks that are then in the output, with the warnings.
 fn through(exporter: &str, file: &str, sandbox: &Sandbox) -> (Stacks, String) {
+    let _ = std::fs::remove_file(sandbox.path("out"));
     let export =
         |more: &[&str]| convert(sandbox, &[&[file, "--to", exporter, "-o", "out"], more].concat());
     if exporter == "flamegraph" {

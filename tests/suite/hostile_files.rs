@@ -157,9 +157,9 @@ fn deep_stacks_and_huge_counts_pass_through_every_exporter() {
     for exporter in plugin_names("Exporters") {
         let inputs: &[&str] =
             if exporter == "diff" { &["deep.folded"; 2] } else { &["deep.folded"] };
-        sandbox.run(&[&["convert", "--to", &exporter, "-o", "out"], inputs].concat()).ok();
+        sandbox.run(&[&["convert", "--to", &exporter, "-o", &exporter], inputs].concat()).ok();
         if importers.contains(&exporter) {
-            assert!(sandbox.folded(&["out"]) == text, "{exporter}");
+            assert!(sandbox.folded(&[&exporter]) == text, "{exporter}");
         }
     }
 }
@@ -174,11 +174,11 @@ fn a_message_cannot_carry_a_files_control_sequences() {
     assert!(!ran.stderr.contains(['\x1b', '\x07']));
 }
 
-/// A limit on file sizes stands in for a full disk; unless its signal is ignored, it kills instead.
+/// A limit on file sizes stands in for a full disk, whether or not its signal is ignored.
 #[cfg(unix)]
 #[test]
-fn a_full_disk_or_a_kill_in_mid_write_leaves_the_old_output_whole() {
-    for (trap, status) in [("trap '' XFSZ", Some(1)), ("ulimit -c 0", None)] {
+fn a_full_disk_leaves_the_old_output_whole() {
+    for trap in ["trap '' XFSZ", "ulimit -c 0"] {
         let sandbox = Sandbox::new();
         let script = format!(
             "{trap}; ulimit -f 100; exec \"$0\" convert \"$1\" --no-default-transforms -o kept.json"
@@ -190,11 +190,8 @@ fn a_full_disk_or_a_kill_in_mid_write_leaves_the_old_output_whole() {
             env!("CARGO_BIN_EXE_profpipe"),
             &example("lean-small.json.gz"),
         ]));
-        assert_eq!(ran.status, status, "{}", ran.stderr);
+        ran.fails(1, &["writing kept.json: File too large"]);
         assert_eq!(sandbox.read("kept.json"), "precious");
-        if status.is_some() {
-            ran.says(&["writing kept.json: File too large"]);
-            assert_eq!(sandbox.names(), ["kept.json"]);
-        }
+        assert_eq!(sandbox.names(), ["kept.json"]);
     }
 }

@@ -10,7 +10,9 @@ fn the_example_makes_a_page_of_under_a_megabyte_that_names_no_url() {
     sandbox.run(&["convert", &input, "--set=symbolicate.sources=sidecar", "-o", "a.html"]).ok();
     let page = sandbox.read("a.html");
     assert!(page.len() < 1_000_000, "{}", page.len());
-    assert!(page.contains("<h1>lean-small.json.gz</h1>") && page.contains("default-src 'none'"));
+    assert!(
+        page.contains("<title>lean-small.json.gz</title>") && page.contains("default-src 'none'")
+    );
     assert!(!page.contains("://"));
 }
 

@@ -1,6 +1,6 @@
 //! Tells the kinds of line apart, and groups them into samples.
 
-use profpipe_core::model::{Builder, Profile};
+use profpipe_core::model::{Builder, Profile, Thread};
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
@@ -239,6 +239,10 @@ impl Reader {
         // Inlined calls and source lines have left the frames that they refine unused.
         profile.compact();
         self.log.finish(&mut profile);
+        // A sample that was cut may have been its thread's only one.
+        let has_samples = |thread: &Thread| thread.sample_tables().any(|table| !table.is_empty());
+        let is_kept = Vec::from_iter(profile.threads.iter().map(has_samples));
+        profile.remove_threads(|thread| is_kept[thread.index()].then_some(thread));
         Ok(profile)
     }
 }

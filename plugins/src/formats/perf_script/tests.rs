@@ -244,3 +244,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_cut_sample_leaves_no_thread_behind() {
+    let (profile, _) = import("a 1 1.0: e:\n\t1 f (/a)\n\nb 2 2.0: e:\n\t1 g").unwrap();
+    assert_eq!(profile.threads.len(), 1);
+}

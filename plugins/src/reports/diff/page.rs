@@ -40,9 +40,9 @@ impl Report for Comparison<'_> {
             tables.extend(self.share_tables(compared.is_none()));
         }
         let title = Line::new("base ")
-            .name(&self.a.summary.input)
+            .input(&self.a.summary.input)
             .text("  vs  new ")
-            .name(&self.b.summary.input);
+            .input(&self.b.summary.input);
         Page { title, lines, tables }
     }
 }
@@ -97,9 +97,9 @@ impl Comparison<'_> {
         if self.sides.has_mixed_rates() {
             lines.push("a side's runs were sampled at different rates: its line has their mean count and the first one's rate");
         }
-        let outliers = Some(self.sides.outliers()).filter(|runs| !runs.is_empty());
+        let outliers = self.sides.outliers().into_iter();
         let outliers = outliers
-            .map(|runs| Line::new("far from the other runs, and perhaps broken: ").names(runs));
+            .map(|run| Line::new("far from the other runs, and perhaps broken: ").input(run));
         lines.into_iter().map(Line::new).chain(outliers).collect()
     }
 
