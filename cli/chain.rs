@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use profpipe_core::pipeline::{Origin, Pipeline, Setup, Stage};
-use profpipe_core::plugin::Takes;
+use profpipe_core::plugin::ProfileCount;
 use profpipe_core::{Error, Result};
 
 use crate::flags::{ChainArgs, SharedArgs};
@@ -35,6 +35,7 @@ pub fn build(
         setup.config.pipelines.get(DEFAULT_PIPELINE).filter(|_| !args.no_default_transforms)
     {
         pipeline.transforms.clone_from(&chain.transforms);
+        pipeline.idle.clone_from(&chain.idle);
     }
     let defaults = pipeline.transforms.len();
     let requested: Vec<(&str, Option<&str>)> = args
@@ -76,9 +77,15 @@ fn needs_merge(merging: &Pipeline, position: usize, setup: &Setup) -> Result<boo
     if setup.profiles_left(&trial)? < 2 {
         return Ok(false);
     }
-    let takes =
-        trial.outputs.iter().map(|output| setup.takes(output)).collect::<Result<Vec<Takes>>>()?;
-    match (takes.contains(&Takes::One), takes.iter().all(|&takes| takes == Takes::One)) {
+    let takes = trial
+        .outputs
+        .iter()
+        .map(|output| setup.profile_count(output))
+        .collect::<Result<Vec<ProfileCount>>>()?;
+    match (
+        takes.contains(&ProfileCount::One),
+        takes.iter().all(|&takes| takes == ProfileCount::One),
+    ) {
         (true, false) => Err(Error::usage(
             "with several inputs, one output needs them merged and another needs them apart; \
              add `-t merge` to merge them for all, or run two commands",

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
-use profpipe_core::pipeline::Observer;
+use profpipe_core::plugin::Observer;
 use profpipe_core::wording::{count, printable};
 use profpipe_core::{Error, Result};
 

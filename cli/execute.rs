@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use profpipe_core::Result;
-use profpipe_core::pipeline::{Observer, Pipeline, Plan, RunOptions, Setup};
-use profpipe_core::plugin::Context;
+use profpipe_core::pipeline::{Pipeline, Plan, RunOptions, Setup};
+use profpipe_core::plugin::{Context, Observer};
 
 use crate::console::{self, Progress};
 use crate::flags::SharedArgs;

@@ -21,9 +21,14 @@ mod timer;
 use std::process::ExitCode;
 
 use clap::Parser;
-pub use profpipe_core::{Error, Result, model, plugin, register, serde_json};
+pub use profpipe_core::{
+    Error, Result, analysis, import, json, model, options, plugin, register, report, serde_json,
+    user_folders, wording,
+};
 // A crate that nothing names is not linked, and its plugins would be missing.
-use profpipe_plugins as _;
+use {
+    profpipe_formats as _, profpipe_reports as _, profpipe_symbols as _, profpipe_transforms as _,
+};
 
 use crate::command_line::{Cli, dispatch};
 use crate::interrupt::OnInterrupt;

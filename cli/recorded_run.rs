@@ -47,7 +47,7 @@ impl RecordedRun {
 }
 
 fn busiest_executable(profile: &Profile) -> Option<String> {
-    let busiest = profile.threads.iter().max_by_key(|thread| thread.samples.len())?;
+    let busiest = profile.threads.iter().max_by_key(|thread| thread.tables[0].len())?;
     let process = profile.processes[busiest.process].name.as_deref()?;
     // Linux cuts a process's name at 15 bytes.
     let is_named =

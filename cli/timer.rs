@@ -150,7 +150,8 @@ fn run_to_end(command: &mut Command) -> io::Result<(ExitStatus, bool)> {
 
 #[cfg(not(unix))]
 fn run_to_end(command: &mut Command) -> io::Result<(ExitStatus, bool)> {
-    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    use std::sync::atomic::AtomicBool;
+    use std::sync::atomic::Ordering::SeqCst;
 
     static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
     ctrlc::set_handler(|| WAS_INTERRUPTED.store(true, SeqCst)).map_err(io::Error::other)?;

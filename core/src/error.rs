@@ -36,7 +36,6 @@ impl Error {
     }
 
     /// Adds lines below the message.
-    #[doc(hidden)]
     #[must_use]
     pub fn followed_by(mut self, lines: impl IntoIterator<Item: Display>) -> Self {
         self.details.extend(lines.into_iter().map(|line| line.to_string()));
@@ -44,13 +43,11 @@ impl Error {
     }
 
     /// The message, and the lines below it.
-    #[doc(hidden)]
     pub fn lines(&self) -> (&str, &[String]) {
         (&self.message, &self.details)
     }
 
     /// Whether this was made by [`Error::usage`].
-    #[doc(hidden)]
     pub fn is_usage(&self) -> bool {
         self.is_usage
     }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use profpipe::model::Profile;
-use profpipe::plugin::{Context, Input, Kind, Part, Plugin, Takes};
+use profpipe::plugin::{Context, Feature, Input, Kind, Plugin, ProfileCount};
 use profpipe_core::pipeline::{Registry, Setup, Stage};
 use serde_json::{Value, json};
 
@@ -16,9 +16,9 @@ fn plugins(kind: Kind) -> Vec<Plugin> {
     Registry::linked().unwrap().of_kind(kind).copied().collect()
 }
 
-fn holds(plugin: &Plugin, part: Part) -> bool {
+fn holds(plugin: &Plugin, part: Feature) -> bool {
     plugin
-        .parts()
+        .features()
         .unwrap_or_else(|| panic!("{} does not say what it holds", plugin.name()))
         .contains(&part)
 }
@@ -55,24 +55,34 @@ fn assert_conserved(plugin: &Plugin, file: &str, original: &Value, sandbox: &San
     let exporter = plugin.name();
     let what = format!("{file} as {exporter}");
     let (found, warnings) = through(exporter, file, sandbox);
-    let loses = |part: Part, applies: bool, warning: &str| {
+    let loses = |part: Feature, applies: bool, warning: &str| {
         let loses = applies && !holds(plugin, part);
         assert!(!loses || warnings.contains(warning), "{what}: no {warning:?} in {warnings}");
         loses
     };
 
     let mut samples = processed_samples(original);
-    if loses(Part::SamplesWithoutStack, samples.iter().any(|s| s.0.is_empty()), "without a stack") {
+    if loses(
+        Feature::SamplesWithoutStack,
+        samples.iter().any(|s| s.0.is_empty()),
+        "without a stack",
+    ) {
         samples.retain(|(names, _)| !names.is_empty());
     }
-    if loses(Part::NegativeWeights, samples.iter().any(|s| s.1 < 0.0), "negative") {
+    if loses(Feature::NegativeWeights, samples.iter().any(|s| s.1 < 0.0), "negative") {
         samples.retain(|(_, weight)| *weight >= 0.0);
     }
-    let factor = match exporter == "flamegraph" || !holds(plugin, Part::Units) {
-        true => per_millisecond(
+    let factor = match exporter {
+        "flamegraph" => per_millisecond(
             &convert(sandbox, &[file, "--to=speedscope"]).json()["profiles"][0]["unit"],
         ),
-        false => 1.0,
+        // Its counts are whole, in whichever unit that takes.
+        "folded" => {
+            let gross = |stacks: &Stacks| stacks.0.values().map(|weight| weight.abs()).sum::<f64>();
+            assert!(found.0.values().all(|count| count.fract() == 0.0), "{what}");
+            gross(&found) / gross(&samples.iter().cloned().collect())
+        }
+        _ => 1.0,
     };
     let spell = |names: Vec<&str>| names.into_iter().map(|name| spelled(exporter, name)).collect();
     let mut expected: Stacks =
@@ -81,8 +91,8 @@ fn assert_conserved(plugin: &Plugin, file: &str, original: &Value, sandbox: &San
     let threads = original["threads"].as_array().unwrap();
     let is_time = threads.iter().any(|thread| thread["samples"]["weightType"] == "tracing-ms");
     if loses(
-        Part::FractionalCounts,
-        !is_time && expected.0.values().any(|w| w.fract() != 0.0),
+        Feature::FractionalCounts,
+        exporter != "folded" && !is_time && expected.0.values().any(|w| w.fract() != 0.0),
         "rounded",
     ) {
         expected.0.values_mut().for_each(|weight| *weight = weight.round());
@@ -123,7 +133,7 @@ fn import(setup: &Setup, name: &str, bytes: Vec<u8>) -> Profile {
         setup.importer(setup.registry.find(Kind::Importer, name).unwrap(), &Stage::default());
     let mut profile =
         importer.unwrap().import(Input::from_bytes(bytes), &mut Context::default()).unwrap();
-    profile.finish_import().unwrap();
+    profpipe::import::finish(&mut profile).unwrap();
     profile
 }
 
@@ -131,8 +141,12 @@ fn import(setup: &Setup, name: &str, bytes: Vec<u8>) -> Profile {
 #[test]
 fn descriptors_say_what_formats_hold() {
     let setup = exercise::built_in_setup();
-    let parts_in = |profile: &Profile| -> BTreeSet<Part> {
-        Part::CONTEXT.into_iter().chain(Part::WEIGHTS).filter(|part| part.is_in(profile)).collect()
+    let parts_in = |profile: &Profile| -> BTreeSet<Feature> {
+        Feature::CONTEXT
+            .into_iter()
+            .chain(Feature::WEIGHTS)
+            .filter(|part| part.is_in(profile))
+            .collect()
     };
     let mut profiles = Vec::new();
     for (name, file) in importer_fixtures() {
@@ -156,7 +170,7 @@ fn descriptors_say_what_formats_hold() {
                 .unwrap();
             kept.extend(&parts_in(&import(&setup, plugin.name(), bytes)) & &parts_in(profile));
         }
-        assert_eq!(kept, plugin.parts().unwrap().iter().copied().collect(), "{}", plugin.name());
+        assert_eq!(kept, plugin.features().unwrap().iter().copied().collect(), "{}", plugin.name());
     }
 }
 
@@ -174,6 +188,9 @@ fn assert_exporters_conserve(file: &str, sandbox: &Sandbox) -> Value {
     let total: f64 = processed_samples(&original).iter().map(|(_, weight)| weight).sum();
     let setup = exercise::built_in_setup();
     for plugin in plugins(Kind::Exporter) {
+        if plugin.name() == "snapshot" {
+            continue; // Nothing reads it.
+        }
         if !plugin.is_report() {
             assert_conserved(&plugin, file, &original, sandbox);
             continue;
@@ -182,7 +199,8 @@ fn assert_exporters_conserve(file: &str, sandbox: &Sandbox) -> Value {
         if exporter == "html" {
             continue; // Only a browser can read it, and one opens every fixture's page.
         }
-        let compares = setup.takes(&Stage::new(Some(exporter), None)).unwrap() == Takes::TwoSides;
+        let compares = setup.profile_count(&Stage::new(Some(exporter), None)).unwrap()
+            == ProfileCount::TwoSides;
         let json = report(exporter, &[file, file][..if compares { 2 } else { 1 }], sandbox).json();
         assert!(json["weight"].is_string(), "{file} as {exporter}");
         let summaries = if compares { vec![&json["a"], &json["b"]] } else { vec![&json] };
@@ -243,7 +261,7 @@ const AWKWARD_NAMES: [&str; 24] = [
     "all",
     " padded ",
     "f (in lib)",
-    "f (a.js:8)",
+    "f (a:8)",
     "url:1",
     "0x10",
     "| `a` *b*",

@@ -45,7 +45,7 @@ fn an_exporter_is_chosen_by_its_ending_and_takes_its_formats_options() {
     let sandbox = with_plugin("exporter", "tr ' ' ,", "endings = ['.csv']");
     let input = fixture("processed/sparse-meta-last.json");
     sandbox.run(&["convert", &input, "-o", "out.csv.gz", "--set", "mine.threads=true"]).ok();
-    assert_eq!(sandbox.read("out.csv.gz"), "ruby;<main>,1\nruby;<main>;Integer#times,6.5\n");
+    assert_eq!(sandbox.read("out.csv.gz"), "ruby;<main>,2\nruby;<main>;Integer#times,13\n");
 }
 
 #[test]

@@ -15,12 +15,12 @@ pub fn importer_fixtures() -> Vec<(String, String)> {
 fn each_fixture_is_detected_and_read_as_its_snapshot_shows() {
     for (importer, file) in importer_fixtures() {
         let ran = Sandbox::new()
-            .run(&["convert", &file, "--no-default-transforms"])
+            .run(&["convert", &file, "--no-default-transforms", "--to=snapshot"])
             .ok()
             .says(&[&format!("({importer}: ")]);
         let warnings: String =
             ran.stderr.split_inclusive('\n').filter(|line| line.starts_with("warning")).collect();
-        let text = warnings.replace(&file, file_name(&file)) + &describe::describe(&ran.json());
+        let text = warnings.replace(&file, file_name(&file)) + &ran.stdout;
         snapshot(&format!("import-{importer}-{}", file_name(&file)), &text);
     }
 }

@@ -71,7 +71,7 @@ fn a_narrow_frame_leaves_its_weight_with_its_caller() {
     let whole = [(vec!["m", "wide"], 99999.0), (vec!["m", "narrow", "leaf"], 1.0)];
     Stacks::of_flamegraph(&draw(&input, &["min_width=0"]).ok().stdout)
         .assert_same_as(&Stacks::from_iter(whole), "unpruned");
-    draw(&input, &["min_width=101"]).fails(2, &["min_width", "between 0 and 100"]);
+    draw(&input, &["min_width=101"]).fails(2, &["min_width", "from 0 to 100"]);
 }
 
 #[test]
@@ -203,7 +203,9 @@ fn idle_samples_are_drawn_unless_told_otherwise() {
     assert_stacks(&svg, &[("m;work", 3.0), ("m;poll;handler", 2.0)]);
     assert_eq!(notes(&svg), ["Left out as idle: 5 samples, 50.00% of the profile."]);
 
-    let svg = draw(&[input], &["idle=false", r#"idle_linux=["work"]"#]).ok().stdout;
+    let args =
+        ["convert", "-", "--to=flamegraph", "--set=flamegraph.idle=false", "--set=idle.linux=work"];
+    let svg = Sandbox::new().run_with_input(&args, input).ok().stdout;
     assert_eq!(notes(&svg), ["Left out as idle: 3 samples, 30.00% of the profile."]);
 
     let svg = draw(&["m;work 1\nm;poll 9\n", input], &["idle=false", "diff=true"]).ok().stdout;

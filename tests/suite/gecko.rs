@@ -87,7 +87,7 @@ fn a_sym_file_gives_back_the_stacks_weights_times_and_markers_of_every_fixture()
 #[test]
 fn names_that_look_like_locations_survive_a_sym_file() {
     let sandbox = Sandbox::new();
-    let stacks = "0;0x10;a.py:3;f (a.js:1);f (in b);g (in );non-virtual thunk to h 1000000000000\n";
+    let stacks = "0;0x10;a.py:3;f (a:1);f (in b);g (in );non-virtual thunk to h 1000000000000\n";
     sandbox.write("in.folded", stacks).run(&["convert", "in.folded", "-o", "out.sym"]).ok();
     assert_eq!(sandbox.folded(&["out.sym"]), stacks);
 }

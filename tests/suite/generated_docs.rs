@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use profpipe::plugin::{Kind, Part, Plugin};
+use profpipe::plugin::{Feature, Kind, Plugin};
 use profpipe_core::pipeline::{Registry, Settings};
 
 use crate::support::*;
@@ -108,16 +108,16 @@ fn names_and_endings() -> String {
     format!("- **Reads** {}.\n- **Writes** {}.\n", read.join(", "), written.join(", "))
 }
 
-fn what_is_held(parts: &[Part]) -> String {
+fn what_is_held(parts: &[Feature]) -> String {
     let row = |(name, sides): (&str, [Option<Plugin>; 2])| {
-        let declared = sides.map(|plugin| plugin.and_then(|plugin| plugin.parts()));
-        let cell = |part: &Part| match declared.map(|parts| parts.map(|parts| parts.contains(part)))
-        {
-            [Some(true), Some(false)] => "read",
-            [Some(false), Some(true)] => "written",
-            [Some(true), _] | [_, Some(true)] => "yes",
-            _ => "",
-        };
+        let declared = sides.map(|plugin| plugin.and_then(|plugin| plugin.features()));
+        let cell =
+            |part: &Feature| match declared.map(|parts| parts.map(|parts| parts.contains(part))) {
+                [Some(true), Some(false)] => "read",
+                [Some(false), Some(true)] => "written",
+                [Some(true), _] | [_, Some(true)] => "yes",
+                _ => "",
+            };
         let cells = parts.iter().map(|part| cell(part).to_owned());
         (declared != [None, None])
             .then(|| std::iter::once(format!("`{name}`")).chain(cells).collect())
@@ -156,7 +156,7 @@ fn the_tables_of_formats_are_current() {
     assert_current("README.md", |text| with_table(text, "formats", &names_and_endings()));
     assert_current("docs/formats.md", |text| {
         let text = with_table(text, "formats", &overview());
-        let text = with_table(&text, "context", &what_is_held(&Part::CONTEXT));
-        with_table(&text, "weights", &what_is_held(&Part::WEIGHTS))
+        let text = with_table(&text, "context", &what_is_held(&Feature::CONTEXT));
+        with_table(&text, "weights", &what_is_held(&Feature::WEIGHTS))
     });
 }

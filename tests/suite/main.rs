@@ -26,6 +26,7 @@ mod html;
 mod jfr;
 mod jslb;
 mod macos_sample;
+mod meaning;
 #[cfg(target_os = "linux")]
 mod memory;
 mod merge;
@@ -47,6 +48,7 @@ mod queries;
 mod reading;
 #[cfg(unix)]
 mod record;
+mod round_trips;
 mod serve;
 #[cfg(unix)]
 mod signals;

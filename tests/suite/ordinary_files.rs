@@ -142,7 +142,7 @@ fn pipeline_files_and_plugins_toml_may_come_from_windows() {
                 .run(&["run", "p.toml", "--plugins", "d.toml"])
                 .ok()
                 .stdout
-                .starts_with("ruby;<main> 1\n")
+                .starts_with("ruby;<main> 2\n")
         );
     }
 }

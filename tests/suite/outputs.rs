@@ -8,7 +8,7 @@ fn sparse() -> String {
     fixture("processed/sparse-meta-last.json")
 }
 
-const SPARSE_FOLDED: &str = "<main> 1\n<main>;Integer#times 6.5\n";
+const SPARSE_FOLDED: &str = "<main> 2\n<main>;Integer#times 13\n";
 
 #[test]
 fn the_ending_chooses_format_and_compression() {

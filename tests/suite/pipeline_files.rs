@@ -22,7 +22,7 @@ fn paths_are_relative_to_the_file_and_may_hold_globs_and_placeholders() {
     assert!(shows_threads(
         sandbox.write("jobs [1]/p.toml", pipeline).run(&["run", "jobs [1]/p.toml"])
     ));
-    assert!(sandbox.read("jobs [1]/a.b.folded").starts_with("<main> 1\n"));
+    assert!(sandbox.read("jobs [1]/a.b.folded").starts_with("<main> 2\n"));
     assert!(sandbox.path("jobs [1]/in/a.b-copy.json").exists());
 }
 

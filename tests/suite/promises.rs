@@ -81,7 +81,7 @@ fn the_plugins_toml_of_0_1_is_accepted() {
     let sandbox = with_files_of("0.1");
     sandbox.write("a.json", read(fixture("processed/sparse-meta-last.json")));
     sandbox.run(&["run", "fold", "a.json", "--plugins", "plugins.toml"]).ok();
-    assert_eq!(sandbox.read("a.json.gz"), "ruby;<main> 7.5\n");
+    assert_eq!(sandbox.read("a.json.gz"), "ruby;<main> 15\n");
 }
 
 #[test]
@@ -101,9 +101,12 @@ fn the_profiles_that_0_1_wrote_open_whole() {
         assert_eq!(digest_of(stored), digest_of(&fixture(source)));
     }
     for stored in ["timed.sym", "timed.pb.gz", "timed.speedscope.json"] {
-        let stacks = "0x900 0.5\n0x900;paint 3\nmain;onTap 1\nmain;paint;blend;mix 2\n";
-        let expected =
-            if stored == "timed.pb.gz" { stacks.replace(" 0.5", " 1") } else { stacks.into() };
+        let stacks = "0x900 5\n0x900;paint 30\nmain;onTap 10\nmain;paint;blend;mix 20\n";
+        let expected = if stored == "timed.pb.gz" {
+            stacks.replace("0\n", "\n").replace(" 5", " 1")
+        } else {
+            stacks.into()
+        };
         assert_eq!(
             sandbox.folded(&[stored, "--set", "folded.weight=samples"]),
             expected,
@@ -130,7 +133,7 @@ fn the_profiles_that_0_2_wrote_open_whole() {
     }
     for file in ["stretches.json", "stretches.jslb"] {
         let cut = sandbox.folded(&[file, "-t", "time-range=2ms..4.5ms"]);
-        assert_eq!(cut, "main 0.5\nmain;parse 0.5\nmain;parse;parse 1.5\npoll 0.25\n", "{file}");
+        assert_eq!(cut, "main 500\nmain;parse 500\nmain;parse;parse 1500\npoll 250\n", "{file}");
     }
     for file in ["events.json", "events.sym", "events.pb.gz"] {
         assert_eq!(top(file), top(&fixture("perf-script/call-graphs.txt")), "{file}");

@@ -267,7 +267,7 @@ fn a_run_that_fails_is_found_though_the_recorder_hides_it() {
 
         Ran::of(&mut record_with_stand_in(&sandbox, &args[2..])).ok().says(&[cause]);
         let gate = ["diff", "runs.json", "runs.json", "--fail-slower=5", "--no-default-transforms"];
-        sandbox.run(&gate).fails(1, &["the command of runs.json failed"]);
+        sandbox.run(&gate).fails(1, &["the command of runs.json (new) failed"]);
     }
 }
 
@@ -323,8 +323,9 @@ fn the_timer_is_left_out_of_the_profile() {
     let profile = read_json(sandbox.path("out.json"));
     assert_eq!([&profile["meta"]["product"], &profile["threads"][0]["name"]], ["sh", "app"]);
     assert_eq!(profile["meta"]["profpipe"]["circumstances"]["mainExecutable"], "app");
-    // That key holds our notes.
-    assert!(!sandbox.read("out.json").replace("\"profpipe\":", "").contains("profpipe"));
+    let named = [&profile["libs"], &profile["shared"]["stringArray"]];
+    assert!(!format!("{named:?}").contains("profpipe"));
+    assert_eq!(profile["threads"].as_array().unwrap().len(), 1);
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn frames_that_are_never_closed_last_until_the_end() {
 fn the_end_may_be_in_quotes() {
     let mut profile = evented(&[("O", 0, 1.0)]);
     profile["endValue"] = "2.5".into();
-    assert_eq!(file_of(profile).folded(&["in.json"]), "a 1.5\n");
+    assert_eq!(file_of(profile).folded(&["in.json"]), "a 15\n");
 }
 
 #[test]
@@ -84,6 +84,7 @@ fn each_thread_is_a_profile_that_keeps_its_order_and_places() {
     let expected = json!({
         "type": "sampled", "name": "MainThread", "unit": "milliseconds", "startValue": 0, "endValue": 60,
         "samples": [[0, 1], [0, 1, 1], [], [0, 2], [0, 1]], "weights": [10, 20, 10, 15, 5],
+        "profpipe": {"pid": "0", "tid": "1"},
     });
     assert_eq!(written["profiles"][0], expected);
     assert_eq!(written["profiles"][1]["name"], "Worker 1");

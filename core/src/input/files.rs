@@ -22,13 +22,11 @@ fn locate(path: &Path) -> Result<Option<(Arc<Archive>, &Path)>> {
 }
 
 /// Whether this is a regular file, which `Input::open` reads.
-#[doc(hidden)]
 pub fn is_file(path: &Path) -> bool {
     path.is_file() || matches!(locate(path), Ok(Some((zip, at))) if zip.members.contains_key(at))
 }
 
 /// An archive itself is a file.
-#[doc(hidden)]
 pub fn is_folder(path: &Path) -> bool {
     path.is_dir()
         || !path.exists()

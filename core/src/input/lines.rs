@@ -25,7 +25,6 @@ impl Lines {
     }
 
     /// The same, and whether a line break ends it.
-    #[doc(hidden)]
     #[inline]
     pub fn next_line_or_rest(&mut self) -> Result<Option<(u64, &str, bool)>> {
         self.number += 1;

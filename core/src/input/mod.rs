@@ -6,12 +6,11 @@ pub(crate) mod files;
 mod gunzip;
 mod lines;
 mod observer;
-mod prefetch;
 mod probe;
 mod seekable;
 pub(crate) mod side_files;
 mod source;
-mod text;
+mod unread;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -23,12 +22,10 @@ pub use seekable::SeekableInput;
 pub(crate) use seekable::{spool, unnamed_file};
 pub use source::too_large;
 pub(crate) use source::{Source, recording_in, unread_folder};
-pub(crate) use text::{Repairs, Text};
+pub use unread::{RecordingFolder, UnreadEndings, UnreadFolder, UnreadFormat};
 
 use crate::json::{JsonReader, SLABS_MAGIC};
-
-/// The longest line, or JSON value that is read whole. A stack of 100,000 long names fits tenfold.
-pub(crate) const LONGEST_ITEM: usize = 256 << 20;
+use crate::text::{LONGEST_ITEM, Repairs, Text, prefetch};
 
 /// One input of a pipeline, decompressed and ready to be read once, as a stream.
 pub struct Input {
@@ -49,7 +46,6 @@ impl Input {
     }
 
     /// A further file of a recording, which may hold so many bytes after decompression.
-    #[doc(hidden)]
     pub fn open(path: &Path, max_bytes: u64) -> crate::Result<Self> {
         side_files::remember(path);
         Source::open(Some(path), max_bytes)?.into_input(Repairs::default(), std::sync::Arc::new(()))
@@ -70,13 +66,12 @@ impl Input {
         Lines::new(self.text())
     }
 
-    #[doc(hidden)]
+    /// The content as JSON, which is read piece by piece.
     pub fn json(self) -> JsonReader {
         JsonReader::new(self.text())
     }
 
     /// Up to so many of its first bytes, which stay unread.
-    #[doc(hidden)]
     pub fn peek(&mut self, length: u64) -> crate::Result<Vec<u8>> {
         let (mut start, mut rest) =
             (Vec::new(), std::mem::replace(&mut self.bytes, Box::new(std::io::empty())));
@@ -86,7 +81,6 @@ impl Input {
     }
 
     /// A reader of JSON that may come in a JsonSlabs container.
-    #[doc(hidden)]
     pub fn json_or_slabs(mut self) -> crate::Result<JsonReader> {
         let has_slabs = self.peek(SLABS_MAGIC.len() as u64)? == SLABS_MAGIC;
         match (has_slabs, self.is_large) {

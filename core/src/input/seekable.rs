@@ -14,7 +14,6 @@ trait Bytes: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Bytes for T {}
 
 /// An input's uncompressed bytes, which can be read in any order and again.
-#[doc(hidden)]
 pub struct SeekableInput {
     bytes: Box<dyn Bytes>,
     size: u64,
@@ -22,7 +21,6 @@ pub struct SeekableInput {
 
 impl Input {
     /// A pipe or a compressed file is first copied to a temporary file.
-    #[doc(hidden)]
     pub fn seekable(mut self) -> Result<SeekableInput> {
         let mut bytes: Box<dyn Bytes> = match self.plain_file {
             Some(file) => Box::new(file),
@@ -63,6 +61,7 @@ pub(crate) fn spool(stream: impl Read) -> Result<File> {
 }
 
 impl SeekableInput {
+    /// In bytes.
     pub fn size(&self) -> u64 {
         self.size
     }

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use super::files::{is_file, open_member};
 use super::gunzip::{GZIP_MAGIC, Gunzipped};
 use super::seekable::spool;
-use super::{Input, Observer, Probe, Repairs, Text};
-use crate::plugin::{RecordingFolder, UnreadFolder};
+use super::{Input, Observer, Probe, RecordingFolder, Repairs, Text, UnreadFolder};
 use crate::{Error, Result};
 
 /// How much of an input is kept in memory for detection, before and after decompression.
@@ -175,7 +174,7 @@ pub(crate) fn recording_in(folder: &Path) -> Option<PathBuf> {
     inventory::iter::<RecordingFolder>.into_iter().find_map(|format| {
         let path = Some(folder.join(format.main_file)).filter(|path| is_file(path))?;
         let probe = Source::open(Some(&path), u64::MAX).ok()?.probe();
-        ((format.sniff)(&probe) == crate::plugin::Match::Certain).then_some(path)
+        (format.sniff)(&probe).then_some(path)
     })
 }
 
@@ -191,7 +190,6 @@ fn folder_error(path: &Path) -> Error {
 }
 
 /// The error for an input that outgrows the run's limit.
-#[doc(hidden)]
 pub fn too_large(limit: u64) -> io::Error {
     io::Error::other(format!(
         "holds more than the limit of {limit} bytes, uncompressed; raise it with --max-input-size"

@@ -1,7 +1,8 @@
 //! Refuses JSON that would take far more memory than its size. Two bytes, `{}`, can be a thread.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::de::DeserializeOwned;
 

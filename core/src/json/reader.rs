@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::allowance::Allowance;
 use super::slabs::Slabs;
-use crate::input::{LONGEST_ITEM, Text};
+use crate::text::{LONGEST_ITEM, Text};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 

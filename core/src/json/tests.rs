@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::Result;
-use crate::input::Text;
+use crate::text::Text;
 
 fn reader_in_pieces(text: &str, piece: usize) -> JsonReader {
     let characters: Vec<char> = text.chars().collect();

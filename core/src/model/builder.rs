@@ -79,7 +79,6 @@ impl Builder {
     }
 
     /// Makes room to intern so many more functions and frames.
-    #[doc(hidden)]
     pub fn reserve_code(&mut self, funcs: usize, frames: usize) {
         self.funcs.reserve(funcs);
         self.frames.reserve(frames);
@@ -221,7 +220,7 @@ impl Builder {
         time: Option<f64>,
         weight: f64,
     ) {
-        self.profile.threads[thread].samples.push(stack, time, &[weight]);
+        self.profile.threads[thread].tables[0].push(stack, time, &[weight]);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The tables that describe code: from libraries up to stacks.
 
-use super::Extra;
+use super::FormatExtra;
 use super::ids::{
     CategoryId, FrameId, FuncId, LibId, LocationId, ResourceId, SourceId, StackId, StrId, SymbolId,
 };
@@ -27,11 +27,10 @@ pub struct Lib {
     /// Whether its addresses are offsets in the file, and not distances from where it was loaded.
     /// With some linkers, such as lld, the two differ, and only the binary tells by how much.
     pub has_file_offsets: bool,
-    /// Whatever else a file of the Firefox Profiler said.
-    #[deprecated(
-        note = "only the Firefox Profiler's formats use it; others use `Meta::format_extra`"
-    )]
-    pub extra: Extra,
+    /// How far it reached from its base address, where that tells one build from another.
+    pub size: Option<u64>,
+    /// What only one format knows.
+    pub format_extra: FormatExtra,
 }
 
 impl Lib {
@@ -49,6 +48,12 @@ impl Lib {
 }
 
 references!(Lib {});
+
+/// Whether a name is a bare address, such as `0x1e40`.
+pub fn is_address(name: &str) -> bool {
+    let digits = name.strip_prefix("0x").unwrap_or_default();
+    !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
 
 /// What kind of thing a [`Resource`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -189,14 +194,14 @@ impl Category {
     }
 
     /// That of the operating system's own code.
-    #[doc(hidden)]
     pub fn kernel() -> Self {
         Self::new("Kernel", "orange")
     }
 
-    /// Whether samples in this category are idle.
-    pub fn is_idle(&self) -> bool {
-        self.idle
+    /// That of the kernel's frames of a thread that is blocked. They make its sample idle, but it
+    /// is the code above them that tells what it waits for.
+    pub fn blocked_in_kernel() -> Self {
+        Self { subcategory: "Kernel".into(), ..Self::idle() }
     }
 }
 
@@ -272,10 +277,12 @@ columns! {
         original_location: Option<LocationId>,
         /// The kind of work. A frame without one takes its caller's.
         category: Option<CategoryId>,
+        /// The text that its profiler gave, where that held its place too: `work (app.py:9)`.
+        recorded_name: Option<StrId>,
         /// The browser page that ran it; 0 for none.
         page: u64,
     }
-    references { func, lib, symbol, original_location, category }
+    references { func, lib, symbol, original_location, category, recorded_name }
 }
 
 impl Frame {
@@ -291,6 +298,7 @@ impl Frame {
             column: None,
             original_location: None,
             category: None,
+            recorded_name: None,
             page: 0,
         }
     }
@@ -326,13 +334,11 @@ impl Stacks {
     }
 
     /// Each row's parent and frame.
-    #[doc(hidden)]
     pub fn columns(&self) -> (&[Option<StackId>], &[FrameId]) {
         (&self.parent, &self.frame)
     }
 
     /// Adds many rows at once. The columns must be equally long.
-    #[doc(hidden)]
     pub fn append(&mut self, parents: Vec<Option<StackId>>, frames: Vec<FrameId>) {
         rayon::join(|| append(&mut self.parent, parents), || append(&mut self.frame, frames));
     }

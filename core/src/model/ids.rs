@@ -6,7 +6,6 @@ use std::num::NonZeroU32;
 use super::references::{References, Table};
 
 /// A row number in one of a profile's tables.
-#[doc(hidden)]
 pub trait Id: Copy {
     /// The id of the row at this position.
     fn from_index(index: usize) -> Self;

@@ -17,12 +17,12 @@ pub enum Phase {
 }
 
 impl Phase {
-    #[doc(hidden)]
+    /// Whether a marker in this phase has a start time.
     pub fn has_start(self) -> bool {
         self != Self::End
     }
 
-    #[doc(hidden)]
+    /// Whether it has an end time.
     pub fn has_end(self) -> bool {
         matches!(self, Self::Interval | Self::End)
     }
@@ -62,7 +62,6 @@ impl Marker {
     }
 
     /// Both times as they were given, also one that the phase ignores; NaN for none.
-    #[doc(hidden)]
     pub fn given_times(&self) -> (f64, f64) {
         (self.start, self.end)
     }
@@ -86,7 +85,6 @@ references!(Markers { names, categories, payloads });
 
 impl Markers {
     /// Room for exactly so many markers, which saves the slack of growing.
-    #[doc(hidden)]
     pub fn with_capacity(rows: usize) -> Self {
         Self {
             names: Vec::with_capacity(rows),

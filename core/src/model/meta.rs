@@ -1,8 +1,15 @@
 //! What a profile knows about itself.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
-use super::{Extra, FormatExtra, Outcome, Side, ThreadId};
+use super::{Caveat, Outcome, Provenance, ThreadId};
+
+/// JSON that the model has no field for, carried along untouched.
+pub type Extra = serde_json::Map<String, serde_json::Value>;
+
+/// What importers carry along for their own format's exporter, by the format's name. No other
+/// plugin reads it.
+pub type FormatExtra = BTreeMap<String, Extra>;
 
 /// The moment from which a profile's times are counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -38,40 +45,18 @@ impl Start {
     }
 }
 
-/// An operating system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum System {
-    /// macOS and iOS.
-    MacOs,
-    /// Linux and Android.
-    Linux,
-    /// Windows.
-    Windows,
-}
-
 /// A profile's metadata.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Meta {
-    /// The file that it was read from; set by the runner.
-    pub path: Option<PathBuf>,
-    /// What to call the input where `path` is that of a temporary file; set by the runner.
-    #[doc(hidden)]
-    pub input_title: Option<String>,
-    /// The files of the profiles that were merged into this one, which has no `path` then.
-    #[doc(hidden)]
-    pub merged_from: Vec<PathBuf>,
-    /// The importer that read it; set by the runner.
-    #[doc(hidden)]
-    pub format: Option<&'static str>,
-    /// Its input's side in a comparison; set by the runner.
-    #[doc(hidden)]
-    pub side: Option<Side>,
+    /// Where it came from.
+    pub provenance: Provenance,
+    /// The limits of its numbers.
+    pub caveats: Vec<Caveat>,
     /// What was recorded.
     pub product: String,
-    /// The milliseconds between samples, where they are known.
+    /// The milliseconds between samples, where they are known. On import, it becomes the period of
+    /// each weight of run time that has none.
     pub interval: Option<f64>,
     /// The moment from which its times are counted.
     pub start: Start,
@@ -83,15 +68,9 @@ pub struct Meta {
     /// without times, or in a sum. [`Profile::duration`](super::Profile::duration) tells it in any case.
     pub duration: Option<f64>,
     /// How the recorded command ended.
-    #[doc(hidden)]
     pub outcome: Outcome,
-    /// The system that it was recorded on.
-    pub system: Option<System>,
     /// The name of the library that is the main executable.
     pub main_executable: Option<String>,
-    /// Whether threads were sampled only while they ran, so that no sample is idle.
-    #[deprecated(note = "a weight says what it measures: see `WeightType::quantity`")]
-    pub on_cpu_only: bool,
     /// `Some(false)` while a viewer should still look for names, `Some(true)` once any is resolved.
     pub symbolicated: Option<bool>,
     /// The thread that a report shows unless told otherwise; none for all of them.
@@ -102,15 +81,10 @@ pub struct Meta {
     pub selected_threads: Vec<ThreadId>,
     /// What only one format knows.
     pub format_extra: FormatExtra,
-    /// Whatever else a file of the Firefox Profiler said.
-    #[deprecated(
-        note = "only the Firefox Profiler's formats use it; others use `Meta::format_extra`"
-    )]
-    pub extra: Extra,
 }
 
 impl Meta {
-    pub(super) fn recorded_span(&self) -> Option<f64> {
+    pub(crate) fn recorded_span(&self) -> Option<f64> {
         Some(self.recording_end? - self.recording_start.unwrap_or(0.0)).filter(|&span| span >= 0.0)
     }
 }

@@ -9,11 +9,12 @@ mod references;
 mod table;
 
 mod builder;
+mod caveat;
 mod clock;
 mod code;
 mod column;
-mod conventions;
-mod extra;
+mod common_weight;
+mod counter;
 mod ids;
 mod labels;
 mod markers;
@@ -21,48 +22,45 @@ mod meta;
 mod outcome;
 mod payload;
 mod profile;
+mod provenance;
 mod quantity;
 mod remap;
 mod samples;
 mod scale;
-mod side;
 mod strings;
 mod thread;
 mod validate;
 mod weight;
-mod weight_choice;
 
 #[cfg(test)]
 mod tests;
 
 pub use builder::Builder;
+pub use caveat::{Caveat, CaveatKind};
+pub use clock::nanoseconds_since;
 pub use code::{
     Category, Frame, Frames, Func, Funcs, Lib, NativeSymbol, Resource, ResourceKind, Source,
-    SourceLocation, Stack, Stacks,
+    SourceLocation, Stack, Stacks, is_address,
 };
 pub use column::{Column, Columns};
 pub(crate) use column::{exact_integer, json_number};
-#[doc(hidden)]
-pub use conventions::{is_address, program_of};
-pub use extra::{Extra, FormatExtra};
+pub use common_weight::CommonWeight;
+pub use counter::{Counter, CounterKind};
 pub use ids::{
     CategoryId, FrameId, FuncId, Id, LabelSetId, LibId, LocationId, PayloadId, ProcessId,
     ResourceId, SourceId, StackId, StrId, SymbolId, ThreadId,
 };
 pub use labels::{Label, LabelSet, LabelValue};
 pub use markers::{Marker, MarkerSchema, Markers, Phase};
-pub use meta::{Meta, Start, System};
+pub use meta::{Extra, FormatExtra, Meta, Start};
 pub use outcome::{Failure, Outcome, TIMER_NAME};
 pub use payload::{Payload, Typed};
 pub use profile::Profile;
+pub use provenance::{Provenance, Side};
 pub use quantity::{Period, Quantity};
 pub use samples::{CpuDeltas, Samples, Weights};
-#[doc(hidden)]
 pub use scale::CommonScale;
-#[doc(hidden)]
-pub use side::Side;
 pub use strings::Strings;
 pub use table::List;
-pub use thread::{Counter, Pause, Process, Thread, Tid};
+pub use thread::{Pause, Process, System, Thread, Tid};
 pub use weight::{Unit, WeightType};
-pub use weight_choice::WeightChoice;

@@ -38,7 +38,6 @@ impl Payload {
     }
 
     /// A copy in which every typed value is this one.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_typed(&self, value: Typed) -> Self {
         let mut copy = self.clone();

@@ -1,9 +1,9 @@
 //! The profile itself, and look-ups across its tables.
 
 use super::{
-    Category, CategoryId, Counter, Extra, FrameId, Frames, FuncId, Funcs, Label, LabelSet,
-    LabelSetId, Lib, LibId, List, LocationId, MarkerSchema, Meta, NativeSymbol, Payload, PayloadId,
-    Process, ProcessId, Resource, ResourceId, Source, SourceId, SourceLocation, StackId, Stacks,
+    Category, CategoryId, Counter, FrameId, Frames, FuncId, Funcs, Label, LabelSet, LabelSetId,
+    Lib, LibId, List, LocationId, MarkerSchema, Meta, NativeSymbol, Payload, PayloadId, Process,
+    ProcessId, Resource, ResourceId, Samples, Source, SourceId, SourceLocation, StackId, Stacks,
     Strings, SymbolId, System, Thread, ThreadId,
 };
 
@@ -45,13 +45,6 @@ pub struct Profile {
     pub threads: List<ThreadId, Thread>,
     /// Quantities measured over time.
     pub counters: Vec<Counter>,
-    /// The recorder's measurements of its own cost.
-    pub overhead: Vec<Counter>,
-    /// Further parts of a file of the Firefox Profiler, such as a browser's `pages`.
-    #[deprecated(
-        note = "only the Firefox Profiler's formats use it; others use `Meta::format_extra`"
-    )]
-    pub extra: Extra,
 }
 
 references!(Profile {
@@ -66,8 +59,7 @@ references!(Profile {
     label_sets,
     payloads,
     threads,
-    counters,
-    overhead
+    counters
 });
 
 impl Profile {
@@ -94,14 +86,7 @@ impl Profile {
         names
     }
 
-    /// Whether a function is known only by its address, and so is named like `0x1e40`.
-    #[deprecated(note = "it goes by the name; use the field `Func::is_unresolved`")]
-    pub fn is_unresolved(&self, func: FuncId) -> bool {
-        super::is_address(self.func_name(func))
-    }
-
     /// Whether a frame's function has no name yet.
-    #[doc(hidden)]
     pub fn lacks_name(&self, frame: FrameId) -> bool {
         self.funcs.is_unresolved[self.func_of(frame).index()]
     }
@@ -111,23 +96,35 @@ impl Profile {
         set.map_or(&[], |set| self.label_sets[set].labels())
     }
 
-    /// The system that a thread ran on.
-    #[doc(hidden)]
-    pub fn system_of(&self, thread: &Thread) -> Option<System> {
-        thread.own_system.unwrap_or(self.meta.system)
+    /// Says that all processes so far ran on this system.
+    pub fn set_system(&mut self, system: Option<System>) {
+        self.processes.iter_mut().for_each(|process| process.system = system);
+    }
+
+    /// The system that all processes ran on, if that is one.
+    pub fn system(&self) -> Option<System> {
+        let mut systems = self.processes.iter().map(|process| process.system);
+        systems.next()?.filter(|&first| systems.all(|system| system == Some(first)))
     }
 
     /// How a message or a report names the file that it came from.
-    #[doc(hidden)]
     pub fn input_name(&self) -> String {
-        if let Some(title) = &self.meta.input_title {
-            return title.clone();
-        }
-        match (&self.meta.path, &self.meta.merged_from[..]) {
-            (Some(path), _) => path.display().to_string(),
-            (None, []) => "-".into(),
-            (None, [first, ..]) => format!("{} (merged with others)", first.display()),
-        }
+        self.meta.provenance.name()
+    }
+
+    /// The tables of all threads.
+    pub fn sample_tables(&self) -> impl Iterator<Item = &Samples> + Clone {
+        self.threads.iter().flat_map(|thread| &thread.tables)
+    }
+
+    /// The same, to be changed.
+    pub fn sample_tables_mut(&mut self) -> impl Iterator<Item = &mut Samples> {
+        self.threads.iter_mut().flat_map(|thread| &mut thread.tables)
+    }
+
+    /// The path or URL of a function's source file.
+    pub fn func_file(&self, func: FuncId) -> Option<&str> {
+        Some(&self.strings[self.sources[self.funcs.source[func.index()]?].file])
     }
 
     /// Gives a function another name, and keeps its first one as its `system_name`.
@@ -143,6 +140,6 @@ impl Profile {
 
     /// The number of sample rows in all threads.
     pub fn sample_count(&self) -> usize {
-        self.threads.iter().flat_map(Thread::event_tables).map(|table| table.len()).sum()
+        self.sample_tables().map(Samples::len).sum()
     }
 }

@@ -54,7 +54,6 @@ impl Quantity {
     }
 
     /// What the sum of two alike weights measures.
-    #[doc(hidden)]
     #[must_use]
     pub fn added_to(&self, other: &Self) -> Self {
         match (self, other) {
@@ -87,7 +86,7 @@ impl Display for Quantity {
 }
 
 /// How much of a quantity lies between one sample and the next.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Period {
     /// How much; more than 0.

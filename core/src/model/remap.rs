@@ -92,7 +92,6 @@ impl Profile {
 
     /// Removes only the functions, symbols, sources and strings that no frame or marker uses,
     /// which saves walking the stacks. Ids of those tables from before the call are void.
-    #[doc(hidden)]
     pub fn compact_code(&mut self) {
         use Table::{Category, Frame, LabelSet, Lib, Payload, Process, Stack, Thread};
         self.compact_all_but(&[Thread, Category, Process, Payload, LabelSet, Stack, Frame, Lib]);
@@ -122,8 +121,9 @@ impl Profile {
         }
     }
 
-    /// Replaces a text wherever it is used, if `replacement` gives another for it.
-    pub(super) fn replace_strings(&mut self, replacement: impl Fn(&str) -> Option<String>) {
+    /// Replaces a text wherever it is used, if `replacement` gives another for it. Ids of strings and
+    /// functions from before the call are void.
+    pub fn replace_strings(&mut self, replacement: impl Fn(&str) -> Option<String>) {
         let replaced = |(row, text)| Some((row, replacement(text)?));
         let changes: Vec<(usize, String)> =
             (0..).zip(self.strings.iter()).filter_map(replaced).collect();
@@ -159,7 +159,6 @@ impl Profile {
     /// Makes the stack table anew. For each old row, parents first, `rebuild` gets the new table,
     /// the new id of the row's parent and the row's frame, and returns the stack that takes the
     /// row's place. Stack ids from before the call are void.
-    #[doc(hidden)]
     pub fn rebuild_stacks(
         &mut self,
         mut rebuild: impl FnMut(&mut Stacks, Option<StackId>, FrameId) -> Option<StackId>,
@@ -187,9 +186,7 @@ impl Profile {
         let new_ids: Vec<_> = keep.iter().map(|keep| keep.then(|| kept.next()).flatten()).collect();
         let new_id = |old: ThreadId| new_ids[successors[old.index()]?.index()];
 
-        for counters in [&mut self.counters, &mut self.overhead] {
-            counters.retain(|counter| new_id(counter.thread).is_some());
-        }
+        self.counters.retain(|counter| new_id(counter.thread).is_some());
         for listed in [&mut self.meta.visible_threads, &mut self.meta.selected_threads] {
             let mut seen = rustc_hash::FxHashSet::default();
             listed.retain(|&thread| new_id(thread).is_some_and(|new| seen.insert(new)));
@@ -213,7 +210,6 @@ fn mark_what_is_used_by(table: Table, rows: &impl Rows, used: &mut [Vec<bool>; T
 
 impl Builder {
     /// Absorbs each in order. Of many, batches are first joined on all cores, to the same effect.
-    #[doc(hidden)]
     pub fn absorb_all(&mut self, others: Vec<Profile>) -> Vec<Profile> {
         const BATCH: usize = 64;
         if others.len() <= BATCH {
@@ -237,9 +233,7 @@ impl Builder {
 
     /// Adds the threads and counters of a valid profile, with all that they refer to, at a cost
     /// that depends on its size alone. Clocks and ids stay as they are. Returns what is left for
-    /// the caller to reconcile: a profile that holds only `meta`, `marker_schemas` and `extra`.
-    #[doc(hidden)]
-    #[expect(deprecated, reason = "`extra` is handed back unread")]
+    /// the caller to reconcile: a profile that holds only `meta` and `marker_schemas`.
     pub fn absorb(&mut self, mut other: Profile) -> Profile {
         let mut new = Renumbering::unchanged();
         new.list(Table::String, other.strings.iter().map(|text| Some(self.string(text))));
@@ -273,9 +267,8 @@ impl Builder {
         append(&mut profile.processes.rows, other.processes.rows);
         append(&mut profile.threads.rows, other.threads.rows);
         append(&mut profile.counters, other.counters);
-        append(&mut profile.overhead, other.overhead);
 
-        let Profile { meta, marker_schemas, extra, .. } = other;
-        Profile { meta, marker_schemas, extra, ..Profile::default() }
+        let Profile { meta, marker_schemas, .. } = other;
+        Profile { meta, marker_schemas, ..Profile::default() }
     }
 }

@@ -1,8 +1,7 @@
 //! A thread's samples, or its allocations, as columns.
 
 use super::column::{Columns, select};
-use super::{LabelSetId, Quantity, StackId, Unit, WeightType};
-use crate::wording::count;
+use super::{LabelSetId, StackId, Unit, WeightType};
 
 /// One weight for each sample: signed, and perhaps fractional.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +17,18 @@ impl Weights {
     /// A column of this type.
     pub fn new(kind: WeightType, values: Vec<f64>) -> Self {
         Self { kind, values }
+    }
+
+    /// What one sample weighs, if these weights count samples: 1 in the unit `samples`, or the
+    /// period of a time whose weights are all whole multiples of it.
+    pub fn weight_of_sample(&self) -> Option<f64> {
+        if self.kind.unit == Unit::Samples {
+            return Some(1.0);
+        }
+        let period = self.kind.period.as_ref().filter(|_| self.kind.is_run_time())?;
+        let each = period.amount * period.unit.factor_to(&self.kind.unit)?;
+        let is_multiple = |weight: &f64| (weight / each - (weight / each).round()).abs() < 1e-6;
+        self.values.iter().all(is_multiple).then_some(each)
     }
 }
 
@@ -54,9 +65,10 @@ pub struct Samples {
     pub cpu: Option<CpuDeltas>,
     /// Whatever else was recorded with each sample.
     pub columns: Columns,
-    // These two end after the last row that has a value, and so cost nothing where none has.
+    // These end after the last row that has a value, and so cost nothing where none has.
     labels: Vec<Option<LabelSetId>>,
     stretches: Vec<f64>,
+    idle: Vec<Option<bool>>,
 }
 
 references!(Samples { stacks, labels });
@@ -78,6 +90,7 @@ impl Samples {
             columns: Columns::new(),
             labels: Vec::new(),
             stretches: Vec::new(),
+            idle: Vec::new(),
         }
     }
 
@@ -108,7 +121,6 @@ impl Samples {
     }
 
     /// Makes the column at this position the default. The others keep their order.
-    #[doc(hidden)]
     pub fn prefer_weights(&mut self, position: usize) {
         self.weights[..=position].rotate_right(1);
     }
@@ -145,44 +157,48 @@ impl Samples {
         Some((time + stretch.min(0.0), time + stretch.max(0.0)))
     }
 
-    /// `12 samples`, for a message. A row of an aggregated profile stands for many samples, so
-    /// rows that do not tell how many are not called samples.
-    pub(crate) fn amount_in<'a>(tables: impl Iterator<Item = &'a Self> + Clone) -> String {
-        let samples = |table: &Self| match table
-            .weights
-            .iter()
-            .find(|weights| weights.kind.unit == Unit::Samples)
-        {
-            Some(counts) => Some(counts.values.iter().sum::<f64>()),
-            None => {
-                let is_event = !matches!(
-                    table.weights[0].kind.quantity,
-                    Quantity::Unknown | Quantity::WallTime | Quantity::Time
-                );
-                (is_event && table.times.is_some()).then_some(table.len() as f64)
-            }
-        };
-        match tables.clone().filter(|table| !table.is_empty()).map(samples).sum::<Option<f64>>() {
-            Some(samples) if samples as usize as f64 == samples => {
-                count(samples as usize, "sample")
-            }
-            _ => count(tables.map(Self::len).sum(), "weighted stack"),
+    /// Whether a row's thread was waiting; none where nothing says so, and it counts as busy.
+    /// Only a weight that [can be idle](WeightType::can_be_idle) heeds this.
+    pub fn idle(&self, row: usize) -> Option<bool> {
+        self.idle.get(row).copied().flatten()
+    }
+
+    /// Says whether a row's thread was waiting. The runner decides the other rows by their names.
+    pub fn set_idle(&mut self, row: usize, is_idle: Option<bool>) {
+        set_sparse(&mut self.idle, row, is_idle);
+    }
+
+    /// Whether any of its weights can be idle.
+    pub fn can_be_idle(&self) -> bool {
+        self.weights.iter().any(|weights| weights.kind.can_be_idle())
+    }
+
+    /// Whether it has been said of any row that it is idle, or that it is not.
+    pub fn has_idle_marks(&self) -> bool {
+        self.idle.iter().any(Option::is_some)
+    }
+
+    /// A copy with only these rows, in this order.
+    #[must_use]
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        let weights = |it: &Weights| Weights::new(it.kind.clone(), select(&it.values, rows));
+        let cpu = |it: &CpuDeltas| CpuDeltas::new(it.unit.clone(), select(&it.values, rows));
+        let columns = self.columns.iter().map(|(name, column)| (name.clone(), column.select(rows)));
+        Self {
+            stacks: select(&self.stacks, rows),
+            times: self.times.as_ref().map(|times| select(times, rows)),
+            weights: self.weights.iter().map(weights).collect(),
+            cpu: self.cpu.as_ref().map(cpu),
+            columns: columns.collect(),
+            labels: select_sparse(&self.labels, rows),
+            stretches: select_sparse(&self.stretches, rows),
+            idle: select_sparse(&self.idle, rows),
         }
     }
 
     /// Keeps only these rows, in this order.
     pub fn select(&mut self, rows: &[usize]) {
-        self.stacks = select(&self.stacks, rows);
-        let weights = self.weights.iter_mut().map(|weights| &mut weights.values);
-        let cpu = self.cpu.as_mut().map(|cpu| &mut cpu.values);
-        for numbers in weights.chain(cpu).chain(&mut self.times) {
-            *numbers = select(numbers, rows);
-        }
-        for column in self.columns.values_mut() {
-            *column = column.select(rows);
-        }
-        select_sparse(&mut self.labels, rows);
-        select_sparse(&mut self.stretches, rows);
+        *self = self.subset(rows);
     }
 
     /// Orders the rows by time. Rows of equal time keep their order.
@@ -204,8 +220,9 @@ fn set_sparse<T: Clone + Default + PartialEq>(column: &mut Vec<T>, row: usize, v
     }
 }
 
-fn select_sparse<T: Copy + Default>(column: &mut Vec<T>, rows: &[usize]) {
-    if !column.is_empty() {
-        *column = rows.iter().map(|&row| column.get(row).copied().unwrap_or_default()).collect();
+fn select_sparse<T: Copy + Default>(column: &[T], rows: &[usize]) -> Vec<T> {
+    if column.is_empty() {
+        return Vec::new();
     }
+    rows.iter().map(|&row| column.get(row).copied().unwrap_or_default()).collect()
 }

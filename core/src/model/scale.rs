@@ -1,30 +1,10 @@
 //! The one place that decides which weights may be summed, compared or converted to time.
-//!
-//! It goes by types as [`Meta::describe`] gives them.
 
-use super::{Meta, Period, Quantity, Unit, WeightType};
+use super::{Period, Quantity, Unit, WeightType};
 
 /// What a viewer takes for the interval where a file gives none.
 const ASSUMED_INTERVAL_MS: f64 = 1.0;
 
-impl Meta {
-    /// A type of weight, with what only the metadata says of it filled in.
-    #[doc(hidden)]
-    #[expect(deprecated, reason = "plugins of 0.1 have no other way to say it")]
-    pub fn describe(&self, kind: &WeightType) -> WeightType {
-        let mut kind = kind.clone();
-        let is_vague = matches!(kind.quantity, Quantity::Unknown | Quantity::Time);
-        if self.on_cpu_only && is_vague && kind.can_be_idle() {
-            kind.quantity = Quantity::CpuTime;
-        }
-        if kind.period.is_none() && kind.is_run_time() {
-            kind.period = self.interval.map(|ms| Period::new(ms, Unit::Milliseconds));
-        }
-        kind
-    }
-}
-
-#[doc(hidden)]
 impl WeightType {
     /// Whether it is CPU time or wall time, or samples of them. All of these add up.
     pub fn is_run_time(&self) -> bool {
@@ -74,7 +54,6 @@ impl WeightType {
 
 impl Unit {
     /// What a number of this unit is multiplied by to be in the other, if the two convert.
-    #[doc(hidden)]
     pub fn factor_to(&self, other: &Self) -> Option<f64> {
         if self == other {
             Some(1.0)
@@ -85,9 +64,10 @@ impl Unit {
 }
 
 /// One type of weight in which several alike ones can be summed or compared.
-#[doc(hidden)]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct CommonScale {
+    /// That type.
     pub kind: WeightType,
     /// For each of the types, what its weights are multiplied by.
     pub factors: Vec<f64>,

@@ -16,7 +16,7 @@ fn profile_of(threads: &[&str]) -> Profile {
             ("/text".into(), Typed::String(builder.string(&format!("text of {stacks}")))),
             (
                 "/cause/stack".into(),
-                Typed::Stack(builder.profile.threads[thread].samples.stacks[0]),
+                Typed::Stack(builder.profile.threads[thread].tables[0].stacks[0]),
             ),
             ("/cause/time".into(), Typed::Time(5.0)),
         ];
@@ -24,7 +24,12 @@ fn profile_of(threads: &[&str]) -> Profile {
         let mut marker = Marker::new(builder.string("mark"), Phase::Instant, Some(2.0), Some(0.0));
         marker.payload = Some(builder.profile.payloads.push(payload));
         builder.profile.threads[thread].markers.push(marker);
-        builder.profile.counters.push(Counter::new(thread));
+        builder.profile.counters.push(Counter::new(
+            thread,
+            "malloc",
+            CounterKind::Memory,
+            Unit::Bytes,
+        ));
     }
     builder.finish()
 }
@@ -36,7 +41,7 @@ fn names(profile: &Profile, stack: Option<StackId>) -> String {
 fn stacks(profile: &Profile) -> Vec<String> {
     profile.validate().unwrap();
     let of_thread = |thread: &Thread| {
-        let stacks: Vec<_> = thread.samples.stacks.iter().map(|&s| names(profile, s)).collect();
+        let stacks: Vec<_> = thread.tables[0].stacks.iter().map(|&s| names(profile, s)).collect();
         stacks.join(" ")
     };
     profile.threads.iter().map(of_thread).collect()
@@ -118,7 +123,7 @@ fn clocks_move_together_but_for_a_time_that_the_phase_ignores() {
     profile.counters[0].times = vec![1.0];
     profile.shift_clocks(10.0);
     let thread = profile.threads.iter().next().unwrap();
-    assert_eq!(thread.samples.times, Some(vec![10.0, 11.0]));
+    assert_eq!(thread.tables[0].times, Some(vec![10.0, 11.0]));
     assert_eq!(thread.markers.iter().next().unwrap().given_times(), (12.0, 0.0));
     assert_eq!(payload(&profile, 0)["cause"]["time"], 15.0);
     assert_eq!(profile.counters[0].times, [11.0]);
@@ -132,7 +137,7 @@ fn validation_names_each_kind_of_damage() {
         profile.validate().unwrap_err().to_string()
     };
     fn samples(profile: &mut Profile) -> &mut Samples {
-        &mut profile.threads[ThreadId::from_index(0)].samples
+        &mut profile.threads[ThreadId::from_index(0)].tables[0]
     }
     assert_eq!(
         complaint(|p| samples(p).stacks[0] = Some(StackId::from_index(2))),
@@ -155,7 +160,7 @@ fn validation_names_each_kind_of_damage() {
 #[test]
 fn threads_of_different_weights_are_not_summed() {
     let mut profile = profile_of(&["a", "b b"]);
-    profile.threads[ThreadId::from_index(0)].samples.weights[0].kind =
+    profile.threads[ThreadId::from_index(0)].tables[0].weights[0].kind =
         WeightType::new("heap", Unit::Bytes);
     let mut cx = Context::default();
     assert_eq!(profile.choose_weight(None, &mut cx).unwrap().kind.unit, Unit::Bytes);
@@ -172,30 +177,29 @@ fn labels_follow_their_rows_through_selecting_compacting_and_absorbing() {
     for (row, value) in [(0, "secret"), (1, "kept")] {
         let label = Label::new(builder.string("key"), LabelValue::Text(builder.string(value)));
         let labels = builder.labels([label]);
-        builder.profile.threads[ThreadId::from_index(0)].samples.set_labels(row, labels);
+        builder.profile.threads[ThreadId::from_index(0)].tables[0].set_labels(row, labels);
     }
     let mut profile = builder.finish();
-    profile.threads[ThreadId::from_index(0)].samples.select(&[2, 1]);
+    profile.threads[ThreadId::from_index(0)].tables[0].select(&[2, 1]);
     profile.compact();
     assert_eq!(profile.strings.find("secret"), None);
 
     let mut builder = Builder::resume(profile_of(&["x;y"]));
     builder.absorb(profile);
     let profile = builder.finish();
-    let samples = &profile.threads[ThreadId::from_index(1)].samples;
+    let samples = &profile.threads[ThreadId::from_index(1)].tables[0];
     let value =
         |row| profile.labels(samples.labels(row)).first().map(|l| l.value.text(&profile.strings));
     assert_eq!([value(0), value(1)], [None, Some("kept".into())]);
 }
 
 #[test]
-#[expect(deprecated)]
-fn what_a_plugin_of_0_1_says_by_names_and_metadata_still_counts() {
+fn what_an_importer_says_by_names_and_metadata_becomes_fields() {
     let mut profile = profile_of(&["main;0x1f main;(idle)"]);
-    (profile.meta.on_cpu_only, profile.meta.interval) = (true, Some(2.0));
-    profile.finish_import().unwrap();
+    profile.meta.interval = Some(2.0);
+    crate::import::finish(&mut profile).unwrap();
     let kind = profile.find_weight(None).unwrap().kind;
-    assert_eq!((kind.milliseconds_each(), kind.quantity), (Some(2.0), Quantity::CpuTime));
+    assert_eq!(kind.milliseconds_each(), Some(2.0));
     let [address, idle] = [1, 2].map(FrameId::from_index);
     assert!(profile.categories[profile.frames.get(idle).category.unwrap()].idle);
     assert!(profile.lacks_name(address));
@@ -203,6 +207,6 @@ fn what_a_plugin_of_0_1_says_by_names_and_metadata_still_counts() {
     let mut func = profile.funcs.get(profile.func_of(address));
     func.name = profile.strings.intern("named");
     profile.funcs.set(profile.func_of(address), func);
-    profile.finish_transform();
+    crate::import::note_new_names(&mut profile);
     assert!(!profile.lacks_name(address));
 }

@@ -1,8 +1,21 @@
-//! Processes, their threads and their counters.
+//! Processes and their threads.
 
 use std::fmt::{self, Display};
 
-use super::{Columns, Extra, FormatExtra, Markers, ProcessId, Samples, System, ThreadId};
+use super::{FormatExtra, Markers, ProcessId, Samples};
+
+/// An operating system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum System {
+    /// macOS and iOS.
+    MacOs,
+    /// Linux and Android.
+    Linux,
+    /// Windows.
+    Windows,
+}
 
 /// A process. Threads belong together when their processes have the same `pid`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +27,8 @@ pub struct Process {
     pub name: Option<String>,
     /// Its role in a browser, such as `tab` or `gpu`.
     pub role: Option<String>,
+    /// The system that it ran on.
+    pub system: Option<System>,
     /// When it started.
     pub start: Option<f64>,
     /// When it ended.
@@ -40,7 +55,6 @@ pub enum Tid {
 
 impl Tid {
     /// A number where the text is one.
-    #[doc(hidden)]
     pub fn parse(text: &str) -> Self {
         text.parse().map_or_else(|_| text.into(), Self::Number)
     }
@@ -101,30 +115,19 @@ pub struct Thread {
     pub end: Option<f64>,
     /// When it was not recorded.
     pub pauses: Vec<Pause>,
-    /// The system that it ran on, where a merge has made that differ from what the metadata says.
-    #[doc(hidden)]
-    pub own_system: Option<Option<System>>,
-    /// Its samples.
-    pub samples: Samples,
-    /// Samples that were taken on other occasions than `samples`, and so share no weight with
-    /// them: a table for each further event, such as cache misses beside cycles.
-    pub other_samples: Vec<Samples>,
-    /// Tables of allocations, each known by the name of its weight.
-    pub allocations: Vec<Samples>,
+    /// Its samples: a table for each event, such as cache misses or allocations beside time. No two
+    /// share a weight. The first is the default, and is always there, though it may be empty.
+    pub tables: Vec<Samples>,
     /// Its markers.
     pub markers: Markers,
     /// What only one format knows.
     pub format_extra: FormatExtra,
-    /// Whatever else a file of the Firefox Profiler said.
-    #[deprecated(note = "only the Firefox Profiler's formats use it; others use `format_extra`")]
-    pub extra: Extra,
 }
 
-references!(Thread { process, samples, other_samples, allocations, markers });
+references!(Thread { process, tables, markers });
 
 impl Thread {
     /// A thread with nothing recorded yet.
-    #[expect(deprecated, reason = "every field needs a value")]
     pub fn new(process: ProcessId, tid: impl Into<Tid>, name: &str) -> Self {
         Self {
             process,
@@ -136,62 +139,9 @@ impl Thread {
             start: None,
             end: None,
             pauses: Vec::new(),
-            own_system: None,
-            samples: Samples::default(),
-            other_samples: Vec::new(),
-            allocations: Vec::new(),
+            tables: vec![Samples::default()],
             markers: Markers::default(),
             format_extra: FormatExtra::new(),
-            extra: Extra::new(),
-        }
-    }
-
-    /// Its samples, its other samples, and then its tables of allocations.
-    pub fn sample_tables(&self) -> impl Iterator<Item = &Samples> {
-        std::iter::once(&self.samples).chain(&self.other_samples).chain(&self.allocations)
-    }
-
-    /// The same without the allocations.
-    #[doc(hidden)]
-    pub fn event_tables(&self) -> impl Iterator<Item = &Samples> + Clone {
-        std::iter::once(&self.samples).chain(&self.other_samples)
-    }
-
-    /// Its samples and allocations, to be changed.
-    pub fn sample_tables_mut(&mut self) -> impl Iterator<Item = &mut Samples> {
-        std::iter::once(&mut self.samples)
-            .chain(&mut self.other_samples)
-            .chain(&mut self.allocations)
-    }
-}
-
-/// Quantities that a process measured over time, such as its memory.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Counter {
-    /// The thread that it is shown with, and whose process it belongs to.
-    pub thread: ThreadId,
-    /// When each measurement was taken.
-    pub times: Vec<f64>,
-    /// The measurements; `count` is the change since the one before.
-    pub columns: Columns,
-    /// Its name, category, description and looks, as the Firefox Profiler defines them.
-    pub extra: Extra,
-}
-
-references!(Counter { thread });
-
-impl Counter {
-    /// A counter with no measurements yet.
-    pub fn new(thread: ThreadId) -> Self {
-        Self { thread, times: Vec::new(), columns: Columns::new(), extra: Extra::new() }
-    }
-
-    /// Keeps only these measurements, in this order.
-    pub fn select(&mut self, rows: &[usize]) {
-        self.times = super::column::select(&self.times, rows);
-        for column in self.columns.values_mut() {
-            *column = column.select(rows);
         }
     }
 }

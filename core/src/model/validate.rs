@@ -15,14 +15,15 @@ impl Profile {
             _ => rayon::join(references, order),
         };
         references.and(order)?;
-        if self.meta.interval.is_some_and(|interval| !(interval > 0.0 && interval.is_finite())) {
+        if self.meta.interval.is_some_and(|interval| !(interval > 0.0 && interval < 1e100)) {
             return Err(Error::new("the sampling interval is not a positive number"));
         }
         for thread in &self.threads {
             validate_thread(thread).map_err(|e| e.at(format!("thread {:?}", thread.name)))?;
         }
-        for (number, counter) in self.counters.iter().chain(&self.overhead).enumerate() {
+        for (number, counter) in self.counters.iter().enumerate() {
             numbers("time", &counter.times, counter.times.len())
+                .and_then(|()| length("change", counter.changes.len(), counter.times.len()))
                 .and_then(|()| columns(&counter.columns, counter.times.len()))
                 .map_err(|error| error.at(format!("counter {number}")))?;
         }
@@ -69,7 +70,10 @@ impl Profile {
 }
 
 fn validate_thread(thread: &Thread) -> Result<()> {
-    thread.sample_tables().try_for_each(validate_samples)?;
+    if thread.tables.is_empty() {
+        return Err(Error::new("it has no table of samples"));
+    }
+    thread.tables.iter().try_for_each(validate_samples)?;
     let mut times = thread.markers.iter().flat_map(|marker| [marker.start(), marker.end()]);
     if times.any(|time| time.is_some_and(f64::is_infinite)) {
         return Err(Error::new("the time of a marker is not a finite number"));

@@ -3,10 +3,13 @@
 use std::fmt::{self, Display};
 use std::hash::{Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Period, Quantity};
 
 /// The unit of a weight.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
 #[non_exhaustive]
 pub enum Unit {
     /// Samples, each of which stands for one period.
@@ -69,6 +72,18 @@ impl Unit {
     }
 }
 
+impl From<String> for Unit {
+    fn from(name: String) -> Self {
+        Self::named(&name)
+    }
+}
+
+impl From<Unit> for String {
+    fn from(unit: Unit) -> Self {
+        unit.name().into()
+    }
+}
+
 impl Display for Unit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
@@ -79,7 +94,7 @@ impl Display for Unit {
 ///
 /// Its name and unit identify it, and only they count for equality: within a profile, weights that
 /// share both can be summed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct WeightType {
     /// The name by which users choose it, such as `samples`, `cpu` or `alloc_space`.
@@ -89,7 +104,8 @@ pub struct WeightType {
     /// What it measures.
     pub quantity: Quantity,
     /// How often that was sampled, where the period is constant. Samples of time that give none
-    /// have the profile's [`interval`](super::Meta::interval).
+    /// get the profile's [`interval`](super::Meta::interval) on import.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub period: Option<Period>,
 }
 
@@ -117,8 +133,15 @@ impl WeightType {
         Self { quantity, ..self }
     }
 
+    /// Whether the two are equal in what they measure and in their period too.
+    pub fn is_exactly(&self, other: &Self) -> bool {
+        let in_ms = |kind: &Self| kind.period.as_ref()?.in_milliseconds();
+        let has_same_period =
+            self.period == other.period || in_ms(self).is_some() && in_ms(self) == in_ms(other);
+        self == other && self.quantity == other.quantity && has_same_period
+    }
+
     /// What follows a number of it in a report: `bytes`, or `cycles` rather than `count`.
-    #[doc(hidden)]
     pub fn unit_label(&self) -> &str {
         if self.unit == Unit::count() { &self.name } else { self.unit.name() }
     }

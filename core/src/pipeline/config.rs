@@ -1,12 +1,15 @@
-//! plugins.toml: option defaults, named pipelines and external plugins.
+//! plugins.toml: lists of functions, option defaults, named pipelines and external plugins.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::file::TomlFile;
-use super::{Origin, Pipeline, Settings};
+use super::{Origin, Pipeline, Settings, migrate};
 use crate::Result;
 use crate::wording::unknown;
+
+pub(super) const IDLE: &str = "idle";
+pub(super) const FUNCTIONS: &str = "functions";
 
 /// One or more plugins.toml files, each laid over those before it.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +17,9 @@ pub struct Config {
     /// By plugin name, with where the name was first written.
     pub(super) defaults: BTreeMap<String, (Origin, Settings)>,
     pub(super) externals: BTreeMap<String, (Origin, Settings)>,
+    pub(super) idle: Settings,
+    /// The lists that several reports share.
+    pub(super) functions: Settings,
     pub pipelines: BTreeMap<String, Pipeline>,
 }
 
@@ -26,26 +32,41 @@ impl Config {
         self.overlay(&TomlFile::read(path)?)
     }
 
-    /// Defaults are replaced option by option, all else whole.
+    /// Defaults and lists are replaced key by key, all else whole.
     fn overlay(&mut self, file: &TomlFile) -> Result<()> {
-        const SECTIONS: [&str; 3] = ["defaults", "external", "pipeline"];
+        let mut idle = Settings::new();
         for (section, origin, node) in file.entries(&file.parse()?)? {
-            if !SECTIONS.contains(&section) {
-                return Err(origin.mistake(unknown("section", section, SECTIONS)));
-            }
-            for (name, origin, node) in file.entries(node)? {
-                if section == "defaults" {
-                    let (_, settings) =
-                        self.defaults.entry(name.into()).or_insert((origin, Settings::new()));
-                    settings.extend(file.settings(node)?);
-                } else if section == "external" {
-                    self.externals.insert(name.into(), (origin, file.settings(node)?));
-                } else {
-                    // A named pipeline is run from anywhere, so its files are in the current folder.
-                    self.pipelines.insert(name.into(), file.pipeline(node, Path::new(""))?);
+            match section {
+                IDLE => idle.extend(file.settings(node)?),
+                FUNCTIONS => self.functions.extend(file.settings(node)?),
+                "defaults" | "external" => {
+                    for (name, origin, node) in file.entries(node)? {
+                        let mut settings = file.settings(node)?;
+                        migrate::move_idle_lists(&mut settings, &mut idle);
+                        if section == "external" {
+                            self.externals.insert(name.into(), (origin, settings));
+                            continue;
+                        }
+                        if name == "digest" {
+                            migrate::move_function_lists(&mut settings, &mut self.functions);
+                        }
+                        let known = self.defaults.entry(name.into());
+                        known.or_insert((origin, Settings::new())).1.extend(settings);
+                    }
+                }
+                "pipeline" => {
+                    for (name, _, node) in file.entries(node)? {
+                        // A named pipeline is run from anywhere, so its files are in the current folder.
+                        self.pipelines.insert(name.into(), file.pipeline(node, Path::new(""))?);
+                    }
+                }
+                _ => {
+                    let sections = ["defaults", "external", "pipeline", IDLE, FUNCTIONS];
+                    return Err(origin.mistake(unknown("section", section, sections)));
                 }
             }
         }
+        self.idle.extend(idle);
         Ok(())
     }
 }

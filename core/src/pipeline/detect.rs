@@ -48,7 +48,7 @@ fn confirmed_by_ending<'a>(
     let importers = || registry.of_kind(Kind::Importer);
     let is_certain = |plugin: &Plugin| plugin.sniff(probe) == Match::Certain;
     let plugin = importers().find(|it| it.endings.iter().any(|ending| name.ends_with(ending)))?;
-    let mut outside = importers().filter(|it| it.parts().is_none());
+    let mut outside = importers().filter(|it| it.features().is_none());
     (is_certain(plugin) && !outside.any(is_certain)).then_some(plugin)
 }
 

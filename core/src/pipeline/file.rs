@@ -8,7 +8,8 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use super::{Origin, Pipeline, Setting, Settings, Stage};
+use super::config::IDLE;
+use super::{Origin, Pipeline, Setting, Settings, Stage, migrate};
 use crate::input::side_files::open_side_file;
 use crate::model::Side;
 use crate::wording::unknown;
@@ -92,11 +93,15 @@ impl TomlFile {
                 "input" => &mut pipeline.inputs,
                 "transform" => &mut pipeline.transforms,
                 "output" => &mut pipeline.outputs,
+                IDLE => {
+                    pipeline.idle.extend(self.settings(stages)?);
+                    continue;
+                }
                 _ => {
                     return Err(origin.mistake(unknown(
                         "section",
                         section,
-                        ["input", "transform", "output"],
+                        ["input", "transform", "output", IDLE],
                     )));
                 }
             };
@@ -106,6 +111,9 @@ impl TomlFile {
             for stage in stages.get_ref().as_array().ok_or_else(not_a_list)?.iter() {
                 list.push(self.stage(stage, section, folder)?);
             }
+        }
+        for stage in pipeline.transforms.iter_mut().chain(&mut pipeline.outputs) {
+            migrate::move_idle_lists(&mut stage.options, &mut pipeline.idle);
         }
         Ok(pipeline)
     }

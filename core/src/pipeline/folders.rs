@@ -60,9 +60,10 @@ impl Setup {
     /// A user's importer may have a zip archive as its own format. Only built-in ones list their parts.
     fn is_for_outside_importer(&self, input: &Stage, archive: &Path) -> bool {
         if input.plugin.is_some() {
-            return self.plugin_of(Kind::Importer, input).is_ok_and(|it| it.parts().is_none());
+            return self.plugin_of(Kind::Importer, input).is_ok_and(|it| it.features().is_none());
         }
-        let mut outside = self.registry.of_kind(Kind::Importer).filter(|it| it.parts().is_none());
+        let mut outside =
+            self.registry.of_kind(Kind::Importer).filter(|it| it.features().is_none());
         let probe = Source::open(Some(archive), u64::MAX).map(|source| source.probe());
         probe.is_ok_and(|probe| outside.any(|importer| importer.sniff(&probe) > Match::No))
     }

@@ -1,15 +1,19 @@
 //! Reads a run's inputs, several at a time, and checks what the importers have made.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::detect::detect;
 use super::plan::Amendment;
 use super::{Plan, RunOptions, Setup, Stage};
 use crate::Result;
-use crate::input::{Observer, Repairs, Source};
-use crate::model::{Profile, Samples, Thread};
+use crate::analysis::count_samples;
+use crate::import::finish;
+use crate::input::{Observer, Source};
+use crate::model::{Profile, Provenance};
 use crate::plugin::{Context, Importer, Kind};
+use crate::text::Repairs;
 use crate::wording::count;
 
 impl Plan<'_> {
@@ -35,12 +39,12 @@ impl Plan<'_> {
             }
         };
         let formats: indexmap::IndexSet<&str> =
-            profiles.iter().filter_map(|profile| profile.meta.format).collect();
+            profiles.iter().filter_map(|profile| profile.meta.provenance.format).collect();
         let threads = profiles.iter().flat_map(|profile| &profile.threads);
         cx.summarize(format!(
             "read {files} ({}: {} in {})",
             Vec::from_iter(formats).join(", "),
-            Samples::amount_in(threads.clone().flat_map(Thread::event_tables)),
+            count_samples(profiles.iter().flat_map(Profile::sample_tables)),
             count(threads.count(), "thread")
         ));
         Ok(profiles)
@@ -105,12 +109,16 @@ impl Reader<'_> {
                     None => detect(&self.setup.registry, &mut source)?.0,
                 };
                 let mut stage = input.clone();
-                // An importer may share options with a transform.
-                let lenders =
-                    self.transforms.iter().filter(|it| it.plugin.as_deref() == plugin.defaults_of);
-                for (key, setting) in lenders.flat_map(|it| &it.options) {
-                    if plugin.option(key).is_some() {
-                        stage.options.entry(key.clone()).or_insert_with(|| setting.clone());
+                for option in plugin.options.iter().filter(|option| option.shared_with.is_some()) {
+                    let mut sharing = self
+                        .transforms
+                        .iter()
+                        .filter(|it| it.plugin.as_deref() == option.shared_with);
+                    if let Some(setting) = sharing.find_map(|it| it.options.get(option.name())) {
+                        stage
+                            .options
+                            .entry(option.name().into())
+                            .or_insert_with(|| setting.clone());
                     }
                 }
                 let importer = self.setup.importer(plugin, &stage)?;
@@ -118,9 +126,13 @@ impl Reader<'_> {
                 if let Some(amend) = self.amendment {
                     amend(&mut profile);
                 }
-                let meta = &mut profile.meta;
-                (meta.path, meta.format, meta.side) = (path, Some(plugin.name), input.side);
-                meta.input_title = self.title.map(String::from);
+                profile.meta.provenance = Provenance {
+                    files: Vec::from_iter(path),
+                    is_joined: false,
+                    title: self.title.map(String::from),
+                    format: Some(plugin.name),
+                    side: input.side,
+                };
                 Ok(profile)
             })
         })
@@ -143,5 +155,6 @@ pub(super) fn import_checked(
     if repairs.any() {
         cx.warn("some text is not valid UTF-8 or UTF-16, and was replaced by U+FFFD");
     }
-    profile.finish_import().map(|()| profile)
+    cx.attach_caveats(std::slice::from_mut(&mut profile));
+    finish(&mut profile).map(|()| profile)
 }

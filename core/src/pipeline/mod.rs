@@ -9,6 +9,7 @@ mod external;
 mod file;
 mod folders;
 mod import;
+mod migrate;
 mod overrides;
 mod overwrites;
 mod paths;
@@ -21,8 +22,6 @@ mod stage;
 pub use config::Config;
 pub use plan::Plan;
 pub use registry::Registry;
-pub use run::RunOptions;
+pub use run::{RunOptions, read_names};
 pub use setup::Setup;
 pub use stage::{Origin, Pipeline, Setting, Settings, Skipped, Stage};
-
-pub use crate::input::Observer;

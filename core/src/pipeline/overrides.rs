@@ -1,12 +1,14 @@
 //! What the command line changes in a pipeline.
 
+use super::config::IDLE;
 use super::setup::find_option;
 use super::{Origin, Pipeline, Setting, Setup, Stage};
 use crate::Result;
-use crate::plugin::{Kind, OptionSpec, Plugin};
+use crate::plugin::{Kind, OptionSpec, OptionValue, Plugin, Wildcards};
 
 impl Setup {
-    /// Sets an option, read by its type, on every stage of that name that declares it.
+    /// Sets an option, read by its type, on every stage of that name that declares it. The name
+    /// `idle` stands for the pipeline's lists of waits.
     pub fn set(
         &self,
         pipeline: &mut Pipeline,
@@ -15,6 +17,11 @@ impl Setup {
         text: &str,
         origin: &Origin,
     ) -> Result<()> {
+        if name == IDLE {
+            let list = Setting { value: Wildcards::TYPE.read(text), origin: origin.clone() };
+            pipeline.idle.insert(key.into(), list);
+            return Ok(());
+        }
         self.change(pipeline, name, key, origin, |option, _| option.value_type().read(text))
     }
 

@@ -54,7 +54,7 @@ impl Plan<'_> {
             };
         }
         // An exporter from outside may write any format under any name.
-        if !exporter.is_report() && exporter.parts().is_none() {
+        if !exporter.is_report() && exporter.features().is_none() {
             return Ok(());
         }
         match self.format_of(file) {
@@ -77,7 +77,7 @@ impl Plan<'_> {
                 }
                 let format = match path.as_deref().and_then(archive_of) {
                     Some(_) => "zip",
-                    None => profile.meta.format.unwrap_or_default(),
+                    None => profile.meta.provenance.format.unwrap_or_default(),
                 };
                 if format != plugin.name {
                     let output = describe(plugin);

@@ -1,10 +1,12 @@
 //! A pipeline with every stage built, and so checked, before any input is read.
 
+use std::sync::Arc;
+
 use super::setup::check_settings;
 use super::{Pipeline, Setup, Skipped, Stage};
 use crate::model::{Profile, Side};
 use crate::output::Destination;
-use crate::plugin::{Exporter, Kind, Plugin, Takes, Transform};
+use crate::plugin::{Exporter, IdleLists, Kind, Plugin, ProfileCount, Transform};
 use crate::wording::count;
 use crate::{Error, Result};
 
@@ -25,6 +27,7 @@ pub struct Plan<'a> {
     pub(super) amendment: Option<Box<Amendment>>,
     pub(super) transform_stages: &'a [Stage],
     pub(super) skipped: &'a Skipped,
+    pub(super) idle_lists: Arc<IdleLists>,
     pub(super) transforms: Vec<(&'a Plugin, Box<dyn Transform>)>,
     pub(super) outputs: Vec<Output<'a>>,
 }
@@ -63,8 +66,8 @@ impl Setup {
     }
 
     /// How many profiles an output takes, given its options.
-    pub fn takes(&self, output: &Stage) -> Result<Takes> {
-        Ok(self.exporter(self.plugin_of(Kind::Exporter, output)?, output)?.takes())
+    pub fn profile_count(&self, output: &Stage) -> Result<ProfileCount> {
+        Ok(self.exporter(self.plugin_of(Kind::Exporter, output)?, output)?.profile_count())
     }
 }
 
@@ -86,6 +89,7 @@ impl<'a> Plan<'a> {
             amendment: None,
             transform_stages: &pipeline.transforms,
             skipped: &pipeline.skipped,
+            idle_lists: Arc::new(setup.idle_lists(&pipeline.idle)?),
             transforms: Vec::new(),
             outputs: Vec::new(),
         };
@@ -150,16 +154,25 @@ impl<'a> Plan<'a> {
 
     pub(super) fn check_profile_count(&self, profiles: usize) -> Result<()> {
         for output in &self.outputs {
-            if output.exporter.takes() == Takes::TwoSides {
+            if output.exporter.profile_count() == ProfileCount::TwoSides {
                 let sides =
                     self.inputs.iter().map(|input| input.side).chain(std::iter::repeat(None));
-                let sides = Side::assign(sides.take(profiles).collect());
-                sides.map_err(|cause| Error::usage(format!("`{}` {cause}", output.plugin.name)))?;
+                let sides: Vec<Option<Side>> = sides.take(profiles).collect();
+                if Side::assign(&sides).is_none() {
+                    let cause = match sides.iter().all(Option::is_none) {
+                        true => format!(
+                            "would be given {}, but takes two profiles, or runs that each have a `side`",
+                            count(profiles, "profile")
+                        ),
+                        false => "needs a `side` on every input, and a profile on each side".into(),
+                    };
+                    return Err(Error::usage(format!("`{}` {cause}", output.plugin.name)));
+                }
             }
-            let wanted = match output.exporter.takes() {
-                Takes::One if profiles > 1 => "one profile (merge or sum them first)",
-                Takes::One if profiles == 0 => "one profile",
-                Takes::Two if profiles != 2 => "two profiles",
+            let wanted = match output.exporter.profile_count() {
+                ProfileCount::One if profiles > 1 => "one profile (merge or sum them first)",
+                ProfileCount::One if profiles == 0 => "one profile",
+                ProfileCount::Two if profiles != 2 => "two profiles",
                 _ => continue,
             };
             let (name, given) = (output.plugin.name, count(profiles, "profile"));

@@ -4,11 +4,15 @@ use std::io::{ErrorKind, IsTerminal};
 use std::sync::Arc;
 use std::time::Instant;
 
+use rayon::prelude::*;
+
 use super::plan::{Output, Plan};
+use crate::analysis::{idle, names};
+use crate::import::note_new_names;
 use crate::input::Observer;
 use crate::model::Profile;
 use crate::output::{Destination, Opened, commit_all, write_through};
-use crate::plugin::{Context, Part};
+use crate::plugin::{Context, Effect, Feature, IdleLists};
 use crate::wording::count;
 use crate::{Error, Result};
 
@@ -52,6 +56,7 @@ impl Plan<'_> {
     pub fn run(&self, options: &RunOptions, cx: &mut Context) -> Result<Vec<u8>> {
         cx.max_input_bytes = Some(options.max_input_bytes);
         *cx.observer = Some(options.observer.clone());
+        cx.idle_lists = self.idle_lists.clone();
         self.check_inputs()?;
         self.output_files()?;
         // Told before the work where possible; a device is known only once it is open.
@@ -88,19 +93,40 @@ impl Plan<'_> {
         self.check_replaced_inputs(&profiles)?;
         self.skipped.tell(cx);
 
+        let mut has_unread_names = true;
         for (plugin, transform) in &self.transforms {
+            if has_unread_names && plugin.effect != Effect::ResolvesNames {
+                read_names(&mut profiles, &self.idle_lists, true);
+            }
             let transformed =
                 options.observed(plugin.name, None, || transform.apply_all(profiles, cx));
             profiles = transformed.map_err(|error| error.at(plugin.name))?;
-            profiles.iter_mut().for_each(Profile::finish_transform);
+            cx.attach_caveats(&mut profiles);
+            profiles.iter_mut().for_each(note_new_names);
             // Exporters trust the model, so plugins from elsewhere are held to it in their tests.
             if cfg!(debug_assertions) {
                 let valid = profiles.iter().try_for_each(Profile::validate);
                 valid.map_err(|error| error.at(format!("after {}", plugin.name)))?;
             }
+            has_unread_names = plugin.effect != Effect::ChangesStacks;
+            if !has_unread_names {
+                read_names(&mut profiles, &self.idle_lists, false);
+            }
+        }
+        if has_unread_names {
+            read_names(&mut profiles, &self.idle_lists, true);
         }
         Ok(profiles)
     }
+}
+
+/// Concludes from names what no recorder has said otherwise: where code is, and which samples are
+/// idle. That is done after names have been resolved, and before any stage that could hide one.
+pub fn read_names(profiles: &mut [Profile], lists: &IdleLists, stacks_are_as_recorded: bool) {
+    profiles.par_iter_mut().for_each(|profile| {
+        names::move_places_to_fields(profile);
+        idle::decide(profile, lists, stacks_are_as_recorded);
+    });
 }
 
 fn check_terminal_output(output: &Output, is_terminal: bool) -> Result<()> {
@@ -130,7 +156,7 @@ fn export(
     };
     output.plugin.note_losses(profiles, cx);
     // A file that keeps the libraries can still be symbolicated later.
-    if output.plugin.parts().is_none_or(|parts| !parts.contains(&Part::Libraries)) {
+    if output.plugin.features().is_none_or(|held| !held.contains(&Feature::Libraries)) {
         cx.has_shown_addresses |= profiles.iter().any(has_addresses);
     }
     let mut write = || {

@@ -1,7 +1,8 @@
 //! Plugins together with their defaults: all that is needed to build a stage.
 
+use super::config::{FUNCTIONS, IDLE};
 use super::{Config, Origin, Registry, Setting, Settings, Stage};
-use crate::plugin::{Exporter, Importer, Instance, Kind, OptionSpec, Plugin, Transform};
+use crate::plugin::{Exporter, IdleLists, Importer, Instance, Kind, OptionSpec, Plugin, Transform};
 use crate::wording::unknown;
 use crate::{Error, Result};
 
@@ -35,7 +36,22 @@ impl Setup {
             let plugins = registry.named(name).map_err(|error| origin.mistake(error))?;
             check_settings(name, &plugins, settings)?;
         }
+        let options = registry.all().iter().flat_map(|plugin| plugin.options);
+        let shared = options.filter(|option| option.shared_with == Some(FUNCTIONS));
+        checked_table(FUNCTIONS, &Vec::from_iter(shared.copied()), &config.functions)?;
+        checked_table(IDLE, IdleLists::OPTIONS, &config.idle)?;
         Ok(Self { registry, config, default_exporter })
+    }
+
+    /// Those of plugins.toml, unless a pipeline has its own.
+    pub fn idle_lists(&self, own: &Settings) -> Result<IdleLists> {
+        let defaults = IdleLists::OPTIONS.iter();
+        let mut lists: toml::Table =
+            defaults.filter_map(|it| Some((it.name().into(), it.default_value()?))).collect();
+        for layer in [&self.config.idle, own] {
+            lists.extend(checked_table(IDLE, IdleLists::OPTIONS, layer)?);
+        }
+        lists.try_into().map_err(Error::usage)
     }
 
     builders! {
@@ -70,10 +86,12 @@ impl Setup {
         key: &str,
         settings: &'a Settings,
     ) -> Option<&'a Setting> {
-        let names = plugin.names().chain(plugin.defaults_of);
-        let defaults = names.filter_map(|name| self.config.defaults.get(name));
+        let shared_with = plugin.option(key).and_then(|option| option.shared_with);
+        let defaults =
+            plugin.names().chain(shared_with).filter_map(|it| self.config.defaults.get(it));
         std::iter::once(settings)
             .chain(defaults.map(|(_, settings)| settings))
+            .chain((shared_with == Some(FUNCTIONS)).then_some(&self.config.functions))
             .find_map(|layer| layer.get(key))
     }
 
@@ -110,6 +128,18 @@ fn missing(plugin: &Plugin, option: &OptionSpec) -> Error {
         String::new()
     };
     Error::usage(format!("needs the option `{}`{hint}", option.name()))
+}
+
+/// The values of a table that belongs to no plugin, each checked against the option of its name.
+fn checked_table(name: &str, options: &[OptionSpec], settings: &Settings) -> Result<toml::Table> {
+    let check = |(key, setting): (&String, &Setting)| {
+        let Some(option) = options.iter().find(|option| option.name() == key) else {
+            let cause = unknown("list", key, options.iter().map(OptionSpec::name));
+            return Err(setting.origin.mistake(format!("{name}: {cause}")));
+        };
+        Ok((key.clone(), setting.checked(name, option)?))
+    };
+    settings.iter().map(check).collect()
 }
 
 /// Checks that each setting is an option of one of `plugins`, and of the right type.

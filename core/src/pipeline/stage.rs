@@ -77,6 +77,8 @@ pub struct Pipeline {
     pub inputs: Vec<Stage>,
     pub transforms: Vec<Stage>,
     pub outputs: Vec<Stage>,
+    /// The lists that replace those of plugins.toml's `[idle]`.
+    pub idle: Settings,
     pub skipped: Skipped,
 }
 
@@ -134,6 +136,10 @@ impl Pipeline {
                     text.extend(value.map(|value| format!("{key} = {value}\n")));
                 }
             }
+        }
+        if !self.idle.is_empty() {
+            text += "\n[idle]\n";
+            text.extend(self.idle.iter().map(|(key, list)| format!("{key} = {}\n", list.value)));
         }
         text
     }

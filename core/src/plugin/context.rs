@@ -5,9 +5,11 @@ use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::IdleLists;
 use super::messages::{Messages, Summary};
 use crate::Result;
 use crate::input::Observer;
+use crate::model::{Caveat, CaveatKind, Profile};
 
 /// Collects what the stages of one run have to say.
 #[derive(Debug, Default)]
@@ -16,6 +18,9 @@ pub struct Context {
     notes: Messages,
     summary: Summary,
     tripped_gates: Vec<String>,
+    /// Those of the running stage, until they are given to its profile.
+    caveats: Vec<Caveat>,
+    pub(crate) idle_lists: Arc<IdleLists>,
     /// The file that messages are about.
     subject: Option<String>,
     /// The run's limit, which also holds for what an external command writes and for a download.
@@ -35,6 +40,32 @@ impl Context {
         self.warnings.add(message.to_string(), &self.subject);
     }
 
+    /// Warns of a limit of the profile that is being read or changed, and stores the warning with
+    /// it, so that every report shows it. The text must hold no path.
+    pub fn caveat(&mut self, kind: CaveatKind, text: impl Display) {
+        self.warn(&text);
+        self.add_caveat(kind, text);
+    }
+
+    /// The same without a warning, where one in other words is given, or the user need not act.
+    pub fn add_caveat(&mut self, kind: CaveatKind, text: impl Display) {
+        self.caveats.push(Caveat::new(kind, text.to_string()));
+    }
+
+    /// Hands the caveats so far to the profiles that they are about.
+    pub(crate) fn attach_caveats(&mut self, profiles: &mut [Profile]) {
+        /// A damaged file may give one for each of its threads.
+        const MOST_OF_A_KIND: usize = 3;
+        for caveat in self.caveats.drain(..) {
+            for known in profiles.iter_mut().map(|profile| &mut profile.meta.caveats) {
+                let alike = known.iter().filter(|other| other.kind == caveat.kind).count();
+                if alike < MOST_OF_A_KIND && !known.contains(&caveat) {
+                    known.push(caveat.clone());
+                }
+            }
+        }
+    }
+
     /// Reports something expected, such as what a format cannot hold. It is shown under `-v`.
     pub fn note(&mut self, message: impl Display) {
         self.notes.add(message.to_string(), &self.subject);
@@ -46,7 +77,6 @@ impl Context {
     }
 
     /// The same for a number of things, which is added up over all inputs.
-    #[doc(hidden)]
     pub fn tally(&mut self, verb: &'static str, number: usize, noun: &'static str) {
         self.summary.tally(verb, number, noun);
     }
@@ -77,42 +107,50 @@ impl Context {
         self.notes.lines()
     }
 
-    #[doc(hidden)]
+    /// The parts of the summary so far.
     pub fn summary(&self) -> Vec<String> {
         self.summary.parts()
     }
 
-    #[doc(hidden)]
+    /// Why gates have tripped so far.
     pub fn tripped_gates(&self) -> &[String] {
         &self.tripped_gates
     }
 
     /// Whether an output showed functions that are known only by their address in a library.
-    #[doc(hidden)]
     pub fn has_shown_addresses(&self) -> bool {
         self.has_shown_addresses
     }
 
     /// The file that is being written.
-    #[doc(hidden)]
     pub fn output_path(&self) -> Option<&Path> {
         self.output_path.as_deref()
     }
 
-    #[doc(hidden)]
+    /// The most that a file or a download may hold, uncompressed.
     pub fn max_input_bytes(&self) -> u64 {
         self.max_input_bytes.unwrap_or(u64::MAX)
     }
 
-    #[doc(hidden)]
+    /// Whom to tell of progress.
     pub fn observer(&self) -> &dyn Observer {
         self.observer.as_deref().unwrap_or(&())
+    }
+
+    /// The lists by which the runner tells idle samples.
+    pub fn idle_lists(&self) -> &IdleLists {
+        &self.idle_lists
     }
 
     /// An empty context for work on another thread.
     pub(crate) fn fork(&self) -> Self {
         let observer = AssertUnwindSafe(self.observer.clone());
-        Self { max_input_bytes: self.max_input_bytes, observer, ..Self::default() }
+        Self {
+            max_input_bytes: self.max_input_bytes,
+            observer,
+            idle_lists: self.idle_lists.clone(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn join(&mut self, forked: Self) {

@@ -4,13 +4,12 @@ use std::fmt::{self, Display};
 
 use serde::de::DeserializeOwned;
 
-use super::{Context, Exporter, Importer, OptionSpec, Part, Pattern, Probe, Transform};
+use super::{Context, Exporter, Feature, Importer, OptionSpec, Pattern, Probe, Transform};
 use crate::model::Profile;
 use crate::{Error, Result};
 
 /// Which stage of a pipeline a plugin is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[doc(hidden)]
 pub enum Kind {
     /// See [`Importer`].
     Importer,
@@ -48,15 +47,21 @@ impl From<bool> for Match {
     }
 }
 
-#[doc(hidden)]
-pub enum Instance {
+/// What a transform means for the decision on which samples are idle.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effect {
+    ResolvesNames,
+    ChangesStacks,
+    Other,
+}
+
+pub(crate) enum Instance {
     Importer(Box<dyn Importer>),
     Transform(Box<dyn Transform>),
     Exporter(Box<dyn Exporter>),
 }
 
-#[doc(hidden)]
-pub type Constructor = &'static (dyn Fn(toml::Table) -> Result<Instance> + Sync);
+pub(crate) type Constructor = &'static (dyn Fn(toml::Table) -> Result<Instance> + Sync);
 
 /// Describes a plugin; hand it to [`register!`](crate::register).
 ///
@@ -69,11 +74,11 @@ pub struct Plugin {
     pub(crate) summary: &'static str,
     pub(crate) aliases: &'static [&'static str],
     pub(crate) options: &'static [OptionSpec],
-    pub(crate) defaults_of: Option<&'static str>,
     pub(crate) endings: &'static [&'static str],
     pub(crate) companions: &'static [&'static str],
-    parts: Option<&'static [Part]>,
+    features: Option<&'static [Feature]>,
     is_report: bool,
+    pub(crate) effect: Effect,
     sniff: fn(&Probe) -> Match,
     /// What an external importer has in place of a sniffer.
     pub(crate) signature: Option<&'static Pattern>,
@@ -85,8 +90,7 @@ pub struct Plugin {
 inventory::collect!(Plugin);
 
 impl Plugin {
-    #[doc(hidden)]
-    pub const fn new(
+    pub(crate) const fn new(
         kind: Kind,
         name: &'static str,
         summary: &'static str,
@@ -98,11 +102,11 @@ impl Plugin {
             summary,
             aliases: &[],
             options: &[],
-            defaults_of: None,
             endings: &[],
             companions: &[],
-            parts: None,
+            features: None,
             is_report: false,
+            effect: Effect::Other,
             sniff: |_| Match::No,
             signature: None,
             is_plain_text: false,
@@ -142,26 +146,22 @@ impl Plugin {
 
     /// For an importer, the endings that its files usually have. They never choose the importer,
     /// but they tell a profile's name from other words.
-    #[doc(hidden)]
     pub const fn with_endings(self, endings: &'static [&'static str]) -> Self {
         Self { endings, ..self }
     }
 
     /// The endings of the files that it reads beside a profile, and that are none themselves.
-    #[doc(hidden)]
     pub const fn with_companions(self, companions: &'static [&'static str]) -> Self {
         Self { companions, ..self }
     }
 
     /// Says what it reads or writes beyond stacks and one weight. The note on what an output
     /// loses, the manual's tables and the tests of every format follow from this.
-    #[doc(hidden)]
-    pub const fn holding(self, parts: &'static [Part]) -> Self {
-        Self { parts: Some(parts), ..self }
+    pub const fn with_features(self, features: &'static [Feature]) -> Self {
+        Self { features: Some(features), ..self }
     }
 
     /// Says that an exporter writes findings for people, and not every stack.
-    #[doc(hidden)]
     pub const fn report(self) -> Self {
         Self { is_report: true, ..self.plain_text() }
     }
@@ -171,11 +171,16 @@ impl Plugin {
         Self { options, ..self }
     }
 
-    /// Lets its options fall back on what plugins.toml sets for another plugin. An importer's also
-    /// fall back on that plugin's stage in the pipeline.
-    #[doc(hidden)]
-    pub const fn with_defaults_of(self, plugin: &'static str) -> Self {
-        Self { defaults_of: Some(plugin), ..self }
+    /// Says that a transform only finds or improves the names of functions, as a demangler does.
+    /// Nothing is concluded from names until a row of such stages has ended.
+    pub const fn resolves_names(self) -> Self {
+        Self { effect: Effect::ResolvesNames, ..self }
+    }
+
+    /// Says that a transform hides or renames frames, or joins threads. A sample that was busy
+    /// then stays busy, even if it now ends in a blocking call.
+    pub const fn changes_stacks(self) -> Self {
+        Self { effect: Effect::ChangesStacks, ..self }
     }
 
     /// Gives it further names.
@@ -194,63 +199,59 @@ impl Plugin {
     }
 
     /// Which stage it is.
-    #[doc(hidden)]
     pub fn kind(&self) -> Kind {
         self.kind
     }
 
     /// Its name.
-    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         self.name
     }
 
     /// What it does, in one line.
-    #[doc(hidden)]
     pub fn summary(&self) -> &'static str {
         self.summary
     }
 
     /// Its further names.
-    #[doc(hidden)]
     pub fn aliases(&self) -> &'static [&'static str] {
         self.aliases
     }
 
     /// Its options.
-    #[doc(hidden)]
     pub fn options(&self) -> &'static [OptionSpec] {
         self.options
     }
 
     /// What its format holds, if it says.
-    #[doc(hidden)]
-    pub fn parts(&self) -> Option<&'static [Part]> {
-        self.parts
+    pub fn features(&self) -> Option<&'static [Feature]> {
+        self.features
     }
 
-    #[doc(hidden)]
+    /// Whether it writes findings for people.
     pub fn is_report(&self) -> bool {
         self.is_report
     }
 
     /// Names, in one note, those parts of the profiles that an exporter has no place for.
     pub(crate) fn note_losses(&self, profiles: &[Profile], cx: &mut Context) {
-        let Some(held) = self.parts else { return };
-        let is_lost = |part: &Part| !held.contains(part) && profiles.iter().any(|p| part.is_in(p));
-        let lost: Vec<&str> = Part::CONTEXT.into_iter().filter(is_lost).map(Part::name).collect();
+        let Some(held) = self.features else { return };
+        let is_lost = |feature: &Feature| {
+            !held.contains(feature) && profiles.iter().any(|p| feature.is_in(p))
+        };
+        let lost: Vec<&str> =
+            Feature::CONTEXT.into_iter().filter(is_lost).map(Feature::name).collect();
         if !lost.is_empty() {
             cx.note(format!("{} cannot hold this profile's {}", self.name, lost.join(", ")));
         }
     }
 
     /// The endings of its files. An exporter is chosen by them.
-    #[doc(hidden)]
     pub fn endings(&self) -> &'static [&'static str] {
         self.endings
     }
 
-    #[doc(hidden)]
+    /// How sure an importer is that an input has its format.
     pub fn sniff(&self, probe: &Probe) -> Match {
         match self.signature {
             Some(signature) => signature.is_match(probe.text()).into(),
@@ -274,53 +275,3 @@ fn configured<T: DeserializeOwned>(options: toml::Table) -> Result<Box<T>> {
         cause
     })
 }
-
-/// A format that is recognised only in order to say that it is not read. Register it likewise.
-#[doc(hidden)]
-pub struct UnreadFormat {
-    /// Completes "this is ...".
-    pub name: &'static str,
-    /// The workaround, if there is one.
-    pub advice: Option<&'static str>,
-    pub sniff: fn(&Probe) -> bool,
-}
-
-inventory::collect!(UnreadFormat);
-
-impl UnreadFormat {
-    /// Of several that fit, the same one whatever the order of linking.
-    pub(crate) fn of(probe: &Probe) -> Option<&'static Self> {
-        let fitting = inventory::iter::<Self>.into_iter().filter(|format| (format.sniff)(probe));
-        fitting.min_by_key(|format| format.name)
-    }
-
-    pub(crate) fn refusal(&self) -> Error {
-        let advice = self.advice.map(|advice| format!("; {advice}")).unwrap_or_default();
-        Error::new(format!("this is {}, which profpipe does not read{advice}", self.name))
-    }
-}
-
-/// The endings of profiles that are not read, which still tell a file's name from other words.
-/// Register them likewise.
-#[doc(hidden)]
-pub struct UnreadEndings(pub &'static [&'static str]);
-
-inventory::collect!(UnreadEndings);
-
-/// An unread format that comes as a folder. Register it likewise.
-#[doc(hidden)]
-pub struct UnreadFolder {
-    pub format: UnreadFormat,
-    pub sniff: fn(&std::path::Path) -> bool,
-}
-
-inventory::collect!(UnreadFolder);
-
-/// A folder that is one recording, which is read through its main file. Register it likewise.
-#[doc(hidden)]
-pub struct RecordingFolder {
-    pub main_file: &'static str,
-    pub sniff: fn(&Probe) -> Match,
-}
-
-inventory::collect!(RecordingFolder);

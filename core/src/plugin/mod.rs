@@ -1,29 +1,31 @@
-//! What a plugin is made of: one of three traits, and a [`Plugin`] that describes it.
+//! What a plugin is made of: one of three traits, its options, and a [`Plugin`] that describes it.
 
 mod context;
+mod declare_options;
 mod descriptor;
+mod features;
+mod format_rules;
 mod messages;
 mod options;
-mod parts;
 mod traits;
+mod wildcards;
 
 pub use context::Context;
-#[doc(hidden)]
-pub use descriptor::{
-    Constructor, Instance, RecordingFolder, UnreadEndings, UnreadFolder, UnreadFormat,
-};
+pub use declare_options::OptionValue;
+pub(crate) use descriptor::{Effect, Instance};
 pub use descriptor::{Kind, Match, Plugin};
+pub use features::Feature;
+pub use format_rules::{FormatRules, NewIds, format_rules};
 pub use options::{OptionSpec, OptionType, Pattern};
-#[doc(hidden)]
-pub use parts::Part;
-pub use traits::{Exporter, Importer, Takes, Transform};
+pub use traits::{Exporter, Importer, ProfileCount, Transform};
+pub use wildcards::{IdleLists, Wildcards};
 
-#[doc(hidden)]
 pub use crate::input::files::{is_file, is_folder};
 pub use crate::input::side_files::{open_side_file, read_side_file};
-pub use crate::input::{Input, Lines, Probe};
-#[doc(hidden)]
-pub use crate::input::{SeekableInput, too_large};
+pub use crate::input::{
+    Input, Lines, Observer, Probe, RecordingFolder, SeekableInput, UnreadEndings, UnreadFolder,
+    UnreadFormat, too_large,
+};
 
 /// Makes a [`Plugin`] known to every program that links the crate in which this stands.
 #[macro_export]

@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::{Deserialize, Deserializer};
 use toml::Value;
 
+use super::OptionValue;
 use crate::wording::unknown;
 
 /// What an option holds. It decides how a value on the command line is read.
@@ -30,7 +31,6 @@ pub enum OptionType {
     /// Several values; a single one counts as a list of one.
     List(&'static OptionType),
     /// A function's name, or a regular expression. Any text may be a name.
-    #[doc(hidden)]
     NamePattern,
 }
 
@@ -115,17 +115,47 @@ pub struct OptionSpec {
     default: Option<&'static str>,
     is_main: bool,
     is_required: bool,
+    pub(crate) shared_with: Option<&'static str>,
 }
 
 impl OptionSpec {
     /// An option that may be left out, and is then absent for the plugin.
     pub const fn new(name: &'static str, value_type: OptionType, doc: &'static str) -> Self {
-        Self { name, value_type, doc, default: None, is_main: false, is_required: false }
+        Self {
+            name,
+            value_type,
+            doc,
+            default: None,
+            is_main: false,
+            is_required: false,
+            shared_with: None,
+        }
+    }
+
+    /// The option for a field of this type, as [`options!`](crate::options) declares it.
+    pub const fn of<T: OptionValue>(name: &'static str, doc: &'static str) -> Self {
+        Self { is_required: !T::IS_OPTIONAL, ..Self::new(name, T::TYPE, doc) }
+    }
+
+    /// Several lists of options as one. `N` is their number.
+    pub const fn join<const N: usize>(mut lists: &[&[Self]]) -> [Self; N] {
+        let (mut all, mut filled) = ([Self::new("", OptionType::Text, ""); N], 0);
+        while let [list, rest @ ..] = lists {
+            all.split_at_mut(filled).1.split_at_mut(list.len()).0.copy_from_slice(list);
+            (filled, lists) = (filled + list.len(), rest);
+        }
+        all
+    }
+
+    /// Lets it fall back on the option of its name in plugins.toml's `[functions]`, or on that of
+    /// another plugin. An importer's also falls back on that plugin's stage in the pipeline.
+    pub const fn shared_with(self, table: &'static str) -> Self {
+        Self { shared_with: Some(table), ..self }
     }
 
     /// Gives it a default, written as on the command line: `true`, `plain`, `["a", "b"]`.
     pub const fn with_default(self, default: &'static str) -> Self {
-        Self { default: Some(default), ..self }
+        Self { default: Some(default), is_required: false, ..self }
     }
 
     /// Makes it the option that `-t NAME=VALUE` sets.
@@ -139,31 +169,26 @@ impl OptionSpec {
     }
 
     /// Its name.
-    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         self.name
     }
 
     /// What it holds.
-    #[doc(hidden)]
     pub fn value_type(&self) -> OptionType {
         self.value_type
     }
 
     /// What it does.
-    #[doc(hidden)]
     pub fn doc(&self) -> &'static str {
         self.doc
     }
 
     /// Whether `-t NAME=VALUE` sets it.
-    #[doc(hidden)]
     pub fn is_main(&self) -> bool {
         self.is_main
     }
 
     /// Whether it must be given.
-    #[doc(hidden)]
     pub fn is_required(&self) -> bool {
         self.is_required
     }
@@ -197,7 +222,7 @@ impl Pattern {
         self.0.as_str()
     }
 
-    #[doc(hidden)]
+    /// The compiled expression.
     pub fn regex(&self) -> &Regex {
         &self.0
     }

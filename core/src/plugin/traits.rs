@@ -20,8 +20,9 @@ pub trait Transform {
     /// Changes all profiles of a run; unless overridden, each in turn.
     fn apply_all(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
         for profile in &mut profiles {
-            let path = profile.meta.path.as_ref().map(|path| path.display().to_string());
+            let path = profile.meta.provenance.path().map(|path| path.display().to_string());
             cx.about(path, |cx| self.apply(profile, cx))?;
+            cx.attach_caveats(std::slice::from_mut(profile));
         }
         Ok(profiles)
     }
@@ -33,7 +34,6 @@ pub trait Transform {
     }
 
     /// The readable form of one symbol, if this transform is a demangler that knows it.
-    #[doc(hidden)]
     fn demangle_name(&self, _symbol: &str) -> Option<String> {
         None
     }
@@ -42,7 +42,7 @@ pub trait Transform {
 /// How many profiles an exporter writes to one output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Takes {
+pub enum ProfileCount {
     /// Exactly one.
     One,
     /// Exactly two, to compare them.
@@ -50,15 +50,14 @@ pub enum Takes {
     /// Any number, each in turn.
     Each,
     /// Two, or else any number of which each is on a [`Side`](crate::model::Side).
-    #[doc(hidden)]
     TwoSides,
 }
 
 /// Writes one format or report.
 pub trait Exporter {
     /// How many profiles [`Exporter::export`] is given.
-    fn takes(&self) -> Takes {
-        Takes::One
+    fn profile_count(&self) -> ProfileCount {
+        ProfileCount::One
     }
 
     /// Writes the profiles. `out` is buffered, and compressed where that was asked for.

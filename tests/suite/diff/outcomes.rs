@@ -77,7 +77,7 @@ fn a_failed_run_is_never_a_fast_one() {
     sandbox.run(&["convert", "base", "crash.json", "-t", "sum", "-o", "sum.json"]).ok();
     sandbox.run(&["convert", "crash.json", "-t", "time-range=..0.1s", "-o", "cut.json"]).ok();
     for new in ["crash.json", "sum.json", "cut.json"] {
-        let cause = format!("the command of {new} failed");
+        let cause = format!("the command of {new} (new) failed");
         for gate in ["--fail-slower=5", "--fail-above=5"] {
             sandbox.run(&["diff", "base", new, gate]).fails(1, &[&cause]);
         }

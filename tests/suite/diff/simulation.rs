@@ -42,9 +42,9 @@ fn run(random: &mut fastrand::Rng, shares: &[f64], waiting_ms: f64, side: Side) 
         builder.sample(thread, stack, None, count);
     }
     let mut profile = builder.finish();
-    profile.threads[thread].samples.weights[0].kind.quantity = Quantity::CpuTime;
+    profile.threads[thread].tables[0].weights[0].kind.quantity = Quantity::CpuTime;
     profile.meta.outcome.elapsed_ms = Some(work_ms * shares.iter().sum::<f64>() + waiting_ms);
-    profile.meta.side = Some(side);
+    profile.meta.provenance.side = Some(side);
     profile
 }
 
@@ -59,12 +59,7 @@ fn compare(
     let mut pipeline =
         Pipeline { outputs: vec![Stage::new(Some("diff"), None)], ..Pipeline::default() };
     // No name here is in the list of boilerplate but one, and it is long.
-    for (key, value) in [
-        ("fail_slower", limit),
-        ("style", "json"),
-        ("boilerplate", "main"),
-        ("kernel_entries", "[]"),
-    ] {
+    for (key, value) in [("fail_slower", limit), ("style", "json"), ("boilerplate", "main")] {
         setup.set(&mut pipeline, "diff", key, value, &Origin::default()).unwrap();
     }
     let diff = setup

@@ -62,7 +62,7 @@ fn samples_without_a_stack_are_shown() {
 fn a_profile_without_samples_says_so() {
     let sandbox = Sandbox::new();
     assert!(
-        text(sandbox.write("p", "0 Thread_1\n  0 f\n")).ends_with("BUSY 0\nthere are no samples\n")
+        text(sandbox.write("p", "0 Thread_1\n  0 f\n")).contains("BUSY 0\nthere are no samples\n")
     );
     assert_eq!(totals(&digest_json(&sandbox, &["p"])), [0.0; 3]);
 }

@@ -23,8 +23,8 @@ fn merged_threads_are_judged_as_in_their_own_inputs() {
         sandbox.run(&["convert", output, "plain", "-o", "again.json"]).ok();
         assert_eq!(idle(&sandbox, "again.json"), 18, "{output}");
     }
-    let joined = sandbox.run(&["convert", "m.json", "-t", "merge-threads=all"]);
-    joined.ok().says(&["sampled on the CPU alone"]);
+    sandbox.run(&["convert", "m.json", "-t", "merge-threads=all", "-o", "joined.json"]).ok();
+    assert_eq!(idle(&sandbox, "joined.json"), 2);
 }
 
 #[test]

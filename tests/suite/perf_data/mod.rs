@@ -151,9 +151,9 @@ fn jitdump() -> Vec<u8> {
     let words = |words: &[u64]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
     let mut dump = [&b"DTiJ\x01\0\0\0"[..], &words(&[40, 0, 0, 0])].concat();
     for (time, start, name) in [(5, 0, "main\0"), (10, 0x100, "early\0"), (30, 0x100, "late\0")] {
-        let size = 56 + name.len() as u64;
+        let size = 56 + name.len() as u64 + 0x80;
         dump.extend(words(&[size << 32, time, 0, 0, COMPILED + start, 0x80, time]));
-        dump.extend(name.bytes());
+        dump.extend(name.bytes().chain([0x90; 0x80]));
     }
     dump
 }

@@ -97,7 +97,7 @@ impl Description<'_> {
                 self.rows(table, |this, row| {
                     format!(
                         "{}: {}",
-                        cells(table, row, &["stack"]),
+                        cells(table, row, &["stack", "profpipeIdle"]),
                         this.stack(&table["stack"][row])
                     )
                 });

@@ -8,6 +8,7 @@ pub mod serving;
 pub mod stacks;
 pub mod timeline;
 pub mod tools;
+pub mod top;
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};

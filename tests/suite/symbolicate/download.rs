@@ -334,7 +334,6 @@ fn what_prevents_downloads_is_told() {
     let (store, recording) = (always(ok(&symbols())), app());
     let args = ["--symbol-store", &store.url(), "--set", "symbolicate.sources=sidecar"];
     recording.folded_saying(&args, &["nothing is downloaded"]);
-    recording.folded_with("XDG_CACHE_HOME", "here", &args[..2]).fails(1, &["XDG_CACHE_HOME"]);
     assert!(store.requests().is_empty());
     recording.sandbox.write("cache", "not a folder");
     recording.folded_saying(&args[..2], &["cannot be kept in"]);

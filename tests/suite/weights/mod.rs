@@ -49,8 +49,10 @@ fn samples_weigh_their_period_where_that_varies() {
         hotspots(&sandbox, &["periods.perf", "--weight", "samples"]),
         "samples: heavy 1, light 1"
     );
-    let viewed =
-        sandbox.run(&["convert", "periods.perf"]).ok().says(&["weight cycles (left out: samples)"]);
+    let viewed = sandbox
+        .run(&["convert", "periods.perf"])
+        .ok()
+        .says(&["the viewer shows the weight cycles (also kept: samples)"]);
     assert_eq!(viewed.json()["threads"][0]["samples"]["weight"], json!([1, 999]));
 
     sandbox.write("constant", perf_text("cycles:u", &[(5, "f"), (5, "f")]));
@@ -62,11 +64,10 @@ fn samples_weigh_their_period_where_that_varies() {
 fn one_event_is_shown_at_a_time() {
     let sandbox = with_inputs();
     assert_eq!(hotspots(&sandbox, &["two-events.perf"]), "cycles: knead 100");
-    let ran = sandbox.run(&["digest", "two-events.perf"]).ok().says(&[
-        "warning",
-        "3 samples",
-        "cache-misses",
-    ]);
+    let ran = sandbox
+        .run(&["digest", "two-events.perf", "--strict"])
+        .ok()
+        .says(&["left out: samples, cache-misses"]);
     assert!(
         ran.stdout.contains("weight cycles   others: samples, cache-misses\n"),
         "{}",
@@ -126,9 +127,9 @@ fn a_diff_of_unlike_weights_compares_only_shares_and_warns() {
     sandbox
         .write("faults", perf_text("faults", &[(1, "f"); 2]))
         .write("clock", perf_text("cpu-clock", &[(1, "f"); 4]));
-    sandbox.run(&["convert", "allocs.pb", "-o", "allocs.json"]).ok();
-    sandbox.run(&["convert", "heap.pb", "-o", "heap.json"]).ok();
-    for [a, b] in [["cpu.pb", "mutex.pb"], ["allocs.json", "heap.json"], ["faults", "clock"]] {
+    sandbox.run(&["convert", "allocs.pb", "-o", "allocs.sym"]).ok();
+    sandbox.run(&["convert", "heap.pb", "-o", "heap.sym"]).ok();
+    for [a, b] in [["cpu.pb", "mutex.pb"], ["allocs.sym", "heap.sym"], ["faults", "clock"]] {
         let diff = sandbox
             .run(&["digest", "--diff", "--json", a, b])
             .ok()
@@ -160,7 +161,7 @@ fn unlike_weights_stay_apart_in_a_merge_and_a_sum() {
         .run(&["convert", "cpu.pb", "mutex.pb", "-o", "m.json"])
         .ok()
         .says(&["keep their own (delay)"]);
-    assert_eq!(hotspots(&sandbox, &["m.json", "--weight=delay"]), "delay: lock 9000");
+    assert_eq!(hotspots(&sandbox, &["m.json", "--weight=delay"]), "delay: lock 9000000000");
 
     // Both are called `samples`.
     sandbox

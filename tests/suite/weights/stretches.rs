@@ -13,7 +13,7 @@ fn a_range_keeps_the_part_of_a_call_that_lies_within() {
     assert_eq!(within(input, "0s..1s"), "a 1\n");
     assert_eq!(within(input, "50s..101s"), "a 50\nb 1\n");
     assert_eq!(within(input, "100s.."), "b 1\n");
-    assert_eq!(within(input, "99.5s..100.25s"), "a 0.5\nb 0.25\n");
+    assert_eq!(within(input, "99.5s..100.25s"), "a 500\nb 250\n");
 
     // Joined, the two threads' calls overlap, so that only our own column tells how long they last.
     sandbox.run(&["convert", input, "-o", "alone.json"]).ok();
@@ -30,8 +30,8 @@ fn a_range_keeps_the_part_of_a_call_that_lies_within() {
             "twice.json",
         ])
         .ok();
-    assert_eq!(within("alone.json", "50s..101s"), "a 50000\nb 1000\n");
-    assert_eq!(within("twice.json", "50s..101s"), "a 100000\nb 2000\n");
+    assert_eq!(within("alone.json", "50s..101s"), "a 50\nb 1\n");
+    assert_eq!(within("twice.json", "50s..101s"), "a 100\nb 2\n");
     let twice_cut = [input, "-t", "time-range=50s..101s", "-t", "time-range=10s..20s"];
     assert_eq!(hotspots(&sandbox, &twice_cut), "time: a 10");
 }
@@ -41,10 +41,10 @@ fn the_recorded_duration_outlasts_filters_and_made_up_times() {
     let sandbox = with_inputs();
     let duration = |args: &[&str]| {
         sandbox.run(&[&["convert", "-o", "o.pb.gz"], args].concat()).ok();
-        let meta = &sandbox.run(&["convert", "o.pb.gz"]).ok().json()["meta"];
+        sandbox.run(&["convert", "o.pb.gz", "-o", "o.json"]).ok();
         // The viewer would hide what lies beyond it.
-        assert!(meta["profilingEndTime"].is_null());
-        meta["profpipe"]["duration"].as_f64().unwrap()
+        assert!(read_json(sandbox.path("o.json"))["meta"]["profilingEndTime"].is_null());
+        sandbox.run(&["info", "o.json", "--json"]).ok().json()["duration_ms"].as_f64().unwrap()
     };
     let (calls, austin) = ("long-call.speedscope.json", fixture("austin/wall.txt"));
     assert_eq!(duration(&[calls, "-t", "focus=b"]), 101e3);

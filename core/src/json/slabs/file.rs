@@ -7,7 +7,7 @@ use json_slabs::{
 };
 
 use super::numbers::Numbers;
-use crate::input::Repairs;
+use crate::text::Repairs;
 use crate::{Error, Result};
 
 pub(super) enum Slab {

@@ -6,10 +6,10 @@ use memchr::{memchr, memchr_iter};
 
 use super::file::{self, Slab};
 use super::numbers::Numbers;
-use crate::input::{Repairs, Text};
 use crate::json::columns::no_index;
 use crate::json::reader::{check_length, is_in_word};
 use crate::json::{JsonReader, Number};
+use crate::text::{Repairs, Text};
 use crate::wording::excerpt;
 use crate::{Error, Result};
 

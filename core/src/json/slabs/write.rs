@@ -16,8 +16,11 @@ const OVERHEAD: usize = SLAB_TABLE_ENTRY_SIZE + 7;
 /// The type that a column has in a slab.
 #[derive(Clone, Copy)]
 pub enum Element {
+    /// Bytes.
     U8,
+    /// Signed integers of 32 bits.
     I32,
+    /// Floating-point numbers of 64 bits.
     F64,
 }
 

@@ -11,7 +11,8 @@ use crate::model::Profile;
 use crate::output::write_through;
 use crate::pipeline::import::import_checked;
 use crate::plugin::{
-    Context, Exporter, Importer, Input, Instance, OptionSpec, OptionType, Plugin, Takes, Transform,
+    Context, Exporter, Importer, Input, Instance, OptionSpec, OptionType, Plugin, ProfileCount,
+    Transform,
 };
 use crate::{Error, Result};
 
@@ -138,17 +139,18 @@ impl Transform for (External, Reader, Writer) {
         }
         let before = std::mem::take(profile).meta;
         *profile = external.run(file, cx, |output, cx| reader.read(output, cx))?;
-        let meta = &mut profile.meta;
-        (meta.path, meta.format, meta.side) = (before.path, before.format, before.side);
-        meta.input_title = before.input_title;
-        meta.outcome = before.outcome;
+        (profile.meta.provenance, profile.meta.outcome) = (before.provenance, before.outcome);
+        // The format that it speaks may have no place for them.
+        let mut lost = before.caveats;
+        lost.retain(|caveat| !profile.meta.caveats.contains(caveat));
+        profile.meta.caveats.extend(lost);
         Ok(())
     }
 }
 
 impl Exporter for (External, Writer) {
-    fn takes(&self) -> Takes {
-        self.1.exporter.takes()
+    fn profile_count(&self) -> ProfileCount {
+        self.1.exporter.profile_count()
     }
 
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {

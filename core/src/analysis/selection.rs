@@ -1,0 +1,125 @@
+//! The samples that a report is about: of which threads, by which weight, and whether idle ones too.
+
+use std::cell::OnceCell;
+
+use super::functions::Functions;
+use super::pattern::{Arguments, Matches, NamePattern};
+use super::thread_choice::ThreadChoice;
+use super::tree::CallTree;
+use super::weighted::{Sample, Totals, WeightedProfile};
+use super::{WeightOption, round_sum};
+use crate::Result;
+use crate::model::ThreadId;
+
+crate::options! {
+    /// The options that say which samples a report is about.
+    pub struct Criteria {
+        /// Part of a thread's name, id or first functions, or `all`; by default a macOS sample's main thread, else all
+        pub thread: Option<String>,
+        /// How many of a thread's first functions `thread` is looked for in
+        pub thread_frames: usize = "25",
+        /// Keep overloads and template instances apart
+        pub full_names: bool = "false",
+        ..pub weight: WeightOption,
+    }
+}
+
+/// The samples that a report is about.
+pub struct Selection<'a> {
+    /// The profile, in the chosen weight.
+    pub weighted: WeightedProfile<'a>,
+    /// The chosen threads.
+    pub choice: ThreadChoice,
+    /// Their weights, summed.
+    pub totals: Totals,
+    /// Whether their idle samples count too.
+    pub counts_idle: bool,
+    /// Of the samples that count, and of the others.
+    trees: [OnceCell<CallTree<'a>>; 2],
+}
+
+impl<'a> Selection<'a> {
+    /// It is an error if no thread fits the criteria.
+    pub fn new(
+        weighted: WeightedProfile<'a>,
+        criteria: &Criteria,
+        counts_idle: bool,
+    ) -> Result<Self> {
+        let choice = ThreadChoice::new(&weighted, criteria)
+            .map_err(|error| error.at(weighted.profile.input_name()))?;
+        let (totals, trees) = Default::default();
+        let mut selection = Self { weighted, choice, totals, counts_idle, trees };
+        selection.totals = Totals::of(selection.samples(), counts_idle);
+        Ok(selection)
+    }
+
+    /// Those of the profile.
+    pub fn functions(&self) -> &Functions<'a> {
+        &self.weighted.functions
+    }
+
+    /// The chosen ones.
+    pub fn threads(&self) -> impl Iterator<Item = ThreadId> {
+        let all = self.weighted.profile.threads.ids();
+        all.filter(|&id| self.choice.thread.is_none_or(|chosen| chosen == id))
+    }
+
+    fn samples(&self) -> impl Iterator<Item = Sample> {
+        self.threads().flat_map(|id| self.weighted.samples(id))
+    }
+
+    /// Whether a sample of those threads counts.
+    pub fn counts(&self, sample: &Sample) -> bool {
+        self.counts_idle || !sample.is_idle
+    }
+
+    /// The samples that count, each with its thread and its row in that thread's table.
+    pub fn rows(&self) -> impl Iterator<Item = (ThreadId, usize, Sample)> {
+        let of_thread =
+            |id| self.weighted.samples(id).enumerate().map(move |(row, sample)| (id, row, sample));
+        self.threads().flat_map(of_thread).filter(|(_, _, sample)| self.counts(sample))
+    }
+
+    /// Of the samples that count.
+    pub fn tree(&self) -> &CallTree<'a> {
+        self.tree_of(true)
+    }
+
+    /// Of the idle samples that do not.
+    pub fn idle_tree(&self) -> &CallTree<'a> {
+        self.tree_of(false)
+    }
+
+    fn tree_of(&self, counted: bool) -> &CallTree<'a> {
+        self.trees[usize::from(counted)].get_or_init(|| {
+            let samples = self.samples().filter(|sample| self.counts(sample) == counted);
+            CallTree::new(&self.weighted.profile.stacks, samples.map(|it| (it.stack, it.weight)))
+        })
+    }
+
+    /// By function.
+    pub fn self_weights(&self) -> Vec<f64> {
+        let functions = self.functions();
+        self.tree().self_weights(functions.len(), |stack| functions.of_leaf(stack))
+    }
+
+    /// By function.
+    pub fn total_weights(&self, tree: &CallTree) -> Vec<f64> {
+        let functions = self.functions();
+        tree.total_weights(functions.len(), |frame| Some(functions.of(frame)))
+    }
+
+    /// The frames that a pattern of the user's means.
+    pub fn matches(&self, pattern: &NamePattern) -> Matches {
+        pattern.matches(self.weighted.profile, self.functions(), Arguments::IfSpelledOut)
+    }
+
+    /// The weight of the samples with a matching frame: of those that count, and of the others.
+    pub fn weight_under(&self, matches: &Matches) -> [f64; 2] {
+        [self.tree(), self.idle_tree()].map(|tree| {
+            let calls = tree.outermost(&matches.by_frame, &self.functions().by_frame);
+            let stackless = if matches.no_stack { tree.self_weight(&tree.root()) } else { 0.0 };
+            round_sum(calls.iter().fold(stackless, |sum, node| sum + node.total))
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! What importers have in common, and what the runner does to every profile that one returns.
+
+mod enter_leave;
+mod event_tables;
+mod finish;
+mod frames;
+mod malformed;
+mod perf_event;
+pub mod protobuf;
+pub mod recorded;
+mod thread_frames;
+
+pub use enter_leave::Calls;
+pub use event_tables::{EventTables, Row};
+pub(crate) use finish::note_new_names;
+pub use finish::{finish, program_of};
+pub use frames::{KnownFrames, RecentStacks, as_caller, as_idle};
+pub use malformed::{MalformedLines, refuse_carriage_returns, warn_of_replaced_text};
+pub use perf_event::PerfEvent;
+
+use crate::model::CaveatKind;
+use crate::plugin::Context;
+use crate::wording::percent;
+
+/// Nearly every recording has a few stacks that end early, or addresses without a name. Below this
+/// share, the user need not act.
+pub const HARMLESS_SHARE: f64 = 0.01;
+
+/// Tells that this share of the stacks lack their outer callers. `details` may say why, or what to do.
+pub fn tell_of_cut_stacks(share: f64, details: &str, cx: &mut Context) {
+    let headline = format!("{} of the stacks are cut short", percent(share));
+    let caveat = format!("{headline}, so their outer callers' totals are too low");
+    if share < HARMLESS_SHARE {
+        cx.summarize(format!("{headline} (-v says why)"));
+        cx.note(format!("{caveat}: {details}"));
+    } else {
+        cx.warn(format!("{caveat}: {details}"));
+    }
+    cx.add_caveat(CaveatKind::CutStacks, caveat);
+}
+
+/// Whether a text is hexadecimal digits, without a prefix.
+pub fn is_hex(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The warning for an input that is valid, but empty.
+pub const NO_SAMPLES: &str = "the file holds no samples";

@@ -1,0 +1,81 @@
+//! Where a profile came from.
+
+use std::path::{Path, PathBuf};
+
+/// Which build a profile is a run of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The build before the change.
+    Base,
+    /// The build after it.
+    New,
+}
+
+impl Side {
+    /// The base, and then the new side.
+    pub const BOTH: [Self; 2] = [Self::Base, Self::New];
+
+    /// As a pipeline file spells it.
+    pub fn name(self) -> &'static str {
+        ["base", "new"][self as usize]
+    }
+
+    /// The side of each of several profiles, given those that they name. Two that name none are
+    /// the base and the new one. None unless each has a side, and each side has one.
+    pub fn assign(named: &[Option<Self>]) -> Option<Vec<Self>> {
+        if named == [None, None] {
+            return Some(Self::BOTH.into());
+        }
+        let sides: Vec<Self> = named.iter().copied().collect::<Option<_>>()?;
+        Self::BOTH.iter().all(|side| sides.contains(side)).then_some(sides)
+    }
+}
+
+/// Where a profile came from. The runner fills it in, and no format stores it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The files that it was read from; none for standard input.
+    pub files: Vec<PathBuf>,
+    /// Whether it was made of several inputs.
+    pub is_joined: bool,
+    /// What to call it where its file is a temporary one.
+    pub title: Option<String>,
+    /// The importer that read it.
+    pub format: Option<&'static str>,
+    /// Its side in a comparison.
+    pub side: Option<Side>,
+}
+
+impl Provenance {
+    /// The one file that it was read from.
+    pub fn path(&self) -> Option<&Path> {
+        self.files.first().filter(|_| !self.is_joined).map(PathBuf::as_path)
+    }
+
+    /// Makes it that of a profile which has taken in another.
+    pub fn join(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.is_joined = true;
+        self.format.take_if(|format| other.format != Some(*format));
+    }
+
+    /// How a message or a report names it.
+    pub fn name(&self) -> String {
+        self.name_by(|path| path)
+    }
+
+    /// The same without its folders, for what is made to be passed on.
+    pub fn short_name(&self) -> String {
+        self.name_by(|path| path.file_name().map_or(path, Path::new))
+    }
+
+    fn name_by(&self, shown: fn(&Path) -> &Path) -> String {
+        match (&self.title, self.files.first().map(|path| shown(path).display())) {
+            (Some(title), _) => title.clone(),
+            (None, None) => "-".into(),
+            (None, Some(first)) if self.is_joined => format!("{first} (merged with others)"),
+            (None, Some(only)) => only.to_string(),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The options that reports have in common.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::Result;
+use crate::analysis::{Criteria, Function, Selection, WeightedProfile};
+use crate::model::Profile;
+use crate::plugin::{Context, OptionType, OptionValue, Wildcards};
+
+/// How a report is written.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Style {
+    /// For a terminal.
+    Text,
+    /// For a comment on a change.
+    Markdown,
+    /// One object on one line.
+    Json,
+    /// A page without a script.
+    Html,
+}
+
+impl OptionValue for Style {
+    const TYPE: OptionType = OptionType::Choice(&["text", "markdown", "json", "html"]);
+}
+
+/// A number from 0 to 100.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Percent(pub f64);
+
+impl OptionValue for Percent {
+    const TYPE: OptionType = OptionType::Number;
+}
+
+impl TryFrom<f64> for Percent {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Self, String> {
+        let percent = (0.0..=100.0).contains(&number).then_some(Self(number));
+        percent.ok_or_else(|| format!("expected a percentage from 0 to 100, found {number}"))
+    }
+}
+
+impl Percent {
+    /// Whether `part` is not nothing, and at least this much of `whole`, whatever their signs.
+    pub fn is_reached(self, part: f64, whole: f64) -> bool {
+        part != 0.0 && part.abs() * 100.0 >= self.0 * whole.abs() * (1.0 - 1e-12)
+    }
+}
+
+crate::options! {
+    /// The options of every report.
+    pub struct Settings {
+        /// How to write it; by default as the output's ending says, else as text
+        style: Option<Style>,
+        /// Shorten a name, or a line of a call path, to this many characters
+        pub name_width: usize = "120",
+        ..pub criteria: Criteria,
+    }
+}
+
+impl Settings {
+    /// The profile in the weight that the user chose.
+    pub fn weigh<'a>(&self, profile: &'a Profile, cx: &mut Context) -> Result<WeightedProfile<'a>> {
+        let weight = profile.choose_weight(self.criteria.weight.name(), cx);
+        let weight = weight.map_err(|error| error.at(profile.input_name()))?;
+        Ok(WeightedProfile::new(profile, weight, self.criteria.full_names))
+    }
+
+    /// The busy samples of the threads that the user chose.
+    pub fn select<'a>(&self, profile: &'a Profile, cx: &mut Context) -> Result<Selection<'a>> {
+        Selection::new(self.weigh(profile, cx)?, &self.criteria, false)
+    }
+
+    /// The style of the output that is being written.
+    pub fn style(&self, cx: &Context) -> Style {
+        let name = cx.output_path().and_then(Path::file_name).unwrap_or_default();
+        let name = name.to_string_lossy().to_lowercase();
+        self.style.unwrap_or(match name.trim_end_matches(".gz").rsplit_once('.') {
+            Some((_, "md" | "markdown")) => Style::Markdown,
+            Some((_, "json")) => Style::Json,
+            Some((_, "html" | "htm")) => Style::Html,
+            _ => Style::Text,
+        })
+    }
+}
+
+crate::options! {
+    /// The options of a report that lists rows, as `top` does.
+    pub struct ListSettings {
+        /// The most rows in a list, or 0 for all; by default a screenful, and all in JSON
+        rows: Option<usize>,
+        /// Count idle samples too
+        idle: bool = "false",
+        ..pub settings: Settings,
+    }
+}
+
+impl ListSettings {
+    /// The samples that the user chose.
+    pub fn select<'a>(&self, profile: &'a Profile, cx: &mut Context) -> Result<Selection<'a>> {
+        Selection::new(self.settings.weigh(profile, cx)?, &self.settings.criteria, self.idle)
+    }
+
+    /// How many rows a list may have, given how many fill a screen.
+    pub fn most_rows(&self, screenful: usize, cx: &Context) -> usize {
+        match self.rows {
+            None if self.settings.style(cx) != Style::Json => screenful,
+            None | Some(0) => usize::MAX,
+            Some(rows) => rows,
+        }
+    }
+}
+
+crate::options! {
+    /// The functions that say nothing of a program's work.
+    pub struct Boilerplate {
+        /// Entry points, run loops and wrappers, which call paths and inclusive lists skip; `*` is any text
+        #[shared("functions")]
+        boilerplate: Wildcards = "[]",
+        /// Likewise the functions of these source files
+        #[shared("functions")]
+        boilerplate_files: Wildcards = "[]",
+    }
+}
+
+impl Boilerplate {
+    /// Whether a function is one of them.
+    pub fn contains(&self, function: &Function) -> bool {
+        self.boilerplate.matches(&function.name)
+            || function.file.as_ref().is_some_and(|file| self.boilerplate_files.matches(file))
+    }
+}

@@ -1,0 +1,103 @@
+//! Makes whole counts of weights, since flame graph tools cut fractions off.
+
+use profpipe_core::analysis::{Functions, WeightChoice, is_blocking};
+use profpipe_core::model::{FrameId, Profile, Quantity, Samples, Unit};
+use profpipe_core::plugin::Context;
+use profpipe_core::report::Scale;
+use profpipe_core::wording::percent;
+
+/// Finer parts of a weight are rounded away.
+const MOST_DECIMALS: i32 = 9;
+
+pub(super) struct Counts {
+    /// From a weight to a count.
+    pub factor: f64,
+    /// What a count is of.
+    unit: String,
+}
+
+impl Counts {
+    /// Whole weights stay as they are. Others become samples if they count those, or else smaller units.
+    pub(super) fn of(profile: &Profile, choice: &WeightChoice) -> Self {
+        let are_whole = |factor: f64| {
+            let mut weights = profile.threads.iter().flat_map(|thread| choice.samples(thread));
+            weights.all(|it| {
+                (it.weight * factor - (it.weight * factor).round()).abs()
+                    <= 1e-9 * (it.weight * factor).abs()
+            })
+        };
+        let kind = &choice.kind;
+        if are_whole(1.0) {
+            return Self { factor: 1.0, unit: kind.unit_label().into() };
+        }
+        if kind.unit.in_nanoseconds().is_none() {
+            let mut factors = (1..MOST_DECIMALS).map(|decimals| 10_f64.powi(decimals));
+            let factor = factors.find(|&it| are_whole(it)).unwrap_or(10_f64.powi(MOST_DECIMALS));
+            return Self { factor, unit: format!("{} times {factor}", kind.unit_label()) };
+        }
+        if let Some(each) = choice.weight_of_sample(profile) {
+            return Self {
+                factor: 1.0 / each,
+                unit: format!("samples of {}", Scale::new(kind).show(each)),
+            };
+        }
+        let factor_to = |unit: &Unit| kind.unit.factor_to(unit).unwrap_or(1.0);
+        let mut units = [Unit::Milliseconds, Unit::Microseconds].into_iter();
+        let unit = units.find(|unit| are_whole(factor_to(unit))).unwrap_or(Unit::Nanoseconds);
+        Self { factor: factor_to(&unit), unit: unit.name().into() }
+    }
+
+    /// The file can say neither what it counts, nor what was idle, nor its caveats.
+    pub(super) fn tell(&self, profile: &Profile, choice: &WeightChoice, cx: &mut Context) {
+        match &choice.kind.quantity {
+            Quantity::Unknown => cx.summarize(format!("counts are {}", self.unit)),
+            quantity => cx.summarize(format!("counts are {} ({quantity})", self.unit)),
+        }
+        let (mut idle, mut all) = (0.0, 0.0);
+        for sample in profile.threads.iter().flat_map(|thread| choice.samples(thread)) {
+            all += sample.weight.abs();
+            idle += if sample.is_idle { sample.weight.abs() } else { 0.0 };
+        }
+        let is_placed =
+            |id: FrameId| profile.lacks_name(id) && profile.frames.get(id).lib.is_some();
+        if profile.frames.ids().any(is_placed) {
+            cx.summarize("unnamed code loses its library");
+        }
+        let seemingly_idle = busy_in_blocking_calls(profile, choice, cx);
+        if seemingly_idle > 0.0 {
+            let share = percent(seemingly_idle / all);
+            cx.summarize(format!(
+                "{share} of the weight ends in blocking calls, and may be read back as idle"
+            ));
+        }
+        if !profile.meta.caveats.is_empty() {
+            cx.summarize("caveats are lost");
+        }
+        if idle > 0.0 {
+            cx.summarize(format!(
+                "idle marks are lost ({} of the weight is idle)",
+                percent(idle / all)
+            ));
+        }
+    }
+}
+
+/// The weight that is not idle, although a reader that has only its names would think so.
+fn busy_in_blocking_calls(profile: &Profile, choice: &WeightChoice, cx: &Context) -> f64 {
+    let has_busy_marks =
+        |table: &Samples| (0..table.len()).any(|row| table.idle(row) == Some(false));
+    if choice.kind.quantity == Quantity::WallTime && !profile.sample_tables().any(has_busy_marks) {
+        return 0.0;
+    }
+    let functions = Functions::new(profile, false);
+    let mut blocks = vec![None; functions.len()];
+    let mut weight = 0.0;
+    for sample in profile.threads.iter().flat_map(|thread| choice.samples(thread)) {
+        let leaf = functions.of_leaf(sample.stack);
+        let look_up = || is_blocking(functions.get(leaf), None, cx.idle_lists());
+        if !sample.is_idle && *blocks[leaf as usize].get_or_insert_with(look_up) {
+            weight += sample.weight.abs();
+        }
+    }
+    weight
+}

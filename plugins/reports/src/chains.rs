@@ -1,0 +1,83 @@
+//! Of functions that only hand the same weight on to each other, a list needs one.
+
+use profpipe_core::analysis::{CallTree, Function};
+use profpipe_core::model::FrameId;
+
+/// How much of the larger one's weight two functions must share to be links of a chain.
+const SHARED: f64 = 0.9;
+/// How many functions are looked at for each row of a list.
+pub(super) const CANDIDATES_PER_ROW: usize = 8;
+const MOST_CANDIDATES: usize = 256;
+/// Their functions say less about a chain than the program's own.
+const STANDARD_LIBRARIES: [&str; 6] =
+    ["std::", "core::", "alloc::", "hashbrown::", "__gnu_cxx::", "runtime."];
+
+pub(super) struct Candidate {
+    total: f64,
+    own: f64,
+    is_telling: bool,
+}
+
+impl Candidate {
+    pub(super) fn new(function: &Function, total: f64, own: f64) -> Self {
+        let name = function.name.trim_start_matches('<');
+        let is_standard = STANDARD_LIBRARIES.iter().any(|start| name.starts_with(start));
+        Self { total, own, is_telling: function.has_name() && !is_standard }
+    }
+}
+
+/// For two candidates, the weight that gets to the second from within the first.
+pub(super) struct Nesting {
+    count: usize,
+    weights: Vec<f64>,
+}
+
+impl Nesting {
+    /// Those beyond the first few hundred are in no chain.
+    pub(super) fn new(candidates: usize) -> Self {
+        let count = candidates.min(MOST_CANDIDATES);
+        Self { count, weights: vec![0.0; count * count] }
+    }
+
+    /// `positions` are by frame, among the candidates.
+    pub(super) fn add(&mut self, tree: &CallTree, positions: &[Option<u32>], factor: f64) {
+        let count = self.count;
+        let group_of =
+            |frame: FrameId| positions[frame.index()].filter(|&at| (at as usize) < count);
+        let sums = tree.sums(count * count, group_of, |sums, inner, outer, weight| {
+            let row = &mut sums[inner as usize * count..][..count];
+            outer.iter().for_each(|&outer| row[outer as usize] += weight);
+        });
+        self.weights.iter_mut().zip(sums).for_each(|(weight, sum)| *weight += sum * factor);
+    }
+
+    fn weight(&self, outer: usize, inner: usize) -> f64 {
+        if outer.max(inner) < self.count { self.weights[inner * self.count + outer] } else { 0.0 }
+    }
+
+    /// By candidate, of which the heaviest come first: whether it stands for its chain. That is the
+    /// innermost of the program's own, unless its weight is its own and so has a row among the self weights.
+    pub(super) fn representatives(&self, candidates: &[Candidate]) -> Vec<bool> {
+        let mut verdicts = vec![None; candidates.len()];
+        for (head, Candidate { total, .. }) in candidates.iter().enumerate() {
+            if verdicts[head].is_some() {
+                continue;
+            }
+            let is_most = |weight: f64| weight / total >= SHARED;
+            let is_link = |&other: &usize| {
+                verdicts[other].is_none()
+                    && is_most(candidates[other].total)
+                    && (is_most(self.weight(head, other)) || is_most(self.weight(other, head)))
+            };
+            let chain: Vec<usize> =
+                std::iter::once(head).chain((head + 1..self.count).filter(is_link)).collect();
+            let rank = |&link: &usize| {
+                let depth = chain.iter().filter(|&&it| is_most(self.weight(it, link))).count();
+                (!is_most(candidates[link].own), candidates[link].is_telling, depth)
+            };
+            let chosen = chain.iter().copied().rev().max_by_key(rank);
+            chain.iter().for_each(|&link| verdicts[link] = Some(Some(link) == chosen));
+        }
+        verdicts.into_iter().map(|verdict| verdict == Some(true)).collect()
+    }
+}

@@ -1,0 +1,116 @@
+//! The functions that explain a change of the total.
+
+use profpipe_core::report::keep_heaviest;
+use serde::Serialize;
+
+use super::Diff;
+use super::functions::Paired;
+use super::noise::{Change, Noise, correct};
+use super::shares::Shares;
+use super::sides::{ByRun, Sides, mean};
+use crate::chains::{CANDIDATES_PER_ROW, Candidate, Nesting};
+
+/// Changes within noise are shown only so as to tell how large that is.
+const NOISY_ROWS: usize = 3;
+
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Changed<'a> {
+    pub name: &'a str,
+    #[serde(flatten)]
+    pub weight: Change,
+    pub shares: Shares,
+    #[serde(skip)]
+    position: usize,
+}
+
+#[derive(Default, Serialize)]
+pub(super) struct Changes<'a> {
+    #[serde(rename = "self")]
+    pub own: Vec<Changed<'a>>,
+    pub total: Vec<Changed<'a>>,
+    pub new: Vec<Changed<'a>>,
+    pub gone: Vec<Changed<'a>>,
+}
+
+impl<'a> Changes<'a> {
+    pub(super) fn new(sides: &Sides, paired: &'a Paired, noise: &Noise, options: &Diff) -> Self {
+        let tested = |weights: &[ByRun<f64>], is_wanted: &dyn Fn(usize) -> bool| -> Vec<Changed> {
+            let row = |(position, weights): (usize, &ByRun<f64>)| {
+                let shares = Some(Shares::new(sides, weights))
+                    .filter(|it| it.reach(options) && is_wanted(position))?;
+                Some(Changed {
+                    name: &paired.names[position],
+                    weight: noise.change_of_part(weights),
+                    shares,
+                    position,
+                })
+            };
+            weights.iter().enumerate().filter_map(row).collect()
+        };
+        let mut own = tested(&paired.own, &|_| true);
+        let mut total =
+            tested(&paired.totals, &|at| !options.highlights.boilerplate.contains(&paired.all[at]));
+        // A leaf's total is its self weight, and so no further test.
+        let is_leaf = |it: &Changed| paired.own[it.position] == paired.totals[it.position];
+        total.retain(|it| !is_leaf(it));
+        correct(own.iter_mut().chain(&mut total).map(|it| &mut it.weight));
+
+        let most = options.max_changes;
+        let absent_from = |side: usize| {
+            let all = own
+                .iter()
+                .filter(|it| is_leaf(it))
+                .chain(&total)
+                .filter(|it| !it.weight.within_noise);
+            let is_absent = |it: &&Changed| {
+                paired.totals[it.position][side].iter().all(|&weight| weight == 0.0)
+            };
+            largest(all.filter(is_absent).copied().collect(), most)
+        };
+        let (new, gone) = (absent_from(0), absent_from(1));
+        total.retain(|it| it.weight.change.0 != 0.0);
+        let (mut real, mut noisy): (Vec<_>, Vec<_>) =
+            total.into_iter().partition(|it| !it.weight.within_noise);
+        let total = [(&mut real, most), (&mut noisy, NOISY_ROWS)].map(|(rows, most)| {
+            keep_heaviest(rows, most.saturating_mul(CANDIDATES_PER_ROW), |it| {
+                (it.weight.change.0, it.name)
+            });
+            explaining(rows, sides, paired)
+        });
+        Self { own: largest(own, most), total: largest(total.concat(), most), new, gone }
+    }
+
+    /// The function that accounts for most of a change in this direction.
+    pub(super) fn cause(&self, change: f64) -> Option<&Changed<'a>> {
+        let is_real = |it: &&Changed| !it.weight.within_noise && it.weight.change.0 * change > 0.0;
+        let own = self.own.iter().find(is_real);
+        let is_most = |it: &&Changed| it.weight.change.0 / change > 0.5;
+        own.filter(is_most).or_else(|| self.total.iter().filter(is_real).rfind(is_most))
+    }
+}
+
+/// Those beyond noise first.
+fn largest(mut rows: Vec<Changed>, most: usize) -> Vec<Changed> {
+    rows.retain(|it| it.weight.change.0 != 0.0);
+    keep_heaviest(&mut rows, usize::MAX, |it| (it.weight.change.0, it.name));
+    let (real, noisy): (Vec<_>, Vec<_>) = rows.into_iter().partition(|it| !it.weight.within_noise);
+    real.into_iter().chain(noisy.into_iter().take(NOISY_ROWS)).take(most).collect()
+}
+
+/// One for each chain of callers that have the same change.
+fn explaining<'a>(rows: &[Changed<'a>], sides: &Sides, paired: &Paired) -> Vec<Changed<'a>> {
+    let mut among_rows = vec![None; paired.all.len()];
+    (0..).zip(rows).for_each(|(row, it)| among_rows[it.position] = Some(row));
+    let mut nesting = Nesting::new(rows.len());
+    for (side, _, run, positions) in paired.runs().filter(|_| rows.len() > 1) {
+        let by_function = Vec::from_iter(positions.iter().map(|&at| among_rows[at]));
+        let factor = [-run.factor, run.factor][side] / sides.runs[side].len() as f64;
+        nesting.add(run.selection.tree(), &run.selection.functions().spread(&by_function), factor);
+    }
+    let candidate = |it: &Changed| {
+        let [base, new] = &paired.own[it.position];
+        Candidate::new(&paired.all[it.position], it.weight.change.0, mean(new) - mean(base))
+    };
+    let are_kept = nesting.representatives(&Vec::from_iter(rows.iter().map(candidate)));
+    rows.iter().zip(are_kept).filter(|(_, is_kept)| *is_kept).map(|(it, _)| *it).collect()
+}

@@ -1,0 +1,44 @@
+//! Both sides in one page, each as the mean of its runs.
+
+use indexmap::IndexSet;
+use profpipe_core::report::{Boilerplate, Scale};
+
+use super::functions::Paired;
+use super::sides::Sides;
+use crate::html::{Explorer, Recording, Weight};
+
+pub(super) fn of<'a>(
+    sides: &'a Sides<'a>,
+    paired: &'a Paired<'a>,
+    boilerplate: &Boilerplate,
+) -> Explorer<'a> {
+    let first = &sides.runs[0][0].selection.weighted;
+    let mut weight =
+        Weight::new(first.profile, sides.weight.as_ref().unwrap_or(&first.weight.kind));
+    if !sides.compares_totals {
+        weight.name = "share".into();
+        weight.details = " (of each side's busy weight)".into();
+        weight.scale = Scale::Count("%".into());
+    }
+    let functions = paired.names.iter().map(|name| &**name).zip(&paired.all);
+    let mut explorer = Explorer::new(functions, boilerplate, vec![weight]);
+    // Ids differ from run to run, so threads go by their names.
+    let mut names = IndexSet::new();
+    for (side, _, run, functions) in paired.runs() {
+        let selection = &run.selection;
+        let name_of = |id| &selection.weighted.profile.threads[id].name;
+        let threads = selection.threads().map(|id| (id, names.insert_full(name_of(id)).0));
+        let factor = if sides.compares_totals { run.factor } else { selection.totals.share(1.0) };
+        explorer.add(Recording {
+            by_weight: &[&selection.weighted],
+            functions,
+            threads: &Vec::from_iter(threads),
+            origin: None,
+            side,
+            factor: factor / sides.runs[side].len() as f64,
+        });
+    }
+    explorer.header.threads = names.into_iter().cloned().collect();
+    explorer.header.is_diff = true;
+    explorer
+}

@@ -1,0 +1,173 @@
+//! What a profile holds. The serialised fields are the JSON report, which is a promise.
+
+mod libraries;
+mod timeline;
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use profpipe_core::Result;
+use profpipe_core::analysis::{Selection, round_sum};
+use profpipe_core::model::{Profile, WeightType};
+use profpipe_core::plugin::{Context, Exporter, Plugin};
+use profpipe_core::report::{
+    Amount, Document, Line, ListSettings, Report, Row, Scale, Summary, Table, keep_heaviest,
+};
+use serde::Serialize;
+
+use self::libraries::Library;
+use self::timeline::Stretch;
+use super::thread_list::{EntryPoints, Threads};
+use super::top::{Grouping, label_keys};
+
+const SCREENFUL: usize = 10;
+const BAR_WIDTH: f64 = 20.0;
+
+profpipe_core::register! {
+    Plugin::exporter::<Info>("info", "A profile's weights, labels, threads, libraries and activity over time", &[])
+        .with_options(Info::OPTIONS)
+        .report()
+}
+
+profpipe_core::options! {
+    struct Info {
+        ..list: ListSettings,
+        ..entry_points: EntryPoints,
+    }
+}
+
+#[derive(Serialize)]
+struct Contents<'a> {
+    #[serde(flatten)]
+    summary: Summary<'a>,
+    format: Option<&'static str>,
+    duration_ms: Option<Amount>,
+    weights: Vec<Weight<'a>>,
+    labels: Vec<Label<'a>>,
+    #[serde(flatten)]
+    threads: Threads<'a>,
+    libraries: Vec<Library<'a>>,
+    #[serde(skip)]
+    omitted_libraries: usize,
+    activity: Vec<Stretch<'a>>,
+}
+
+/// Over all threads, with their idle samples.
+#[derive(Serialize)]
+struct Weight<'a> {
+    name: &'a str,
+    measures: String,
+    unit: &'a str,
+    total: Amount,
+    #[serde(skip)]
+    kind: &'a WeightType,
+}
+
+#[derive(Serialize)]
+struct Label<'a> {
+    key: &'a str,
+    values: Vec<Value<'a>>,
+    omitted: usize,
+}
+
+#[derive(Serialize)]
+struct Value<'a> {
+    value: Cow<'a, str>,
+    weight: Amount,
+}
+
+impl Exporter for Info {
+    fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
+        profiles.iter().try_for_each(|profile| {
+            let selection = self.list.select(profile, cx)?;
+            let most = self.list.most_rows(SCREENFUL, cx);
+            let mut libraries = libraries::of(&selection);
+            let omitted_libraries = keep_heaviest(&mut libraries, most, |it| (it.own.0, it.name));
+            let labels =
+                label_keys(profile).into_iter().map(|key| Label::new(&selection, key, most));
+            let contents = Contents {
+                summary: Summary::new(&selection),
+                format: profile.meta.provenance.format,
+                duration_ms: profile.duration().map(|ms| Amount(round_sum(ms))),
+                weights: profile
+                    .weight_types()
+                    .into_iter()
+                    .map(|it| Weight::new(profile, it))
+                    .collect(),
+                labels: labels.collect::<Result<_>>()?,
+                threads: Threads::new(&selection.weighted, most, &self.entry_points),
+                libraries,
+                omitted_libraries,
+                activity: timeline::of(&selection),
+            };
+            contents.write(&self.list.settings, out, cx)
+        })
+    }
+}
+
+impl<'a> Weight<'a> {
+    fn new(profile: &Profile, kind: &'a WeightType) -> Self {
+        let columns = profile.sample_tables().filter_map(|table| table.weights_of(kind));
+        let total = Amount(round_sum(columns.flat_map(|column| &column.values).sum()));
+        let measures = profile.summed(kind).quantity.to_string();
+        Self { name: &kind.name, measures, unit: kind.unit.name(), total, kind }
+    }
+}
+
+impl<'a> Label<'a> {
+    fn new(selection: &'a Selection, key: &'a str, most: usize) -> Result<Self> {
+        let groups = Grouping::Label(key.into()).groups(selection)?.into_iter();
+        let mut values = Vec::from_iter(groups.map(|it| Value { value: it.name, weight: it.own }));
+        let omitted = keep_heaviest(&mut values, most, |it| (it.weight.0, &it.value));
+        Ok(Self { key, values, omitted })
+    }
+}
+
+impl Report for Contents<'_> {
+    fn document(&self) -> Document {
+        let summary = &self.summary;
+        let weights = self.weights.iter().map(|it| Row {
+            numbers: vec![Scale::new(it.kind).show(it.total.0)],
+            label: Line::of_name(it.name).text(format!(" ({})", it.measures)),
+        });
+        let mut tables =
+            vec![Table::new(Line::new("weights, for --weight"), &["total", "weight"], weights)];
+        tables.extend(self.labels.iter().map(|label| {
+            let row = |it: &Value| Row {
+                numbers: summary.cells(it.weight),
+                label: Line::of_name(&*it.value),
+            };
+            let title = Line::new("label ").name(label.key);
+            Table::new(title, &["share", "weight", "value"], label.values.iter().map(row))
+                .omitting(label.omitted)
+        }));
+        tables.push(self.threads.table(&summary.scale));
+        let libraries = self.libraries.iter().map(|it| {
+            let named = format!("{:.0}%", it.named.0.floor());
+            Row {
+                numbers: [summary.cells(it.own), vec![named]].concat(),
+                label: Line::of_name(it.name),
+            }
+        });
+        let libraries =
+            Table::new(Line::new("libraries"), &["share", "self", "named", "library"], libraries);
+        tables.push(libraries.omitting(self.omitted_libraries));
+        let peak = self.activity.iter().map(|it| it.weight.0.abs()).fold(0.0, f64::max);
+        let stretches = self.activity.iter().map(|it| {
+            let bar = "█".repeat((it.weight.0.abs() / peak * BAR_WIDTH).ceil() as usize);
+            let bar = format!("{bar:<0$}", BAR_WIDTH as usize);
+            let numbers = vec![it.range.clone(), summary.scale.show(it.weight.0), bar];
+            Row { numbers, label: it.top.map(Line::of_name).unwrap_or_default() }
+        });
+        let title = Line::new("activity, for -t time-range=RANGE");
+        tables.push(Table::new(title, &["range", "weight", "", "top function"], stretches));
+        tables.retain(|table| !table.rows.is_empty());
+
+        let mut page = summary.document(tables);
+        let duration =
+            self.duration_ms.map_or("unknown".into(), |ms| Scale::MILLISECONDS.show(ms.0));
+        let format = self.format.unwrap_or("unknown");
+        page.lines.insert(0, Line::new(format!("format {format}   duration {duration}")));
+        page
+    }
+}

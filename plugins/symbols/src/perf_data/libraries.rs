@@ -1,0 +1,241 @@
+//! Which build each mapped file was, and its unwind tables. Both are found when first needed.
+
+use std::fs::Metadata;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::SystemTime;
+
+use indexmap::IndexSet;
+use profpipe_core::model::Lib;
+use profpipe_core::plugin::Context;
+use profpipe_core::wording::listed;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use samply_symbols::debugid::DebugId;
+
+use super::code::{Code, MappedFile};
+use super::header::Header;
+use super::unwind::Tables;
+use crate::binaries::identity::{Format, identify};
+use crate::binaries::{KERNEL_NAME, Library, Location, Need, Search, VDSO_NAME, kernel};
+
+/// How a library's build is known.
+#[derive(PartialEq)]
+enum Evidence {
+    /// By the id in the recording; or else not at all, which symbolication will tell.
+    Recorded,
+    /// The file at the recorded path shows no sign of a change.
+    Path,
+    /// A file in a symbol folder has its name.
+    Name,
+    /// The file at the recorded path is another by now.
+    Changed,
+}
+
+pub(super) struct Libraries<'a> {
+    pub code: &'a IndexSet<Code, FxBuildHasher>,
+    header: &'a Header,
+    written: Option<SystemTime>,
+    finder: Mutex<Finder<'a>>,
+    /// These two are by code.
+    builds: Vec<OnceLock<(Lib, Evidence)>>,
+    tables: Vec<OnceLock<Result<Arc<Tables>, String>>>,
+}
+
+struct Finder<'a> {
+    search: Search<'a>,
+    /// One build may be mapped under many paths.
+    tables: FxHashMap<DebugId, Arc<Tables>>,
+}
+
+impl<'a> Libraries<'a> {
+    pub(super) fn new(
+        code: &'a IndexSet<Code, FxBuildHasher>,
+        header: &'a Header,
+        search: Search<'a>,
+        recording: Option<&Path>,
+    ) -> Self {
+        let file = recording.and_then(|path| path.metadata().ok()).filter(Metadata::is_file);
+        Self {
+            code,
+            header,
+            written: file.and_then(|file| file.modified().ok()),
+            finder: Mutex::new(Finder { search, tables: FxHashMap::default() }),
+            builds: code.iter().map(|_| OnceLock::new()).collect(),
+            tables: code.iter().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    fn finder(&self) -> MutexGuard<'_, Finder<'a>> {
+        self.finder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn lib(&self, code: u32) -> &Lib {
+        let identified = || {
+            let (mut lib, evidence) = match &self.code[code as usize] {
+                Code::File(file) => self.identify_file(file),
+                Code::Kernel { file, base, end } => {
+                    (self.identify_kernel(file, *base, *end), Evidence::Recorded)
+                }
+                Code::Anonymous { pid } => {
+                    (Lib::at(&format!("/tmp/perf-{pid}.map")), Evidence::Recorded)
+                }
+                Code::Function { file, .. } => (Lib::at(file), Evidence::Recorded),
+            };
+            if let Some(library) = Library::identify(&lib) {
+                lib.breakpad_id = library.debug_id.breakpad().to_string();
+            }
+            (lib, evidence)
+        };
+        &self.builds[code as usize].get_or_init(identified).0
+    }
+
+    fn recorded_id(&self, file: &MappedFile, key: &str) -> Option<String> {
+        file.build_id.clone().or_else(|| self.header.build_ids.get(key).cloned())
+    }
+
+    fn identify_file(&self, file: &MappedFile) -> (Lib, Evidence) {
+        let mut lib = Lib::at(file.path.strip_suffix(" (deleted)").unwrap_or(&file.path));
+        (lib.has_file_offsets, lib.code_id) = (true, self.recorded_id(file, &file.path));
+        if lib.code_id.is_some() {
+            return (lib, Evidence::Recorded);
+        }
+        let here = Path::new(&lib.path).metadata().ok().filter(|_| lib.path.starts_with('/'));
+        let (location, evidence) = if lib.name == VDSO_NAME && self.is_of_this_kernel() {
+            (Location::Vdso, Evidence::Path)
+        } else if here.as_ref().is_some_and(|here| self.is_unchanged(file, here)) {
+            (Location::File(lib.path.clone().into()), Evidence::Path)
+        } else if let Some(path) = self.finder().search.in_folders(&lib.name) {
+            (Location::File(path), Evidence::Name)
+        } else {
+            return (lib, if here.is_some() { Evidence::Changed } else { Evidence::Recorded });
+        };
+        let identity = identify(&location).ok().filter(|identity| identity.format == Format::Elf);
+        let Some((id, build_id)) = identity.and_then(|it| Some((*it.ids.first()?, it.build_id)))
+        else {
+            return (lib, Evidence::Recorded);
+        };
+        (lib.breakpad_id, lib.code_id) = (id.breakpad().to_string(), build_id);
+        (lib, evidence)
+    }
+
+    fn is_unchanged(&self, file: &MappedFile, here: &Metadata) -> bool {
+        // An overlay file system may number its layers in the upper bits.
+        let is_same_file = match file.inode {
+            Some(recorded) => inode(here).is_some_and(|inode| inode as u32 == recorded as u32),
+            None => self.is_of_this_kernel(),
+        };
+        // A new file often gets the inode of the one that it replaces.
+        let is_newer = here.modified().ok().zip(self.written).is_some_and(|(it, ours)| it > ours);
+        is_same_file && !is_newer
+    }
+
+    fn is_of_this_kernel(&self) -> bool {
+        self.header.kernel_release.is_some()
+            && self.header.kernel_release == kernel::running_release()
+    }
+
+    fn identify_kernel(&self, file: &MappedFile, base: u64, end: u64) -> Lib {
+        let mut lib = Lib::at(&file.path);
+        if file.is_kernel() {
+            (lib.name, lib.debug_name) = (KERNEL_NAME.into(), KERNEL_NAME.into());
+            if let Some(size) = self.kernel_size(base, end) {
+                lib.size = Some(size);
+            }
+            // An id would let vmlinux answer, whose addresses count from that symbol.
+            if kernel::base_symbol(&lib.path) != kernel::FIRST_SYMBOL {
+                return lib;
+            }
+        } else if let Some(module) = lib.name.strip_prefix('[').and_then(|it| it.strip_suffix(']'))
+        {
+            lib.debug_name = format!("{module}.ko");
+        }
+        let module = kernel::module_of(&lib);
+        // The kernel is at another address after each boot.
+        let is_running =
+            || self.is_of_this_kernel() && kernel::running_base(module.as_deref()) == Some(base);
+        lib.code_id = (self
+            .recorded_id(file, if file.is_kernel() { KERNEL_NAME } else { &file.path }))
+        .or_else(|| is_running().then(|| kernel::running_build_id(module.as_deref()))?);
+        lib
+    }
+
+    /// Old versions of perf let the mapping reach to the first module, or to the end of memory.
+    fn kernel_size(&self, base: u64, end: u64) -> Option<u64> {
+        const PLAUSIBLE: Range<u64> = 1 << 20..256 << 20;
+        let starts_at_end = |code: &Code| matches!(code, Code::Kernel { base, .. } if *base == end);
+        let size = end.checked_sub(base).filter(|size| PLAUSIBLE.contains(size))?;
+        (!self.code.iter().any(starts_at_end)).then_some(size)
+    }
+
+    /// Or why there are none.
+    #[inline]
+    pub(super) fn tables(&self, code: u32) -> Result<&Tables, &str> {
+        self.tables[code as usize]
+            .get_or_init(|| self.read_tables(code))
+            .as_deref()
+            .map_err(|it| &**it)
+    }
+
+    fn read_tables(&self, code: u32) -> Result<Arc<Tables>, String> {
+        let library = Library::identify(self.lib(code)).ok_or("its build is not known")?;
+        let Finder { search, tables } = &mut *self.finder();
+        if let Some(known) = tables.get(&library.debug_id) {
+            return Ok(known.clone());
+        }
+        let (files, obstacles) = search.files_of(&library, Need::Code);
+        let read = Tables::read(&files)?.ok_or_else(|| match files.first() {
+            Some(file) if obstacles.is_empty() => format!("{} has no unwind tables", file.location),
+            _ => obstacles.join("; "),
+        })?;
+        Ok(tables.entry(library.debug_id).or_insert(Arc::new(read)).clone())
+    }
+
+    /// Tells of the libraries with frames whose build id was not recorded.
+    pub(super) fn tell_of_doubts(&self, cx: &mut Context) {
+        const ADVICE: &str = "`perf record --buildid-mmap` records every build id";
+        let named = |wanted: Evidence| {
+            let builds = self.builds.iter().filter_map(OnceLock::get);
+            let names: IndexSet<&str> =
+                builds.filter(|(_, it)| *it == wanted).map(|(lib, _)| &*lib.name).collect();
+            (!names.is_empty()).then(|| format!("there is no build id for {}", listed(names)))
+        };
+        if let Some(files) = named(Evidence::Changed) {
+            cx.warn(format!(
+                "{files}, and what is at the recorded path is a newer or another file, so it is \
+                 not used; name a folder with the recorded binaries with --symbol-dir"
+            ));
+        }
+        if let Some(files) = named(Evidence::Name) {
+            cx.warn(format!(
+                "{files}; files of those names under --symbol-dir are used, and another build \
+                 would give wrong names; {ADVICE}"
+            ));
+        }
+        if let Some(files) = named(Evidence::Path) {
+            let message = format!(
+                "{files}; the files at the recorded paths look unchanged and are used, but a \
+                 rebuild cannot always be noticed; {ADVICE}"
+            );
+            // As a rule perf leaves out only the ids of files in which no sample ended.
+            let has_ids = self.code.iter().any(
+                |it| matches!(it, Code::File(file) if self.recorded_id(file, &file.path).is_some()),
+            );
+            if has_ids || !self.header.build_ids.is_empty() {
+                cx.note(message)
+            } else {
+                cx.warn(message)
+            }
+        }
+    }
+}
+
+#[cfg(unix)]
+fn inode(file: &Metadata) -> Option<u64> {
+    Some(std::os::unix::fs::MetadataExt::ino(file))
+}
+
+#[cfg(not(unix))]
+fn inode(_: &Metadata) -> Option<u64> {
+    None
+}

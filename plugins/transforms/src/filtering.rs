@@ -1,0 +1,119 @@
+//! What the transforms that filter and reshape a profile share.
+
+use profpipe_core::Result;
+use profpipe_core::analysis::{Arguments, Functions, Matches, NamePattern};
+use profpipe_core::model::{Frame, FrameId, Frames, Markers, Phase, Profile, Samples};
+use profpipe_core::plugin::{Context, Pattern, Transform};
+use rustc_hash::FxHashMap;
+
+/// The pattern that matches only where this one covers the whole text.
+pub(super) fn whole_pattern(pattern: &Pattern) -> Option<Pattern> {
+    Pattern::new(&format!("^(?:{})$", pattern.as_str())).ok()
+}
+
+profpipe_core::options! {
+    pub(super) struct FunctionPattern {
+        /// A function's name as any report prints it, or a regular expression that matches anywhere in it
+        #[main]
+        pub pattern: NamePattern,
+    }
+}
+
+pub(super) fn matching_frames(
+    profile: &Profile,
+    pattern: &NamePattern,
+    cx: &mut Context,
+) -> Result<Matches> {
+    let matches = pattern.matches(profile, &Functions::new(profile, false), Arguments::Always);
+    if !matches.any() {
+        pattern.tell_unmatched(cx)?;
+    }
+    Ok(matches)
+}
+
+/// By function: whether one of these frames is in it.
+pub(super) fn funcs_of(profile: &Profile, frames: &[bool]) -> Vec<bool> {
+    let mut funcs = vec![false; profile.funcs.len()];
+    for (frame, is_meant) in profile.frames.ids().zip(frames) {
+        funcs[profile.func_of(frame).index()] |= is_meant;
+    }
+    funcs
+}
+
+pub(super) fn count_true(flags: &[bool]) -> usize {
+    flags.iter().filter(|&&flag| flag).count()
+}
+
+/// A script's embedded text would give away the names of these functions.
+pub(super) fn forget_source_texts(profile: &mut Profile, funcs: &[bool]) {
+    for (func, _) in profile.funcs.iter().zip(funcs).filter(|(_, is_gone)| **is_gone) {
+        let original = func.original_location.map(|location| profile.locations[location].source);
+        for source in func.source.into_iter().chain(original) {
+            profile.sources[source].content = None;
+        }
+    }
+}
+
+/// Keeps the samples for whose table and row `keep` holds.
+pub(super) fn retain_samples(profile: &mut Profile, keep: impl Fn(&Samples, usize) -> bool) {
+    for samples in profile.sample_tables_mut() {
+        let rows: Vec<usize> = (0..samples.len()).filter(|&row| keep(samples, row)).collect();
+        samples.select(&rows);
+    }
+}
+
+/// Leaves out what a filter has orphaned. `filter` is written as on the command line.
+pub(super) fn finish_filter(profile: &mut Profile, filter: &str, cx: &mut Context) {
+    profile.drop_unused();
+    if profile.sample_tables().all(Samples::is_empty) {
+        cx.warn(format!("`{filter}` leaves no samples"));
+    }
+}
+
+/// Frames that stand in for others in some stacks only, each added once.
+#[derive(Default)]
+pub(super) struct FrameVariants(FxHashMap<Frame, FrameId>);
+
+impl FrameVariants {
+    pub(super) fn of(&mut self, frames: &mut Frames, original: FrameId, variant: Frame) -> FrameId {
+        if frames.get(original) == variant {
+            return original;
+        }
+        *self.0.entry(variant).or_insert_with(|| frames.push(variant))
+    }
+}
+
+/// By marker: the row of the other half, where a start and an end make an interval.
+pub(super) fn partners(markers: &Markers) -> Vec<Option<usize>> {
+    let mut partners = vec![None; markers.len()];
+    let mut open: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    for (row, marker) in markers.iter().enumerate() {
+        if marker.phase == Phase::Start {
+            open.entry(marker.name).or_default().push(row);
+        } else if marker.phase == Phase::End
+            && let Some(start) = open.get_mut(&marker.name).and_then(Vec::pop)
+        {
+            (partners[start], partners[row]) = (Some(row), Some(start));
+        }
+    }
+    partners
+}
+
+/// Applies a transform to each profile, with a pattern that means the same in all.
+pub(super) fn apply_alike(
+    transform: &dyn Transform,
+    pattern: &NamePattern,
+    profiles: Vec<Profile>,
+    cx: &mut Context,
+) -> Result<Vec<Profile>> {
+    struct InTurn<'a>(&'a dyn Transform);
+    impl Transform for InTurn<'_> {
+        fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
+            self.0.apply(profile, cx)
+        }
+    }
+    for profile in profiles.iter().filter(|_| profiles.len() > 1 && pattern.is_ambiguous()) {
+        pattern.look_for_name(profile, &Functions::new(profile, false));
+    }
+    InTurn(transform).apply_all(profiles, cx)
+}

@@ -1,0 +1,67 @@
+//! Puts any number of profiles on one timeline.
+
+mod clocks;
+mod ids;
+mod names;
+
+#[cfg(test)]
+mod tests;
+
+use profpipe_core::model::Profile;
+use profpipe_core::plugin::{Context, Plugin, Transform};
+use profpipe_core::wording::count;
+use profpipe_core::{Result, register};
+
+use self::clocks::Align;
+use super::join;
+
+register!(
+    Plugin::transform::<Merge>("merge", "Put several profiles on one timeline")
+        .with_options(Merge::OPTIONS)
+);
+
+profpipe_core::options! {
+    struct Merge {
+        /// Place each input by the date of its start, or let all start together
+        #[main]
+        align: Align = "start-time",
+        /// Milliseconds to add to the times of each input, in order, to correct its clock
+        offsets_ms: Vec<f64> = "[]",
+        /// Add its process's name and id to each thread's name
+        rename: bool = "true",
+    }
+}
+
+impl Transform for Merge {
+    fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
+        *profile = self.merge(vec![std::mem::take(profile)], cx)?;
+        Ok(())
+    }
+
+    fn apply_all(&self, profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
+        Ok(vec![self.merge(profiles, cx)?])
+    }
+
+    fn profiles_from(&self, _count: usize) -> usize {
+        1
+    }
+}
+
+impl Merge {
+    fn merge(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Profile> {
+        clocks::align(&mut profiles, self.align, &self.offsets_ms, cx)?;
+        let new_ids = ids::separate(&profiles);
+        if self.rename {
+            names::add_processes(&mut profiles, &new_ids);
+        }
+        if profiles.len() < 2 {
+            return Ok(profiles.pop().unwrap_or_default());
+        }
+        profiles.iter_mut().zip(&new_ids).for_each(|(profile, new)| ids::replace(profile, new));
+        let (inputs, duration) = (profiles.len(), clocks::duration(&profiles));
+        let mut merged = join::profiles(profiles, cx);
+        merged.meta.duration = duration.filter(|_| merged.meta.recording_end.is_none());
+        cx.summarize(format!("merged {}", count(inputs, "profile")));
+        Ok(merged)
+    }
+}

@@ -1,1 +1,0 @@
-//! Empty: it is here so that `cargo test` compiles the library.
