@@ -120,9 +120,9 @@ fn py_spys_threads_and_processes_are_told_apart() {
 fn multiples_of_a_period_are_counted_samples() {
     let sandbox = Sandbox::new();
     let args = ["convert", &input("pyspy.json.gz"), "-o", "p.folded"];
-    sandbox.run(&args).ok().says(&["counts are samples of 10 ms"]);
+    sandbox.run(&args).ok().says(&["313 samples", "counts are samples of 10 ms", "left out 2 samples without a stack"]);
     let top = sandbox.top("p.folded", "");
-    assert_eq!([top.number("total"), top.own("dedupe")], [313.0, 246.0]);
+    assert_eq!([top.number("total"), top.own("dedupe")], [311.0, 246.0]);
 
     let args = ["diff", &input("gate-a.json"), &input("gate-b.json"), "--fail-slower", "5"];
     let report = sandbox.run(&args).ok().stdout;

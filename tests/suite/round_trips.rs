@@ -27,7 +27,7 @@ impl Answer {
         let named = |row: &Value| {
             let name = row["name"].as_str().unwrap();
             let name = if name.starts_with("???") { name } else { name.split(' ').next().unwrap() };
-            (name.to_owned(), ["self", "total"].map(|key| (share(&row[key]) * 1e6).round() as i64))
+            (name.replace(';', ":"), ["self", "total"].map(|key| (share(&row[key]) * 1e6).round() as i64))
         };
         let mut shares = Vec::from_iter(rows.iter().map(named));
         shares.sort();
