@@ -120,7 +120,11 @@ fn py_spys_threads_and_processes_are_told_apart() {
 fn multiples_of_a_period_are_counted_samples() {
     let sandbox = Sandbox::new();
     let args = ["convert", &input("pyspy.json.gz"), "-o", "p.folded"];
-    sandbox.run(&args).ok().says(&["313 samples", "counts are samples of 10 ms", "left out 2 samples without a stack"]);
+    sandbox.run(&args).ok().says(&[
+        "313 samples",
+        "counts are samples of 10 ms",
+        "left out 2 samples without a stack",
+    ]);
     let top = sandbox.top("p.folded", "");
     assert_eq!([top.number("total"), top.own("dedupe")], [311.0, 246.0]);
 

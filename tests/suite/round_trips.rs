@@ -6,6 +6,9 @@ use serde_json::Value;
 use crate::fixtures::importer_fixtures;
 use crate::support::*;
 
+/// A function's name, with its self and total shares.
+type Share = (String, [i64; 2]);
+
 /// What `top` says of a file in one weight.
 struct Answer {
     measures: Value,
@@ -13,7 +16,7 @@ struct Answer {
     idle_share: f64,
     /// Each function's self and total shares, in millionths. The place after its name is left out,
     /// since that depends on namesakes that were never sampled.
-    shares: Vec<(String, [i64; 2])>,
+    shares: Vec<Share>,
 }
 
 impl Answer {
@@ -27,7 +30,10 @@ impl Answer {
         let named = |row: &Value| {
             let name = row["name"].as_str().unwrap();
             let name = if name.starts_with("???") { name } else { name.split(' ').next().unwrap() };
-            (name.replace(';', ":"), ["self", "total"].map(|key| (share(&row[key]) * 1e6).round() as i64))
+            (
+                name.replace(';', ":"),
+                ["self", "total"].map(|key| (share(&row[key]) * 1e6).round() as i64),
+            )
         };
         let mut shares = Vec::from_iter(rows.iter().map(named));
         shares.sort();
@@ -53,7 +59,7 @@ impl Answer {
             let change = format!("idle went from {} to {}", self.idle_share, copy.idle_share);
             found.push((change, &["idle marks are lost", "read back as idle", "without a stack"]));
         }
-        let is_changed = |(a, b): &(&(String, [i64; 2]), &(String, [i64; 2]))| {
+        let is_changed = |(a, b): &(&Share, &Share)| {
             a.0 != b.0 || a.1.iter().zip(b.1).any(|(a, b)| (a - b).abs() > 1)
         };
         let changed = self.shares.iter().zip(&copy.shares).find(is_changed);

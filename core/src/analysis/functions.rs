@@ -106,6 +106,11 @@ impl<'a> Functions<'a> {
         self.all.len()
     }
 
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     /// A frame's function.
     #[inline]
     pub fn of(&self, frame: FrameId) -> FunctionId {
