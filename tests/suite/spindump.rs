@@ -200,7 +200,7 @@ mod corpus {
         let count = |line: &str| -> f64 {
             line.trim_start_matches([' ', '*']).split_once(' ').unwrap().0.parse().unwrap()
         };
-        let found = digest(&text, &["--set=digest.idle_macos=[]"]);
+        let found = digest(&text, &["--set=idle.macos=[]"]);
         assert_eq!(busy_and_idle(&found)[0], marked.map(count).sum::<f64>());
     }
 }

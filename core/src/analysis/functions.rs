@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::names::{self, profilers};
 use super::places;
-use crate::model::{Frame, FrameId, FuncId, Profile, StackId};
+use crate::model::{Frame, FrameId, FuncId, Lib, Profile, StackId};
 
 /// A position in [`Functions`].
 pub type FunctionId = u32;
@@ -243,5 +243,10 @@ pub fn library_of<'a>(profile: &'a Profile, frame: &Frame) -> Option<&'a str> {
         let resource = profile.funcs.get(frame.func).resource?;
         Some(&profile.strings[profile.resources[resource].name])
     };
-    frame.lib.map(|lib| &*profile.libs[lib].name).or_else(of_func).filter(|name| !name.is_empty())
+    // Firefox lists some libraries by their id alone.
+    let of_lib = |lib: &'a Lib| match &*lib.name {
+        "" => lib.code_id.as_deref().unwrap_or_default(),
+        name => name,
+    };
+    frame.lib.map(|lib| of_lib(&profile.libs[lib])).or_else(of_func).filter(|name| !name.is_empty())
 }

@@ -6,7 +6,7 @@ mod thread;
 use std::io::Write;
 
 use profpipe_core::Result;
-use profpipe_core::analysis::WeightOption;
+use profpipe_core::analysis::{Functions, WeightOption};
 use profpipe_core::json::{JsonWriter, number};
 use profpipe_core::model::{Extra, Profile, ThreadId};
 use profpipe_core::plugin::{Context, Exporter};
@@ -38,9 +38,11 @@ impl Exporter for SymExporter {
 impl SymExporter {
     fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         let weight = profile.choose_weight(self.weight.name(), cx)?;
-        let written = |frame| {
+        let functions = Functions::new(profile, false);
+ let written = |frame| {
             let func = profile.funcs.get(profile.func_of(frame));
-            (func.name, func.resource, func.is_js.then_some((func.source, func.line, func.column)))
+            let place = func.is_js.then_some((func.source, func.line, func.column));
+            (&*functions.get(functions.of(frame)).name, func.resource, place)
         };
         crate::namesakes::tell_of_joined(profile, written, cx);
         let categories = CategoryList::of(profile);
