@@ -41,15 +41,15 @@ pub(crate) fn decide(profile: &mut Profile, lists: &IdleLists, stacks_are_as_rec
     for id in profile.threads.ids() {
         let process = profile.threads[id].process;
         let system = profile.processes[process].system;
-        let verdict = stacks_are_as_recorded && !in_kernel.contains(&process);
+        let names_tell = stacks_are_as_recorded && !in_kernel.contains(&process);
         let mut tables = std::mem::take(&mut profile.threads[id].tables);
         for table in tables.iter_mut().filter(|table| table.can_be_idle()) {
             for row in 0..table.len() {
-                if let (Some(stack), None) = (table.stacks[row], table.idle(row))
-                    && (in_idle_category.get(stack.index()) == Some(&true)
-                        || waits.ends_in_wait(profile, stack, system))
-                {
-                    table.set_idle(row, Some(verdict));
+                let (Some(stack), None) = (table.stacks[row], table.idle(row)) else { continue };
+                if in_idle_category.get(stack.index()) == Some(&true) {
+                    table.set_idle(row, Some(stacks_are_as_recorded));
+                } else if waits.ends_in_wait(profile, stack, system) {
+                    table.set_idle(row, Some(names_tell));
                 }
             }
         }

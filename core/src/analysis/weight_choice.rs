@@ -248,7 +248,7 @@ pub(crate) fn count_samples<'a>(tables: impl Iterator<Item = &'a Samples> + Clon
             ));
         }
         let is_time =
-            matches!(first.kind.quantity, Quantity::Unknown | Quantity::WallTime | Quantity::Time);
+            first.kind.can_be_idle() || first.kind.quantity == Quantity::Unknown;
         (!is_time && table.times.is_some()).then_some(table.len() as f64)
     };
     match tables.clone().filter(|table| !table.is_empty()).map(samples).sum::<Option<f64>>() {

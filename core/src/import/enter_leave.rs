@@ -1,12 +1,13 @@
 //! Turns the entering and leaving of functions into samples: a stretch from each event to the next.
 
-use crate::model::{Builder, FrameId, Samples, StackId, WeightType};
+use crate::model::{Builder, FrameId, LabelSetId, Samples, StackId, WeightType};
 
 /// The calls of one thread. Times are in any one unit.
 #[derive(Default)]
 pub struct Calls {
-    /// Each with its start and its length.
-    stretches: Vec<(StackId, f64, f64)>,
+    /// Each with its start, its length and its labels.
+    stretches: Vec<(StackId, f64, f64, Option<LabelSetId>)>,
+    labels: Option<LabelSetId>,
     open: Option<StackId>,
     now: Option<f64>,
 }
@@ -27,6 +28,11 @@ impl Calls {
         Ok(innermost.map(|row| row.frame))
     }
 
+    /// Gives these labels to the time from the last event on.
+    pub fn set_labels(&mut self, labels: Option<LabelSetId>) {
+        self.labels = labels;
+    }
+
     /// Ends the calls that are still open, at `end` if that is later than the last event. Says
     /// whether there were any.
     pub fn leave_all(&mut self, end: Option<f64>) -> bool {
@@ -39,9 +45,10 @@ impl Calls {
         let unit_ns = kind.unit.in_nanoseconds();
         let in_ms = |time: f64| unit_ns.map(|ns| time * ns / 1e6);
         let mut samples = Samples::new([kind]);
-        for (row, (stack, start, length)) in self.stretches.into_iter().enumerate() {
+        for (row, (stack, start, length, labels)) in self.stretches.into_iter().enumerate() {
             samples.push(Some(stack), in_ms(start), &[length]);
-            samples.set_stretch(row, in_ms(length).unwrap_or(0.0));
+            samples.set_labels(row, labels);
+ samples.set_stretch(row, in_ms(length).unwrap_or(0.0));
         }
         samples
     }
@@ -51,7 +58,7 @@ impl Calls {
             (Some(now), _) if to < now => {
                 return Err(format!("the event at {to} follows one at {now}"));
             }
-            (Some(now), Some(stack)) if now < to => self.stretches.push((stack, now, to - now)),
+            (Some(now), Some(stack)) if now < to => self.stretches.push((stack, now, to - now, self.labels)),
             _ => {}
         }
         self.now = Some(to);

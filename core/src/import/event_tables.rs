@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
 use crate::model::{LabelSetId, Profile, Samples, StackId, ThreadId, WeightType};
 
 /// One sample.
@@ -39,6 +42,39 @@ impl EventTables {
     /// Whether an event has any sample.
     pub fn has(&self, event: usize) -> bool {
         self.0.range((event, 0)..(event + 1, 0)).next().is_some()
+    }
+
+    /// Forgets an event's samples so far.
+    pub fn clear(&mut self, event: usize) {
+        self.0.retain(|&(of, _), _| of != event);
+    }
+
+    /// A thread's tables must share no weight. So where events do, each of their weights becomes a
+    /// further event, with the rows of all that have it. `kinds` are by event.
+    pub fn split_shared_weights(&mut self, kinds: &mut Vec<Vec<WeightType>>) {
+        let mut holders: FxHashMap<&WeightType, usize> = FxHashMap::default();
+        kinds.iter().flatten().for_each(|kind| *holders.entry(kind).or_default() += 1);
+        let shares = Vec::from_iter(kinds.iter().map(|own| own.iter().any(|kind| holders[kind] > 1)));
+        let shared = Vec::from_iter(self.0.extract_if(.., |&(event, _), _| shares[event]));
+        let mut singles = IndexSet::new();
+        for ((event, thread), table) in shared {
+            let times = table.times.as_ref().filter(|times| times.len() == table.len());
+            for (kind, weights) in kinds[event].iter().zip(&table.weights) {
+                let single = kinds.len() + singles.insert_full(kind.clone()).0;
+                for (row, &weight) in weights.values.iter().enumerate() {
+                    let row = Row {
+                        stack: table.stacks[row],
+                        time: times.map(|times| times[row]),
+                        stretch: table.stretch(row),
+                        idle: table.idle(row),
+                        labels: table.labels(row),
+                        weights: &[weight],
+                    };
+                    self.add(ThreadId::from_index(thread), single, row);
+                }
+            }
+        }
+        kinds.extend(singles.into_iter().map(|kind| vec![kind]));
     }
 
     /// `kinds` are by event.

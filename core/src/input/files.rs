@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::archive::Archive;
-use super::gunzip::{GZIP_MAGIC, Gunzipped};
-use super::too_large;
+use super::{Compression, too_large};
 use crate::Result;
 
 /// The archive that a path names or leads into.
@@ -73,15 +72,14 @@ pub(crate) fn check_archive_size(folder: &Path, limit: u64) -> Result<()> {
     let Some((zip, inner)) = locate(folder)? else { return Ok(()) };
     let mut left = limit;
     for member in zip.below(inner).map(|path| &zip.members[&inner.join(path)]) {
-        let (mut size, mut magic) = (member.size, [0; 2]);
+        let (mut size, mut magic) = (member.size, Vec::new());
         // A damaged file is reported when it is read.
         if size <= left
             && let Ok(mut content) = zip.content(member)
-            && content.read_exact(&mut magic).is_ok()
-            && magic == GZIP_MAGIC
+            && (&mut content).take(Compression::MAGIC_BYTES).read_to_end(&mut magic).is_ok() && let Some(compression) = Compression::of(&magic)
         {
             let most = left.saturating_add(1);
-            let mut plain = Gunzipped::new(magic.chain(content)).take(most);
+            let mut plain = compression.decode(io::Cursor::new(magic).chain(content)).take(most);
             let _ = io::copy(&mut plain, &mut io::sink());
             size = size.max(most - plain.limit());
         }

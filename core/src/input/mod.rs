@@ -2,8 +2,8 @@
 //! so that no importer knows of them.
 
 mod archive;
+mod compression;
 pub(crate) mod files;
-mod gunzip;
 mod lines;
 mod observer;
 mod probe;
@@ -15,6 +15,8 @@ mod unread;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub(crate) use compression::Compression;
+pub use compression::{ZstdStream, without_compression};
 pub use lines::Lines;
 pub use observer::Observer;
 pub use probe::Probe;
@@ -22,7 +24,7 @@ pub use seekable::SeekableInput;
 pub(crate) use seekable::{spool, unnamed_file};
 pub use source::too_large;
 pub(crate) use source::{Source, recording_in, unread_folder};
-pub use unread::{RecordingFolder, UnreadEndings, UnreadFolder, UnreadFormat};
+pub use unread::{RecordingFolder, UnreadEndings, UnreadFolder, UnreadFormat, UnreadReport};
 
 use crate::json::{JsonReader, SLABS_MAGIC};
 use crate::text::{LONGEST_ITEM, Repairs, Text, prefetch};

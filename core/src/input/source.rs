@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::{is_file, open_member};
-use super::gunzip::{GZIP_MAGIC, Gunzipped};
 use super::seekable::spool;
-use super::{Input, Observer, Probe, RecordingFolder, Repairs, Text, UnreadFolder};
+use super::{Compression, Input, Observer, Probe, RecordingFolder, Repairs, Text, UnreadFolder};
 use crate::{Error, Result};
 
 /// How much of an input is kept in memory for detection, before and after decompression.
@@ -70,11 +69,11 @@ impl Source {
 
     /// Saves inflating it once for detection and again for reading.
     fn inflate_if_small(&mut self) {
-        if matches!(self.rest, Rest::Nothing) && self.is_gzipped() {
+        if matches!(self.rest, Rest::Nothing) && self.is_compressed() {
             let mut plain = Vec::with_capacity(HEAD_BYTES.min(8 * self.head.len()));
             let inflating = self.decompress(Cursor::new(self.head.clone()));
             let length = inflating.take(HEAD_BYTES as u64).read_to_end(&mut plain);
-            if length.is_ok_and(|length| length < HEAD_BYTES) && !plain.starts_with(&GZIP_MAGIC) {
+            if length.is_ok_and(|length| length < HEAD_BYTES) && Compression::of(&plain).is_none() {
                 (self.size, self.head) = (Some(plain.len() as u64), plain);
             }
         }
@@ -95,7 +94,7 @@ impl Source {
         let head = self.decompress(Cursor::new(self.head.clone()));
         let outcome = head.take(HEAD_BYTES as u64).read_to_end(&mut prefix);
         let is_whole = matches!(self.rest, Rest::Nothing) && prefix.len() < HEAD_BYTES;
-        // The head of a longer gzip stream is always cut short, which is no fault.
+        // The head of a longer compressed stream is always cut short, which is no fault.
         let damage = outcome.err().filter(|e| is_whole || e.kind() != ErrorKind::UnexpectedEof);
         Probe::new(prefix, is_whole, damage.map(Error::from))
     }
@@ -122,7 +121,7 @@ impl Source {
         let rest = std::mem::replace(&mut self.rest, Rest::Nothing);
         let is_large = !matches!(rest, Rest::Nothing);
         let plain_file = match &rest {
-            Rest::File(file) if !self.is_gzipped() => Some(file.try_clone()?),
+            Rest::File(file) if !self.is_compressed() => Some(file.try_clone()?),
             _ => None,
         };
         let bytes = self.decompress(Observed { inner: self.raw(rest)?, observer });
@@ -141,16 +140,15 @@ impl Source {
         })
     }
 
-    fn is_gzipped(&self) -> bool {
-        self.head.starts_with(&GZIP_MAGIC)
+    fn is_compressed(&self) -> bool {
+        Compression::of(&self.head).is_some()
     }
 
     fn decompress(&self, raw: impl Read + Send + 'static) -> Box<dyn Read + Send> {
         let (left, limit) = (self.limit, self.limit);
-        if self.is_gzipped() {
-            Box::new(Limited { inner: Gunzipped::new(raw), left, limit })
-        } else {
-            Box::new(Limited { inner: raw, left, limit })
+        match Compression::of(&self.head) {
+            Some(compression) => Box::new(Limited { inner: compression.decode(raw), left, limit }),
+            None => Box::new(Limited { inner: raw, left, limit }),
         }
     }
 }

@@ -28,6 +28,12 @@ impl UnreadFormat {
     }
 }
 
+/// A picture or report that may be mistaken for a profile. As an input it is refused in the same
+/// way, but it is no recording: an output may replace it. Register it likewise.
+pub struct UnreadReport(pub UnreadFormat);
+
+inventory::collect!(UnreadReport);
+
 /// The endings of profiles that are not read, which still tell a file's name from other words.
 /// Register them likewise.
 pub struct UnreadEndings(pub &'static [&'static str]);

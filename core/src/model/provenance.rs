@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
+
 /// Which build a profile is a run of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -45,6 +47,9 @@ pub struct Provenance {
     pub format: Option<&'static str>,
     /// Its side in a comparison.
     pub side: Option<Side>,
+    /// The kinds of event that are no samples and were left out, each with its number. This alone
+    /// is the importer's to fill in.
+    pub left_out: Vec<(String, usize)>,
 }
 
 impl Provenance {
@@ -57,6 +62,11 @@ impl Provenance {
     pub fn join(&mut self, other: Self) {
         self.files.extend(other.files);
         self.is_joined = true;
+        let mut left_out: IndexMap<String, usize> = IndexMap::new();
+        for (kind, number) in self.left_out.drain(..).chain(other.left_out) {
+            *left_out.entry(kind).or_default() += number;
+        }
+        self.left_out.extend(left_out);
         self.format.take_if(|format| other.format != Some(*format));
     }
 

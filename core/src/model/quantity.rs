@@ -20,6 +20,9 @@ pub enum Quantity {
     WallTime,
     /// CPU time or wall time: the file does not say which, or a merge has added the two.
     Time,
+    /// Time that passed by a program's own account of its tasks, as in Lean's trace. It covers the
+    /// same work as a sampler's time, so the two are never added up.
+    TracedTime,
     /// Waiting alone, such as for a lock: its length, or how often it happened.
     Waiting,
     /// All memory that was allocated, in bytes or objects.
@@ -77,6 +80,7 @@ impl Display for Quantity {
             Self::CpuTime => "CPU time",
             Self::WallTime => "wall time",
             Self::Time => "time",
+ Self::TracedTime => "traced time",
             Self::Waiting => "waiting",
             Self::AllocatedMemory => "allocated memory",
             Self::RetainedMemory => "retained memory",

@@ -14,10 +14,16 @@ impl WeightType {
         }
     }
 
+    /// Whether it is time that a program took, so that less of it means faster.
+    pub fn is_time_taken(&self) -> bool {
+        self.is_run_time() || self.quantity == Quantity::TracedTime
+    }
+
     /// Whether it is time in which a thread may have run or waited. Where all of it is waiting,
     /// that is what a report is about, so none of it is idle.
     pub fn can_be_idle(&self) -> bool {
-        matches!(self.quantity, Quantity::WallTime | Quantity::Time | Quantity::Unknown)
+        use Quantity::{Time, TracedTime, Unknown, WallTime};
+ matches!(self.quantity, WallTime | Time | TracedTime | Unknown)
             && (self.unit == Unit::Samples || self.unit.in_nanoseconds().is_some())
     }
 

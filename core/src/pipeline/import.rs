@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::detect::detect;
+use super::detect::importer_for;
 use super::plan::Amendment;
 use super::{Plan, RunOptions, Setup, Stage};
 use crate::Result;
@@ -106,7 +106,7 @@ impl Reader<'_> {
             options.observed(&format!("read {label}"), source.size(), || {
                 let plugin = match input.plugin {
                     Some(_) => self.setup.plugin_of(Kind::Importer, input)?,
-                    None => detect(&self.setup.registry, &mut source)?.0,
+                    None => importer_for(self.setup, &mut source)?,
                 };
                 let mut stage = input.clone();
                 for option in plugin.options.iter().filter(|option| option.shared_with.is_some()) {
@@ -132,6 +132,7 @@ impl Reader<'_> {
                     title: self.title.map(String::from),
                     format: Some(plugin.name),
                     side: input.side,
+left_out: std::mem::take(&mut profile.meta.provenance.left_out),
                 };
                 Ok(profile)
             })
@@ -154,6 +155,12 @@ pub(super) fn import_checked(
     let mut profile = importer.import(source.into_input(repairs.clone(), observer)?, cx)?;
     if repairs.any() {
         cx.warn("some text is not valid UTF-8 or UTF-16, and was replaced by U+FFFD");
+    }
+    let weighs_nothing = profile.sample_tables().all(|table| {
+        table.weights.iter().flat_map(|weights| &weights.values).all(|&weight| weight == 0.0)
+    });
+    if weighs_nothing && profile.sample_count() > 0 {
+        cx.warn("the file has samples, but all of them weigh nothing");
     }
     cx.attach_caveats(std::slice::from_mut(&mut profile));
     finish(&mut profile).map(|()| profile)

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Stage;
+use crate::input::Compression;
 use crate::input::files::{archive_of, is_file};
 use crate::wording::unknown;
 use crate::{Error, Result};
@@ -82,14 +83,17 @@ fn fill(template: &str, input: &Path) -> Result<PathBuf, String> {
     Ok(filled.into())
 }
 
-/// `a.b.json.gz` is `a.b` and `.json.gz`.
+/// `a.b.json.gz` is `a.b` and `.json.gz`. Only gzip is written, so `.zst` and `.xz` are dropped.
 fn split_name(path: &Path) -> (OsString, OsString) {
     let mut stem = Path::new(path.file_name().unwrap_or_default());
     let mut ext = OsString::new();
     while let (Some(shorter), Some(last)) = (stem.file_stem(), stem.extension()) {
         stem = Path::new(shorter);
-        ext = [".".as_ref(), last, &ext].into_iter().collect();
-        if !last.eq_ignore_ascii_case("gz") {
+        let compression = Compression::by_ending(&last.to_string_lossy());
+        if compression.is_none_or(|it| it == Compression::Gzip) {
+            ext = [".".as_ref(), last, &ext].into_iter().collect();
+        }
+        if compression.is_none() {
             break;
         }
     }
@@ -104,6 +108,7 @@ mod tests {
     fn placeholders_come_from_the_input() {
         for (template, input, output) in [
             ("{dir}/{stem}-x{ext}", "in/a.json.gz", "in/a-x.json.gz"),
+("{stem}-x{ext}", "in/a.json.zst", "a-x.json"),
             ("{dir}/{stem}-x{ext}", "my.app.json", "./my.app-x.json"),
             ("{stem}{ext}.svg", "{ext}", "{ext}.svg"),
             ("{1}{ {stem}", "a.sym", "{1}{ a"),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::setup::check_settings;
 use super::{Pipeline, Setup, Skipped, Stage};
+use crate::input::Compression;
 use crate::model::{Profile, Side};
 use crate::output::Destination;
 use crate::plugin::{Exporter, IdleLists, Kind, Plugin, ProfileCount, Transform};
@@ -101,12 +102,17 @@ impl<'a> Plan<'a> {
         for stage in &pipeline.outputs {
             let plugin = setup.plugin_of(Kind::Exporter, stage)?;
             let path = stage.output_path(first_input.as_deref())?;
-            let ending = path.as_ref().and_then(|path| path.extension());
+            let ending = path.as_ref().and_then(|path| path.extension()?.to_str());
+            let compression = ending.and_then(Compression::by_ending);
+            if let (Some(path), Some(Compression::Zstd | Compression::Xz)) = (&path, compression) {
+                let cause = "outputs are compressed only with gzip; end the name in .gz";
+                return Err(Error::usage(cause).at(path.display()));
+            }
             plan.outputs.push(Output {
                 plugin,
                 exporter: setup.exporter(plugin, stage)?,
                 is_gzipped: plugin.is_gzipped
-                    || ending.is_some_and(|e| e.eq_ignore_ascii_case("gz")),
+                    || compression.is_some(),
                 destination: Destination::at(path.as_deref()),
             });
         }

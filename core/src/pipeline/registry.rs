@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::plugin::{Kind, Plugin, UnreadEndings};
+use crate::plugin::{Kind, Plugin, UnreadEndings, without_compression};
 use crate::wording::unknown;
 use crate::{Error, Result};
 
@@ -68,10 +68,10 @@ impl Registry {
         self.0.iter().filter(move |plugin| plugin.names().any(|known| known == name))
     }
 
-    /// The longest ending of some importer's files that this name has, before any further `.gz`.
+    /// The longest ending of some importer's files that this name has, before that of any compression.
     pub fn input_ending(&self, name: &str) -> Option<&'static str> {
         let name = name.to_lowercase();
-        let name = name.strip_suffix(".gz").unwrap_or(&name);
+        let name = without_compression(&name);
         let endings = self.of_kind(Kind::Importer).flat_map(|plugin| plugin.endings);
         let plain = endings.map(|ending| ending.trim_end_matches(".gz"));
         plain.filter(|ending| name.ends_with(ending)).max_by_key(|ending| ending.len())
@@ -82,14 +82,14 @@ impl Registry {
         let name = name.to_lowercase();
         let unread = inventory::iter::<UnreadEndings>.into_iter().flat_map(|endings| endings.0);
         let mut endings = self.0.iter().flat_map(|plugin| plugin.endings).chain(unread);
-        [".gz", ".zip"].iter().any(|it| name.ends_with(it))
+        without_compression(&name) != name || name.ends_with(".zip")
             || endings.any(|it| name.ends_with(it.trim_end_matches(".gz")))
     }
 
-    /// The exporter with the longest ending that fits, with or without a further `.gz`.
+    /// The exporter with the longest ending that fits, before that of any compression.
     pub fn exporter_for(&self, path: &Path) -> Result<&Plugin> {
         let name = path.to_string_lossy().to_lowercase();
-        let name = name.strip_suffix(".gz").unwrap_or(&name);
+        let name = without_compression(&name);
         let endings =
             || self.of_kind(Kind::Exporter).flat_map(|p| p.endings.iter().map(move |e| (*e, p)));
         let plain = endings().map(|(ending, plugin)| (ending.trim_end_matches(".gz"), plugin));

@@ -24,7 +24,7 @@ pub use crate::input::files::{is_file, is_folder};
 pub use crate::input::side_files::{open_side_file, read_side_file};
 pub use crate::input::{
     Input, Lines, Observer, Probe, RecordingFolder, SeekableInput, UnreadEndings, UnreadFolder,
-    UnreadFormat, too_large,
+    UnreadFormat, UnreadReport, ZstdStream, too_large, without_compression,
 };
 
 /// Makes a [`Plugin`] known to every program that links the crate in which this stands.

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::Result;
-use crate::analysis::{Criteria, Function, Selection, WeightedProfile};
+use crate::analysis::{Criteria, Function, Selection, ThreadChoice, WeightedProfile};
 use crate::model::Profile;
 use crate::plugin::{Context, OptionType, OptionValue, Wildcards};
+use crate::{Error, Result};
 
 /// How a report is written.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -66,9 +66,23 @@ crate::options! {
 impl Settings {
     /// The profile in the weight that the user chose.
     pub fn weigh<'a>(&self, profile: &'a Profile, cx: &mut Context) -> Result<WeightedProfile<'a>> {
-        let weight = profile.choose_weight(self.criteria.weight.name(), cx);
-        let weight = weight.map_err(|error| error.at(profile.input_name()))?;
-        Ok(WeightedProfile::new(profile, weight, self.criteria.full_names))
+        let (name, in_input) = (self.criteria.weight.name(), |error: Error| error.at(profile.input_name()));
+        let usual = profile.find_weight(name).map_err(in_input)?;
+        let mut weighted = WeightedProfile::new(profile, usual, self.criteria.full_names);
+        let name = name.or_else(|| self.own_weight_of_thread(&weighted));
+        weighted.weight = profile.choose_weight(name, cx).map_err(in_input)?;
+        Ok(weighted)
+    }
+
+    /// In a trace, one thread's time may be sampled and another's only traced.
+    fn own_weight_of_thread<'a>(&self, weighted: &WeightedProfile<'a>) -> Option<&'a str> {
+        self.criteria.thread.as_ref()?;
+        let thread = ThreadChoice::new(weighted, &self.criteria).ok()?.thread?;
+        let mut filled = weighted.profile.threads[thread].tables.iter().filter(|it| !it.is_empty());
+        let own = &filled.next()?.weights[0].kind;
+        let usual = &weighted.weight.kind;
+        let stands_in = weighted.samples(thread).next().is_none() && own.is_run_time() && own.quantity == usual.quantity;
+        stands_in.then_some(&own.name)
     }
 
     /// The busy samples of the threads that the user chose.

@@ -83,7 +83,7 @@ impl<'a> Summary<'a> {
 
     /// What shares are of. A heap is not busy.
     pub fn whole(&self) -> &'static str {
-        let is_time = self.selection.weighted.weight.kind.is_run_time();
+        let is_time = self.selection.weighted.weight.kind.is_time_taken();
         if is_time && !self.selection.counts_idle { "busy" } else { "total" }
     }
 

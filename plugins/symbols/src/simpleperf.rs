@@ -127,7 +127,6 @@ impl Importer for SimpleperfImporter {
         let mut resumptions =
             Vec::from_iter(switches.iter().filter(|it| it.is_on).map(|it| (it.tid, it.time)));
         resumptions.sort_unstable();
-        let end = samples.iter().map(|it| it.time).chain(switches.iter().map(|it| it.time)).max();
 
         let (mut builder, mut log, mut frames) =
             (Builder::new(), SampleLog::default(), FxHashMap::default());
@@ -150,8 +149,9 @@ impl Importer for SimpleperfImporter {
             if about.traces_off_cpu && event == Some("sched:sched_switch") {
                 let next = resumptions
                     .get(resumptions.partition_point(|&it| it <= (sample.tid, sample.time)));
-                let resumed = next.filter(|it| it.0 == sample.tid).map(|it| it.1).or(end);
-                (event, period) = (Some("offcpu-time"), resumed.map(|time| time - sample.time));
+                // A thread that never runs again has most likely ended.
+                let resumed = next.filter(|it| it.0 == sample.tid).map_or(sample.time, |it| it.1);
+                (event, period) = (Some("offcpu-time"), Some(resumed - sample.time));
             }
             let thread = threads.get(&sample.tid);
             let name = &String::from_utf8_lossy(thread.map_or(&[], |it| &it.name));

@@ -93,36 +93,41 @@ fn decode(message: &[u8]) -> Result<ProfilesData> {
         Error::new(format!("it is cut short or damaged: {error}"))
             .at(format!("byte {}", message.len() - rest.len()))
     })?;
-    let attributes = data.dictionary.attribute_table.len() as i64;
-    let scopes =
-        data.resource_profiles.iter_mut().flat_map(|resource| &mut resource.scope_profiles);
-    let mut all = Vec::from_iter(scopes.flat_map(|scope| &mut scope.profiles));
-    let are_attributes =
-        |it: &Sample| it.attribute_indices.iter().all(|index| (0..attributes).contains(index));
-    let told = profiles(message).flat_map(|profile| bodies(profile, 2)).find_map(has_old_layout);
-    if told.unwrap_or_else(|| !all.iter().flat_map(|profile| &profile.samples).all(are_attributes))
-    {
-        for profile in &mut all {
-            profile.attribute_indices.clear();
-            for sample in &mut profile.samples {
-                sample.values = std::mem::replace(
-                    &mut sample.attribute_indices,
-                    std::mem::take(&mut sample.link_index),
-                );
-            }
+    let is_old = has_old_layout(&data, message);
+    let scopes = data.resource_profiles.iter_mut().flat_map(|resource| &mut resource.scope_profiles);
+    for profile in scopes.flat_map(|scope| &mut scope.profiles).filter(|_| is_old) {
+        profile.attribute_indices.clear();
+        for sample in &mut profile.samples {
+            let attributes = std::mem::take(&mut sample.link_index);
+            sample.values = std::mem::replace(&mut sample.attribute_indices, attributes);
         }
     }
     Ok(data)
 }
 
-/// Whether a sample is of protocol 1.8 or 1.9, if it shows that: a link is a number, the rest are lists.
-fn has_old_layout(sample: &[u8]) -> Option<bool> {
-    let is_list =
-        |number: u64| fields(sample).find(|it| it.number == number).map(|it| it.body.is_some());
-    match (is_list(2), is_list(3), is_list(4), is_list(5)) {
-        (_, Some(is_list), ..) => Some(is_list),
-        (_, _, Some(is_list), _) => Some(!is_list),
-        (Some(_), _, _, None) => Some(true),
-        _ => None,
-    }
+/// Protocols 1.8 and 1.9 have a sample's values, attributes and link in other fields. The wire type
+/// does not tell, since a list need not be packed. So the layout is the one in which all of them fit.
+fn has_old_layout(data: &ProfilesData, message: &[u8]) -> bool {
+    let scopes = data.resource_profiles.iter().flat_map(|resource| &resource.scope_profiles);
+    let samples = scopes.flat_map(|scope| &scope.profiles).flat_map(|profile| &profile.samples);
+    let are_within = |indices: &[i64], rows: usize| indices.iter().all(|index| (0..rows.max(1) as i64).contains(index));
+    let fits = |sample: &Sample, [values, attributes, link]: [&[i64]; 3]| {
+        let has_weight = match sample.timestamps_unix_nano.len() {
+            0 => !values.is_empty(),
+            times => values.is_empty() || values.len() == times,
+        };
+        has_weight
+            && are_within(attributes, data.dictionary.attribute_table.len())
+            && link.len() <= 1
+            && are_within(link, data.dictionary.link_table.len())
+    };
+    let fitting = |fields: fn(&Sample) -> [&[i64]; 3]| samples.clone().filter(|it| fits(it, fields(it))).count();
+    let as_new = fitting(|it| [&it.values, &it.attribute_indices, &it.link_index]);
+    let as_old = fitting(|it| [&it.attribute_indices, &it.link_index, &it.values]);
+    // A link is never a list.
+    let lists_links = || {
+        let mut samples = profiles(message).flat_map(|profile| bodies(profile, 2));
+        samples.any(|sample| bodies(sample, 3).next().is_some())
+    };
+    as_old > as_new || as_old == as_new && lists_links()
 }

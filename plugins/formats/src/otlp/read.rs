@@ -6,7 +6,7 @@ use profpipe_core::model::{Builder, CaveatKind, Meta, Profile, StackId, Start, W
 use profpipe_core::plugin::{Context, Importer, Input};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::tables::{self, entry};
@@ -207,22 +207,14 @@ impl Reading {
         (i128::from(time) - i128::from(*self.origin.get_or_insert(time))) as f64 / 1e6
     }
 
-    fn finish(self, cx: &mut Context) -> Profile {
+    fn finish(mut self, cx: &mut Context) -> Profile {
         let (mut profile, mut kinds) = (self.builder.finish(), Vec::from_iter(self.events));
-        // A thread's tables must share no weight, or all but one would be overlooked.
-        let mut names = FxHashSet::default();
-        for (event, kind) in kinds
-            .iter_mut()
-            .enumerate()
-            .flat_map(|(at, kinds)| kinds.iter_mut().map(move |it| (at, it)))
-        {
-            if !names.insert(kind.name.clone()) {
-                kind.name = format!("{}-{}", kind.name, event + 1);
-            }
-        }
+        tell_namesakes_apart(&mut kinds);
         let filled = || (0..kinds.len()).filter(|&event| self.tables.has(event));
-        let default =
-            filled().find(|&event| kinds[event][0].is_run_time()).or(filled().next()).unwrap_or(0);
+        let first = filled().find(|&event| kinds[event][0].is_run_time()).or(filled().next()).unwrap_or(0);
+        self.tables.split_shared_weights(&mut kinds);
+        let has_its_weight = |&event: &usize| self.tables.has(event) && kinds[event][0] == kinds[first][0];
+        let default = (first..kinds.len()).find(has_its_weight).unwrap_or(first);
         self.tables.finish(&kinds, default, &mut profile);
         if profile.sample_count() == 0 {
             cx.warn(NO_SAMPLES);
@@ -235,11 +227,22 @@ impl Reading {
                     (Some(0.0), Some((last - first) as f64 / 1e6));
             }
         }
-        describe(&mut profile.meta, &self.originals, default, self.is_from_pprof);
+        describe(&mut profile.meta, &self.originals, first, self.is_from_pprof);
         if let Some(first) = self.originals.into_iter().next() {
             first.notes.apply_to(&mut profile);
         }
         profile
+    }
+}
+
+/// Weights of one name that do not add up get a number: `samples-2`.
+fn tell_namesakes_apart(kinds: &mut [Vec<WeightType>]) {
+    let mut meanings: FxHashMap<String, IndexSet<_>> = FxHashMap::default();
+    for kind in kinds.iter_mut().flatten() {
+        let of_name = meanings.entry(kind.name.clone()).or_default();
+        if let position @ 1.. = of_name.insert_full((kind.unit.clone(), kind.quantity.clone())).0 {
+            kind.name = format!("{}-{}", kind.name, position + 1);
+        }
     }
 }
 

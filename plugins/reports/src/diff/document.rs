@@ -49,7 +49,7 @@ impl Report for Comparison<'_> {
 impl Comparison<'_> {
     fn verdict(&self, kind: &WeightType, busy: Change) -> Line {
         let scale = Scale::new(kind);
-        let is_speed = kind.is_run_time() && !self.per_second;
+        let is_speed = kind.is_time_taken() && !self.per_second;
         let directions = if is_speed { SPEED } else { AMOUNT };
         let line = Line::default().strong(in_words(busy, directions)).text(format!(
             ": {} went from {} to {}{}",

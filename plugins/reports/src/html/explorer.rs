@@ -71,7 +71,7 @@ pub(crate) struct Weight {
     pub name: String,
     pub details: String,
     pub scale: Scale,
-    pub is_run_time: bool,
+    pub is_time_taken: bool,
     #[serde(skip)]
     rows: Rows,
 }
@@ -132,7 +132,7 @@ impl Weight {
             name: printable(&kind.name).into(),
             details: printable(&NamedWeight::new(profile, kind).details()).into(),
             scale,
-            is_run_time: kind.is_run_time(),
+            is_time_taken: kind.is_time_taken(),
             rows: Rows::default(),
         }
     }

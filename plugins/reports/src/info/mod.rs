@@ -50,6 +50,9 @@ struct Contents<'a> {
     #[serde(skip)]
     omitted_libraries: usize,
     activity: Vec<Stretch<'a>>,
+ left_out: Vec<LeftOut<'a>>,
+ #[serde(skip)]
+ omitted_left_out: usize,
 }
 
 /// Over all threads, with their idle samples.
@@ -76,6 +79,13 @@ struct Value<'a> {
     weight: Amount,
 }
 
+/// A kind of event that the file has, and the profile does not.
+#[derive(Serialize)]
+struct LeftOut<'a> {
+    name: &'a str,
+    count: usize,
+}
+
 impl Exporter for Info {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         profiles.iter().try_for_each(|profile| {
@@ -85,6 +95,8 @@ impl Exporter for Info {
             let omitted_libraries = keep_heaviest(&mut libraries, most, |it| (it.own.0, it.name));
             let labels =
                 label_keys(profile).into_iter().map(|key| Label::new(&selection, key, most));
+            let kinds = &profile.meta.provenance.left_out;
+            let left_out = kinds.iter().take(most).map(|(name, count)| LeftOut { name, count: *count });
             let contents = Contents {
                 summary: Summary::new(&selection),
                 format: profile.meta.provenance.format,
@@ -99,6 +111,8 @@ impl Exporter for Info {
                 libraries,
                 omitted_libraries,
                 activity: timeline::of(&selection),
+ left_out: left_out.collect(),
+ omitted_left_out: kinds.len().saturating_sub(most),
             };
             contents.write(&self.list.settings, out, cx)
         })
@@ -161,6 +175,9 @@ impl Report for Contents<'_> {
         });
         let title = Line::new("activity, for -t time-range=RANGE");
         tables.push(Table::new(title, &["range", "weight", "", "top function"], stretches));
+        let kinds = self.left_out.iter().map(|it| Row { numbers: vec![it.count.to_string()], label: Line::of_name(it.name) });
+        let kinds = Table::new(Line::new("events that were left out"), &["count", "kind"], kinds);
+        tables.push(kinds.omitting(self.omitted_left_out));
         tables.retain(|table| !table.rows.is_empty());
 
         let mut page = summary.document(tables);

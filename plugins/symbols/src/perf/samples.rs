@@ -74,8 +74,14 @@ impl SampleLog {
     }
 
     pub(crate) fn add(&mut self, sample: &Sample, stack: Option<StackId>, builder: &mut Builder) {
-        let times = sample.time.zip(*self.first_time.get_or_insert(sample.time));
-        let time = times.map(|(time, first)| (i128::from(time) - i128::from(first)) as f64 / 1e6);
+        let first = self.first_time.get_or_insert(sample.time);
+        if first.is_some_and(is_dummy) && sample.time.is_some() {
+            *first = sample.time;
+        }
+        let time = sample.time.zip(*first).map(|(time, first)| match is_dummy(time) {
+            true => f64::NAN,
+            false => (i128::from(time) - i128::from(first)) as f64 / 1e6,
+        });
         builder.sample(sample.thread, stack, time, 1.0);
         let samples = &mut builder.profile.threads[sample.thread].tables[0];
         samples.set_labels(samples.len() - 1, sample.labels);
@@ -84,8 +90,10 @@ impl SampleLog {
 
     pub(crate) fn finish(self, profile: &mut Profile) {
         self.events.weigh(profile);
-        let tables = profile.sample_tables_mut();
-        tables.for_each(|samples| samples.sort_by_time());
+        for samples in profile.sample_tables_mut() {
+            samples.times.take_if(|times| times.iter().any(|time| time.is_nan()));
+            samples.sort_by_time();
+        }
         if let Some((first, (earliest, _))) = self.first_time.flatten().zip(profile.sampled_span())
         {
             profile.shift_clocks(-earliest);
@@ -96,6 +104,11 @@ impl SampleLog {
         profile.set_system(Some(System::Linux));
         profile.meta.symbolicated = Some(true);
     }
+}
+
+/// `--off-cpu` sums each stack's waits, and files the sums at the end of all time.
+fn is_dummy(time: u64) -> bool {
+    i64::try_from(time).is_err()
 }
 
 fn add_thread(fields: &SampleFields, earlier_names: usize, builder: &mut Builder) -> ThreadId {

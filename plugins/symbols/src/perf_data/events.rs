@@ -93,6 +93,8 @@ impl Event {
         const READ_FORMAT: u64 = 32;
         const FLAGS: usize = 40;
         const BRANCH_FORMAT: u64 = 72;
+ const CLOCK: usize = 92;
+ const LAST_KNOWN_CLOCK: u32 = 9;
         let (mut head, mut bytes) = (fields, fields.rest.to_vec());
         let (kind, _size, config) = (head.u32()?, head.u32()?, head.u64()?);
         // The flags are a C bit field, which such machines fill from the highest bit down.
@@ -102,6 +104,11 @@ impl Event {
         }
         // The crate refuses events that are newer than it is, and their kind shapes no record.
         bytes[..4].fill(0xff);
+        // Likewise for clocks, such as TAI.
+        let clock = fields.rest.get(CLOCK..).and_then(|rest| Fields { rest, ..fields }.u32());
+        if clock.is_some_and(|clock| clock > LAST_KNOWN_CLOCK) {
+            bytes[CLOCK..CLOCK + 4].fill(0);
+        }
         let (parsed, endianness) = match fields.is_big_endian {
             true => (PerfEventAttr::parse::<_, BigEndian>(&*bytes), Endianness::BigEndian),
             false => (PerfEventAttr::parse::<_, LittleEndian>(&*bytes), Endianness::LittleEndian),

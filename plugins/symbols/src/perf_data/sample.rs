@@ -12,6 +12,7 @@ use super::fields::Fields;
 /// Whether counters also say how many of their samples were lost.
 pub(super) const PERF_FORMAT_LOST: u64 = 1 << 4;
 const PERF_SAMPLE_BRANCH_COUNTERS: u64 = 1 << 19;
+const OFF_CPU: &str = "offcpu-time";
 
 #[derive(Default)]
 pub(super) struct Sample<'a> {
@@ -84,7 +85,10 @@ impl<'a> Sample<'a> {
         }
         if has(F::RAW) {
             let length = fields.u32()?;
-            fields.bytes(length.into())?;
+            let raw = fields.bytes(length.into())?;
+            if event.name == OFF_CPU && sample.chain.rest.is_empty() {
+                sample.read_wait(raw);
+            }
         }
         if has(F::BRANCH_STACK) {
             sample.calls = open_calls(&mut fields, event)?;
@@ -99,6 +103,15 @@ impl<'a> Sample<'a> {
             (sample.stack, sample.is_copy_full) = (copy.bytes(length)?, length == room);
         }
         Some(sample)
+    }
+
+    /// Since Linux 6.16, a wait is told in the raw field. The other fields are of whoever ended it.
+    fn read_wait(&mut self, mut raw: Fields<'a>) -> Option<()> {
+        let (pid, tid, period) = (raw.i32()?, raw.i32()?, raw.u64()?);
+        let length = raw.u64()?;
+        self.chain = raw.words(length)?;
+        (self.pid, self.tid, self.period, self.ip) = (pid, tid, period, None);
+        Some(())
     }
 }
 

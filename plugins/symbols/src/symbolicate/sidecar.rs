@@ -50,13 +50,11 @@ pub fn resolve(profile: &Path, lookups: &mut [Lookup], max_bytes: u64) -> Result
     read(lookups).map_err(|error| error.at(format!("cannot read the sidecar {}", path.display())))
 }
 
-/// samply's name for the sidecar, then the name it had if the profile was since zipped or unzipped.
-fn candidates(profile: &Path) -> [PathBuf; 2] {
-    let other = match profile.extension() {
-        Some(ending) if ending == "gz" => profile.with_extension(""),
-        _ => profile.with_added_extension("gz"),
-    };
-    [profile, &other].map(|path| path.with_extension("syms.json"))
+/// samply's name for the sidecar, then those that it had if the profile was since compressed or unpacked.
+fn candidates(profile: &Path) -> [PathBuf; 3] {
+    let name = profile.file_name().unwrap_or_default().to_string_lossy();
+    let plain = profile.with_file_name(profpipe_core::plugin::without_compression(&name));
+    [profile, &plain, &plain.with_added_extension("gz")].map(|path| path.with_extension("syms.json"))
 }
 
 fn answer_from(sidecar: Sidecar, lookups: &mut [Lookup]) -> Result<()> {

@@ -3,6 +3,7 @@
 mod meta;
 mod tables;
 pub(super) mod threads;
+pub(super) mod twins;
 mod weights;
 
 use profpipe_core::model::{Builder, Profile};

@@ -1,6 +1,6 @@
 //! Counts the times of all inputs from one start.
 
-use profpipe_core::model::{Profile, Start};
+use profpipe_core::model::{Profile, Quantity, Start};
 use profpipe_core::plugin::{Context, OptionType, OptionValue};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
@@ -84,17 +84,20 @@ fn date(profile: &Profile) -> Option<f64> {
     }
 }
 
-/// Recordings of one process at one time, such as those of Node's workers, are on one clock.
+/// Recordings of one process at one time, such as those of Node's workers, are on one clock. Lean's
+/// trace names no process, and goes with any that was recorded meanwhile.
 fn start_on_shared_clock(profiles: &[Profile]) -> Option<Start> {
-    let of_profile = |profile: &Profile| {
-        let Start::Clock(start) = profile.meta.start else { return None };
-        let pid =
-            profile.processes.iter().next()?.pid.parse::<u32>().ok().filter(|&pid| pid > 0)?;
-        Some((pid, start, start + profile.extent().1))
+    let span = |profile: &Profile| match profile.meta.start {
+        Start::Clock(start) => Some((start, start + profile.extent().1)),
+        _ => None,
     };
-    let all: Vec<_> = profiles.iter().map(of_profile).collect::<Option<_>>()?;
-    let &(pid, start, end) = all.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
-    all.iter().all(|other| other.0 == pid && other.1 <= end).then_some(Start::Clock(start))
+    let spans: Vec<(f64, f64)> = profiles.iter().map(span).collect::<Option<_>>()?;
+    let &(start, end) = spans.iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let is_traced = |profile: &Profile| profile.weight_types().iter().any(|kind| kind.quantity == Quantity::TracedTime);
+    let pid = |profile: &Profile| profile.processes.iter().next()?.pid.parse::<u32>().ok().filter(|&pid| pid > 0);
+    let pids: Vec<u32> = profiles.iter().filter(|it| !is_traced(it)).map(pid).collect::<Option<_>>()?;
+    let is_one_process = pids.iter().all(|&pid| pid == pids[0]);
+    (is_one_process && spans.iter().all(|other| other.0 <= end)).then_some(Start::Clock(start))
 }
 
 fn common_start(profiles: &[Profile]) -> Start {

@@ -50,7 +50,8 @@ impl Transform for Merge {
 impl Merge {
     fn merge(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Profile> {
         clocks::align(&mut profiles, self.align, &self.offsets_ms, cx)?;
-        let new_ids = ids::separate(&profiles);
+        join::twins::leave_out(&mut profiles, cx);
+let new_ids = ids::separate(&profiles);
         if self.rename {
             names::add_processes(&mut profiles, &new_ids);
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::NewIds;
+use profpipe_core::plugin::{NewIds, without_compression};
 use rustc_hash::FxHashMap;
 
 pub(super) fn add_processes(profiles: &mut [Profile], new_ids: &[NewIds]) {
@@ -45,6 +45,6 @@ fn is_made_up(pid: &str) -> bool {
 /// `a` for `a.json.gz`.
 fn stem(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let plain = Path::new(name.strip_suffix(".gz").unwrap_or(&name));
+    let plain = Path::new(without_compression(&name));
     plain.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -73,7 +73,7 @@ fn into_profile(
 /// B2G's script saved each process as `profile_<pid>_<name>.sym`.
 fn process_in_file_name(path: &Path) -> Option<(String, String)> {
     let name = path.file_name()?.to_str()?;
-    let name = name.strip_suffix(".gz").unwrap_or(name);
+    let name = profpipe_core::plugin::without_compression(name);
     let (pid, name) = name.strip_prefix("profile_")?.strip_suffix(".sym")?.split_once('_')?;
     pid.parse::<u64>().is_ok().then(|| (pid.into(), name.into()))
 }

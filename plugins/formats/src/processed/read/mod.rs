@@ -6,6 +6,7 @@
 mod code;
 mod counters;
 mod header;
+mod lean;
 mod markers;
 mod stacks;
 mod table;
@@ -164,6 +165,10 @@ impl Reading {
         counters::add(self.overhead, "profilerOverhead", read_overhead, &mut profile)?;
         code::recover_links(&mut profile, self.shared.is_some_and(|code| code.has_system_names));
         header.finish(&mut profile, cx);
+        if lean::is_trace(&profile) {
+            profile.validate()?;
+            lean::interpret(&mut profile, cx);
+        }
         Ok(profile)
     }
 }

@@ -114,7 +114,7 @@ export function drawControls(view, selection, matched) {
       ? `; some weights are negative, so shares are of ${spell(gross)}, their sum without signs`
       : "",
   ];
-  const whole = weight.isRunTime && !countsIdle ? "Busy" : "Total";
+  const whole = weight.isTimeTaken && !countsIdle ? "Busy" : "Total";
   byId("load").replaceChildren(
     element("strong", {}, `${whole} ${spell(totals)}${change}`),
     faint(notes.join("")),

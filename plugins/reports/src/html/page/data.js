@@ -15,7 +15,7 @@ import { filterRuns } from "./calls.js";
  * @property {Float64Array} lengths Negative for a stretch that ends at its sample.
  * @property {boolean} hasTimes
  *
- * @typedef {{name: string, details: string, scale: Scale, isRunTime: boolean, rows: Rows}} Weight
+ * @typedef {{name: string, details: string, scale: Scale, isTimeTaken: boolean, rows: Rows}} Weight
  *
  * @typedef {Record<"function" | "file" | "line" | "library" | "category", Uint32Array>} Sites
  * What the page tells apart in a frame. 0 stands for none, except as a function.

@@ -3,6 +3,8 @@
 mod layout;
 mod unwind_ranges;
 
+use std::io::Read;
+
 use addr2line::gimli::RunTimeEndian;
 use samply_symbols::object::{self, Object, ObjectSection};
 use typed_arena::Arena;
@@ -32,15 +34,12 @@ impl Storage {
 
     /// Fedora and Android leave the symbols of a stripped binary in it, as a compressed ELF file.
     pub fn mini_debug_info(&self, elf: &Elf) -> Option<object::File<'_>> {
-        const LARGEST: usize = 256 << 20;
-        let mut compressed = elf.section_by_name(".gnu_debugdata")?.data().ok()?;
-        // Only the pages that are written take memory.
-        let mut plain = std::io::Cursor::new(vec![0; LARGEST].into_boxed_slice());
-        lzma_rs::xz_decompress(&mut compressed, &mut plain).ok()?;
-        object::File::parse(
-            &self.sections.alloc(plain.get_ref()[..plain.position() as usize].to_vec())[..],
-        )
-        .ok()
+        const LARGEST: u32 = 256 << 20;
+        let compressed = elf.section_by_name(".gnu_debugdata")?.data().ok()?;
+        let reader = lzma_rust2::XzReader::new_mem_limit(compressed, false, LARGEST >> 10);
+        let mut plain = Vec::new();
+        reader.take(LARGEST.into()).read_to_end(&mut plain).ok()?;
+        object::File::parse(&self.sections.alloc(plain)[..]).ok()
     }
 }
 

@@ -1,20 +1,20 @@
 //! Reads gzip as `gzip -d` does: any number of members, and perhaps zeros that pad them.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, Read};
 
 use flate2::bufread::GzDecoder;
 
-pub(super) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
 
 /// More than any tape's or archive's block.
 const MOST_PADDING: usize = 1 << 20;
 
 /// Holds the member being read; none after the last.
-pub(super) struct Gunzipped<R>(Option<GzDecoder<BufReader<R>>>);
+pub(super) struct Gunzipped<R>(Option<GzDecoder<R>>);
 
-impl<R: Read> Gunzipped<R> {
+impl<R: BufRead> Gunzipped<R> {
     pub(super) fn new(compressed: R) -> Self {
-        Self(Some(GzDecoder::new(BufReader::with_capacity(64 << 10, compressed))))
+        Self(Some(GzDecoder::new(compressed)))
     }
 
     fn start_next_member(&mut self) -> io::Result<()> {
@@ -31,10 +31,10 @@ impl<R: Read> Gunzipped<R> {
     }
 }
 
-impl<R: Read> Read for Gunzipped<R> {
+impl<R: BufRead> Read for Gunzipped<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(member) = &mut self.0 {
-            match member.read(buffer).map_err(explained)? {
+            match member.read(buffer)? {
                 0 if !buffer.is_empty() => self.start_next_member()?,
                 length => return Ok(length),
             }
@@ -43,13 +43,3 @@ impl<R: Read> Read for Gunzipped<R> {
     }
 }
 
-fn explained(error: io::Error) -> io::Error {
-    let cause = match error.kind() {
-        ErrorKind::UnexpectedEof => "the gzip data is cut short".to_owned(),
-        ErrorKind::InvalidInput | ErrorKind::InvalidData => {
-            format!("the gzip data is damaged ({error})")
-        }
-        _ => return error,
-    };
-    io::Error::new(error.kind(), cause)
-}
