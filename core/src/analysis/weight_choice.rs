@@ -247,8 +247,7 @@ pub(crate) fn count_samples<'a>(tables: impl Iterator<Item = &'a Samples> + Clon
                 counts.unwrap_or(first).values.iter().sum::<f64>() / each,
             ));
         }
-        let is_time =
-            first.kind.can_be_idle() || first.kind.quantity == Quantity::Unknown;
+        let is_time = first.kind.can_be_idle() || first.kind.quantity == Quantity::Unknown;
         (!is_time && table.times.is_some()).then_some(table.len() as f64)
     };
     match tables.clone().filter(|table| !table.is_empty()).map(samples).sum::<Option<f64>>() {

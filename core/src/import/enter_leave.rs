@@ -48,7 +48,7 @@ impl Calls {
         for (row, (stack, start, length, labels)) in self.stretches.into_iter().enumerate() {
             samples.push(Some(stack), in_ms(start), &[length]);
             samples.set_labels(row, labels);
- samples.set_stretch(row, in_ms(length).unwrap_or(0.0));
+            samples.set_stretch(row, in_ms(length).unwrap_or(0.0));
         }
         samples
     }
@@ -58,7 +58,9 @@ impl Calls {
             (Some(now), _) if to < now => {
                 return Err(format!("the event at {to} follows one at {now}"));
             }
-            (Some(now), Some(stack)) if now < to => self.stretches.push((stack, now, to - now, self.labels)),
+            (Some(now), Some(stack)) if now < to => {
+                self.stretches.push((stack, now, to - now, self.labels))
+            }
             _ => {}
         }
         self.now = Some(to);

@@ -54,7 +54,8 @@ impl EventTables {
     pub fn split_shared_weights(&mut self, kinds: &mut Vec<Vec<WeightType>>) {
         let mut holders: FxHashMap<&WeightType, usize> = FxHashMap::default();
         kinds.iter().flatten().for_each(|kind| *holders.entry(kind).or_default() += 1);
-        let shares = Vec::from_iter(kinds.iter().map(|own| own.iter().any(|kind| holders[kind] > 1)));
+        let shares =
+            Vec::from_iter(kinds.iter().map(|own| own.iter().any(|kind| holders[kind] > 1)));
         let shared = Vec::from_iter(self.0.extract_if(.., |&(event, _), _| shares[event]));
         let mut singles = IndexSet::new();
         for ((event, thread), table) in shared {

@@ -76,7 +76,8 @@ pub(crate) fn check_archive_size(folder: &Path, limit: u64) -> Result<()> {
         // A damaged file is reported when it is read.
         if size <= left
             && let Ok(mut content) = zip.content(member)
-            && (&mut content).take(Compression::MAGIC_BYTES).read_to_end(&mut magic).is_ok() && let Some(compression) = Compression::of(&magic)
+            && (&mut content).take(Compression::MAGIC_BYTES).read_to_end(&mut magic).is_ok()
+            && let Some(compression) = Compression::of(&magic)
         {
             let most = left.saturating_add(1);
             let mut plain = compression.decode(io::Cursor::new(magic).chain(content)).take(most);

@@ -80,7 +80,7 @@ impl Display for Quantity {
             Self::CpuTime => "CPU time",
             Self::WallTime => "wall time",
             Self::Time => "time",
- Self::TracedTime => "traced time",
+            Self::TracedTime => "traced time",
             Self::Waiting => "waiting",
             Self::AllocatedMemory => "allocated memory",
             Self::RetainedMemory => "retained memory",

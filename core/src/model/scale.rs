@@ -23,7 +23,7 @@ impl WeightType {
     /// that is what a report is about, so none of it is idle.
     pub fn can_be_idle(&self) -> bool {
         use Quantity::{Time, TracedTime, Unknown, WallTime};
- matches!(self.quantity, WallTime | Time | TracedTime | Unknown)
+        matches!(self.quantity, WallTime | Time | TracedTime | Unknown)
             && (self.unit == Unit::Samples || self.unit.in_nanoseconds().is_some())
     }
 

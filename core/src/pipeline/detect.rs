@@ -5,7 +5,10 @@ use crate::input::Source;
 use crate::plugin::{Context, Input, Kind, Match, Plugin, Probe, UnreadFormat, UnreadReport};
 use crate::{Error, Result};
 
-pub(super) fn detect<'a>(registry: &'a Registry, source: &mut Source) -> Result<(&'a Plugin, Match)> {
+pub(super) fn detect<'a>(
+    registry: &'a Registry,
+    source: &mut Source,
+) -> Result<(&'a Plugin, Match)> {
     detect_or_advise(registry, source, |_| Vec::new())
 }
 
@@ -58,7 +61,10 @@ fn detect_or_advise<'a>(
         }
         (several, _) => {
             let names: Vec<&str> = several.iter().map(|plugin| plugin.name).collect();
-            (format!("the format could be {}", names.join(" or ")), "Name it with --from".to_owned())
+            (
+                format!("the format could be {}", names.join(" or ")),
+                "Name it with --from".to_owned(),
+            )
         }
     };
     Err(Error::new(format!("{problem}: {}. {advice}", probe.describe())))

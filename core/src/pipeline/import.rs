@@ -132,7 +132,7 @@ impl Reader<'_> {
                     title: self.title.map(String::from),
                     format: Some(plugin.name),
                     side: input.side,
-left_out: std::mem::take(&mut profile.meta.provenance.left_out),
+                    left_out: std::mem::take(&mut profile.meta.provenance.left_out),
                 };
                 Ok(profile)
             })

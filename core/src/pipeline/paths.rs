@@ -108,7 +108,7 @@ mod tests {
     fn placeholders_come_from_the_input() {
         for (template, input, output) in [
             ("{dir}/{stem}-x{ext}", "in/a.json.gz", "in/a-x.json.gz"),
-("{stem}-x{ext}", "in/a.json.zst", "a-x.json"),
+            ("{stem}-x{ext}", "in/a.json.zst", "a-x.json"),
             ("{dir}/{stem}-x{ext}", "my.app.json", "./my.app-x.json"),
             ("{stem}{ext}.svg", "{ext}", "{ext}.svg"),
             ("{1}{ {stem}", "a.sym", "{1}{ a"),

@@ -111,8 +111,7 @@ impl<'a> Plan<'a> {
             plan.outputs.push(Output {
                 plugin,
                 exporter: setup.exporter(plugin, stage)?,
-                is_gzipped: plugin.is_gzipped
-                    || compression.is_some(),
+                is_gzipped: plugin.is_gzipped || compression.is_some(),
                 destination: Destination::at(path.as_deref()),
             });
         }

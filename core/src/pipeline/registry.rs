@@ -82,7 +82,8 @@ impl Registry {
         let name = name.to_lowercase();
         let unread = inventory::iter::<UnreadEndings>.into_iter().flat_map(|endings| endings.0);
         let mut endings = self.0.iter().flat_map(|plugin| plugin.endings).chain(unread);
-        without_compression(&name) != name || name.ends_with(".zip")
+        without_compression(&name) != name
+            || name.ends_with(".zip")
             || endings.any(|it| name.ends_with(it.trim_end_matches(".gz")))
     }
 

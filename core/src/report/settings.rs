@@ -66,7 +66,8 @@ crate::options! {
 impl Settings {
     /// The profile in the weight that the user chose.
     pub fn weigh<'a>(&self, profile: &'a Profile, cx: &mut Context) -> Result<WeightedProfile<'a>> {
-        let (name, in_input) = (self.criteria.weight.name(), |error: Error| error.at(profile.input_name()));
+        let (name, in_input) =
+            (self.criteria.weight.name(), |error: Error| error.at(profile.input_name()));
         let usual = profile.find_weight(name).map_err(in_input)?;
         let mut weighted = WeightedProfile::new(profile, usual, self.criteria.full_names);
         let name = name.or_else(|| self.own_weight_of_thread(&weighted));
@@ -81,7 +82,9 @@ impl Settings {
         let mut filled = weighted.profile.threads[thread].tables.iter().filter(|it| !it.is_empty());
         let own = &filled.next()?.weights[0].kind;
         let usual = &weighted.weight.kind;
-        let stands_in = weighted.samples(thread).next().is_none() && own.is_run_time() && own.quantity == usual.quantity;
+        let stands_in = weighted.samples(thread).next().is_none()
+            && own.is_run_time()
+            && own.quantity == usual.quantity;
         stands_in.then_some(&own.name)
     }
 

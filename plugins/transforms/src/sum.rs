@@ -45,7 +45,7 @@ impl Transform for Sum {
 impl Sum {
     fn sum(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Profile> {
         join::twins::leave_out(&mut profiles, cx);
-// The sum of only some durations would make every rate too high.
+        // The sum of only some durations would make every rate too high.
         let duration: Option<f64> = profiles.iter().map(Profile::duration).sum();
         let elapsed_ms = profiles.iter().map(|profile| profile.meta.outcome.elapsed_ms).sum();
         let dates = profiles.iter().filter_map(|profile| match profile.meta.start {

@@ -4,8 +4,6 @@ use std::io::{self, BufRead, Read};
 
 use flate2::bufread::GzDecoder;
 
-
-
 /// More than any tape's or archive's block.
 const MOST_PADDING: usize = 1 << 20;
 
@@ -42,4 +40,3 @@ impl<R: BufRead> Read for Gunzipped<R> {
         Ok(0)
     }
 }
-

@@ -94,7 +94,8 @@ fn decode(message: &[u8]) -> Result<ProfilesData> {
             .at(format!("byte {}", message.len() - rest.len()))
     })?;
     let is_old = has_old_layout(&data, message);
-    let scopes = data.resource_profiles.iter_mut().flat_map(|resource| &mut resource.scope_profiles);
+    let scopes =
+        data.resource_profiles.iter_mut().flat_map(|resource| &mut resource.scope_profiles);
     for profile in scopes.flat_map(|scope| &mut scope.profiles).filter(|_| is_old) {
         profile.attribute_indices.clear();
         for sample in &mut profile.samples {
@@ -110,7 +111,9 @@ fn decode(message: &[u8]) -> Result<ProfilesData> {
 fn has_old_layout(data: &ProfilesData, message: &[u8]) -> bool {
     let scopes = data.resource_profiles.iter().flat_map(|resource| &resource.scope_profiles);
     let samples = scopes.flat_map(|scope| &scope.profiles).flat_map(|profile| &profile.samples);
-    let are_within = |indices: &[i64], rows: usize| indices.iter().all(|index| (0..rows.max(1) as i64).contains(index));
+    let are_within = |indices: &[i64], rows: usize| {
+        indices.iter().all(|index| (0..rows.max(1) as i64).contains(index))
+    };
     let fits = |sample: &Sample, [values, attributes, link]: [&[i64]; 3]| {
         let has_weight = match sample.timestamps_unix_nano.len() {
             0 => !values.is_empty(),
@@ -121,7 +124,9 @@ fn has_old_layout(data: &ProfilesData, message: &[u8]) -> bool {
             && link.len() <= 1
             && are_within(link, data.dictionary.link_table.len())
     };
-    let fitting = |fields: fn(&Sample) -> [&[i64]; 3]| samples.clone().filter(|it| fits(it, fields(it))).count();
+    let fitting = |fields: fn(&Sample) -> [&[i64]; 3]| {
+        samples.clone().filter(|it| fits(it, fields(it))).count()
+    };
     let as_new = fitting(|it| [&it.values, &it.attribute_indices, &it.link_index]);
     let as_old = fitting(|it| [&it.attribute_indices, &it.link_index, &it.values]);
     // A link is never a list.

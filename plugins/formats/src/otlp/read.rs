@@ -211,9 +211,11 @@ impl Reading {
         let (mut profile, mut kinds) = (self.builder.finish(), Vec::from_iter(self.events));
         tell_namesakes_apart(&mut kinds);
         let filled = || (0..kinds.len()).filter(|&event| self.tables.has(event));
-        let first = filled().find(|&event| kinds[event][0].is_run_time()).or(filled().next()).unwrap_or(0);
+        let first =
+            filled().find(|&event| kinds[event][0].is_run_time()).or(filled().next()).unwrap_or(0);
         self.tables.split_shared_weights(&mut kinds);
-        let has_its_weight = |&event: &usize| self.tables.has(event) && kinds[event][0] == kinds[first][0];
+        let has_its_weight =
+            |&event: &usize| self.tables.has(event) && kinds[event][0] == kinds[first][0];
         let default = (first..kinds.len()).find(has_its_weight).unwrap_or(first);
         self.tables.finish(&kinds, default, &mut profile);
         if profile.sample_count() == 0 {

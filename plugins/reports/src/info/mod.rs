@@ -50,9 +50,9 @@ struct Contents<'a> {
     #[serde(skip)]
     omitted_libraries: usize,
     activity: Vec<Stretch<'a>>,
- left_out: Vec<LeftOut<'a>>,
- #[serde(skip)]
- omitted_left_out: usize,
+    left_out: Vec<LeftOut<'a>>,
+    #[serde(skip)]
+    omitted_left_out: usize,
 }
 
 /// Over all threads, with their idle samples.
@@ -96,7 +96,8 @@ impl Exporter for Info {
             let labels =
                 label_keys(profile).into_iter().map(|key| Label::new(&selection, key, most));
             let kinds = &profile.meta.provenance.left_out;
-            let left_out = kinds.iter().take(most).map(|(name, count)| LeftOut { name, count: *count });
+            let left_out =
+                kinds.iter().take(most).map(|(name, count)| LeftOut { name, count: *count });
             let contents = Contents {
                 summary: Summary::new(&selection),
                 format: profile.meta.provenance.format,
@@ -111,8 +112,8 @@ impl Exporter for Info {
                 libraries,
                 omitted_libraries,
                 activity: timeline::of(&selection),
- left_out: left_out.collect(),
- omitted_left_out: kinds.len().saturating_sub(most),
+                left_out: left_out.collect(),
+                omitted_left_out: kinds.len().saturating_sub(most),
             };
             contents.write(&self.list.settings, out, cx)
         })
@@ -175,7 +176,10 @@ impl Report for Contents<'_> {
         });
         let title = Line::new("activity, for -t time-range=RANGE");
         tables.push(Table::new(title, &["range", "weight", "", "top function"], stretches));
-        let kinds = self.left_out.iter().map(|it| Row { numbers: vec![it.count.to_string()], label: Line::of_name(it.name) });
+        let kinds = self
+            .left_out
+            .iter()
+            .map(|it| Row { numbers: vec![it.count.to_string()], label: Line::of_name(it.name) });
         let kinds = Table::new(Line::new("events that were left out"), &["count", "kind"], kinds);
         tables.push(kinds.omitting(self.omitted_left_out));
         tables.retain(|table| !table.rows.is_empty());

@@ -93,8 +93,8 @@ impl Event {
         const READ_FORMAT: u64 = 32;
         const FLAGS: usize = 40;
         const BRANCH_FORMAT: u64 = 72;
- const CLOCK: usize = 92;
- const LAST_KNOWN_CLOCK: u32 = 9;
+        const CLOCK: usize = 92;
+        const LAST_KNOWN_CLOCK: u32 = 9;
         let (mut head, mut bytes) = (fields, fields.rest.to_vec());
         let (kind, _size, config) = (head.u32()?, head.u32()?, head.u64()?);
         // The flags are a C bit field, which such machines fill from the highest bit down.

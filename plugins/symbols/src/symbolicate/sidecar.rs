@@ -54,7 +54,8 @@ pub fn resolve(profile: &Path, lookups: &mut [Lookup], max_bytes: u64) -> Result
 fn candidates(profile: &Path) -> [PathBuf; 3] {
     let name = profile.file_name().unwrap_or_default().to_string_lossy();
     let plain = profile.with_file_name(profpipe_core::plugin::without_compression(&name));
-    [profile, &plain, &plain.with_added_extension("gz")].map(|path| path.with_extension("syms.json"))
+    [profile, &plain, &plain.with_added_extension("gz")]
+        .map(|path| path.with_extension("syms.json"))
 }
 
 fn answer_from(sidecar: Sidecar, lookups: &mut [Lookup]) -> Result<()> {

@@ -23,10 +23,13 @@ struct Heap<'a> {
 impl<'a> Heap<'a> {
     fn of(profile: &'a Profile) -> Option<Self> {
         let Start::Date(date) = profile.meta.start else { return None };
-        let mut names = Vec::from_iter(profile.threads.iter().next()?.tables[0].weights.iter().map(|it| &*it.kind.name));
+        let mut names = Vec::from_iter(
+            profile.threads.iter().next()?.tables[0].weights.iter().map(|it| &*it.kind.name),
+        );
         let shows_allocations = names[0].starts_with("alloc");
         names.sort_unstable();
-        let origin = (profile.meta.provenance.path()?.parent()?, profile.meta.main_executable.as_deref());
+        let origin =
+            (profile.meta.provenance.path()?.parent()?, profile.meta.main_executable.as_deref());
         (names == HEAP_WEIGHTS).then_some(Self { origin, shows_allocations, date })
     }
 }
@@ -48,7 +51,10 @@ pub(crate) fn leave_out(profiles: &mut Vec<Profile>, cx: &mut Context) {
                 ));
                 is_kept[position] = false;
             }
-            None => singles.entry((heap.origin, heap.shows_allocations)).or_default().push((heap.date, position)),
+            None => singles
+                .entry((heap.origin, heap.shows_allocations))
+                .or_default()
+                .push((heap.date, position)),
         }
     }
     let mut is_kept = is_kept.into_iter();

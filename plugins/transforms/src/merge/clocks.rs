@@ -93,9 +93,14 @@ fn start_on_shared_clock(profiles: &[Profile]) -> Option<Start> {
     };
     let spans: Vec<(f64, f64)> = profiles.iter().map(span).collect::<Option<_>>()?;
     let &(start, end) = spans.iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let is_traced = |profile: &Profile| profile.weight_types().iter().any(|kind| kind.quantity == Quantity::TracedTime);
-    let pid = |profile: &Profile| profile.processes.iter().next()?.pid.parse::<u32>().ok().filter(|&pid| pid > 0);
-    let pids: Vec<u32> = profiles.iter().filter(|it| !is_traced(it)).map(pid).collect::<Option<_>>()?;
+    let is_traced = |profile: &Profile| {
+        profile.weight_types().iter().any(|kind| kind.quantity == Quantity::TracedTime)
+    };
+    let pid = |profile: &Profile| {
+        profile.processes.iter().next()?.pid.parse::<u32>().ok().filter(|&pid| pid > 0)
+    };
+    let pids: Vec<u32> =
+        profiles.iter().filter(|it| !is_traced(it)).map(pid).collect::<Option<_>>()?;
     let is_one_process = pids.iter().all(|&pid| pid == pids[0]);
     (is_one_process && spans.iter().all(|other| other.0 <= end)).then_some(Start::Clock(start))
 }

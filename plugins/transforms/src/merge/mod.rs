@@ -51,7 +51,7 @@ impl Merge {
     fn merge(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Profile> {
         clocks::align(&mut profiles, self.align, &self.offsets_ms, cx)?;
         join::twins::leave_out(&mut profiles, cx);
-let new_ids = ids::separate(&profiles);
+        let new_ids = ids::separate(&profiles);
         if self.rename {
             names::add_processes(&mut profiles, &new_ids);
         }

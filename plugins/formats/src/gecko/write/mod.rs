@@ -39,7 +39,7 @@ impl SymExporter {
     fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         let weight = profile.choose_weight(self.weight.name(), cx)?;
         let functions = Functions::new(profile, false);
- let written = |frame| {
+        let written = |frame| {
             let func = profile.funcs.get(profile.func_of(frame));
             let place = func.is_js.then_some((func.source, func.line, func.column));
             (&*functions.get(functions.of(frame)).name, func.resource, place)

@@ -12,11 +12,16 @@ const HEARTBEAT_MS: f64 = 1000.0;
 pub(super) fn is_trace(profile: &Profile) -> bool {
     let is_paired = |table: &Samples| {
         let weights = &table.weights[0];
-        let is_pair = |row: usize| weights.values[row] == 0.0 && table.stacks.get(row + 1) == Some(&table.stacks[row]);
-        weights.kind.name == "tracing-ms" && table.times.as_ref().is_none_or(|times| times.len() == table.len())
+        let is_pair = |row: usize| {
+            weights.values[row] == 0.0 && table.stacks.get(row + 1) == Some(&table.stacks[row])
+        };
+        weights.kind.name == "tracing-ms"
+            && table.times.as_ref().is_none_or(|times| times.len() == table.len())
             && (0..table.len()).step_by(2).all(is_pair)
     };
-    profile.meta.product == "lean" && profile.meta.interval.is_none() && profile.sample_tables().all(is_paired)
+    profile.meta.product == "lean"
+        && profile.meta.interval.is_none()
+        && profile.sample_tables().all(is_paired)
 }
 
 pub(super) fn interpret(profile: &mut Profile, cx: &mut Context) {
@@ -43,7 +48,8 @@ fn make_stretches(profile: &mut Profile) {
             let length = table.weights[0].values[row];
             table.times.iter_mut().for_each(|times| times[row] -= length);
             table.set_stretch(row, length);
-            let leaf = table.stacks[row].map(|stack| profile.frame_name(profile.stacks.get(stack).frame));
+            let leaf =
+                table.stacks[row].map(|stack| profile.frame_name(profile.stacks.get(stack).frame));
             table.set_idle(row, leaf.is_some_and(|name| name.starts_with(WAITING)).then_some(true));
         }
         profile.threads[id].tables[0] = table;
@@ -61,7 +67,8 @@ fn heartbeats(weight: f64) -> Option<f64> {
 }
 
 fn count_heartbeats(profile: &mut Profile, cx: &mut Context) {
-    let kind = WeightType::new("heartbeats", Unit::count()).measuring(Quantity::Event("heartbeats".into()));
+    let kind = WeightType::new("heartbeats", Unit::count())
+        .measuring(Quantity::Event("heartbeats".into()));
     for table in profile.sample_tables_mut() {
         let mut counted = Samples::new([kind.clone()]);
         for (&stack, &weight) in table.stacks.iter().zip(&table.weights[0].values) {
