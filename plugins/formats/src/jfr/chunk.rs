@@ -56,6 +56,8 @@ pub(super) struct Chunk<'a> {
     bytes: &'a [u8],
     /// Where each constant is, by its type and key.
     constants: FxHashMap<(u64, u64), usize>,
+    /// How many events there are of each type.
+    counts: FxHashMap<u64, usize>,
 }
 
 fn damaged(what: &str, at: impl std::fmt::Display) -> Error {
@@ -84,15 +86,27 @@ impl<'a> Chunk<'a> {
         let event = event_at(bytes, header.metadata as usize).filter(|event| event.0 == METADATA);
         let types = event.and_then(|(_, fields)| Types::read(fields));
         let types = types.ok_or_else(|| damaged("metadata", header.metadata))?;
-        let mut chunk = Self { header, types, bytes, constants: FxHashMap::default() };
+        let (constants, counts) = Default::default();
+        let mut chunk = Self { header, types, bytes, constants, counts };
         for event in events(bytes) {
-            if let (CONSTANTS, fields) = event? {
-                chunk
+            match event? {
+                (METADATA, _) => {}
+                (CONSTANTS, fields) => chunk
                     .index_constants(fields)
-                    .ok_or_else(|| damaged("pool of constants", fields.at))?;
+                    .ok_or_else(|| damaged("pool of constants", fields.at))?,
+                (type_id, _) => *chunk.counts.entry(type_id).or_default() += 1,
             }
         }
         Ok(chunk)
+    }
+
+    /// The types that have events, with their numbers.
+    pub(super) fn event_counts(&self) -> impl Iterator<Item = (&Type, usize)> {
+        self.counts.iter().filter_map(|(id, &count)| Some((self.types.0.get(id)?, count)))
+    }
+
+    pub(super) fn in_ms(&self, ticks: i64) -> f64 {
+        ticks as f64 * 1e3 / self.header.ticks_per_second as f64
     }
 
     fn index_constants(&mut self, mut event: Cursor) -> Option<()> {

@@ -7,7 +7,9 @@ mod cursor;
 mod events;
 mod metadata;
 mod recording;
+mod settings;
 mod stacks;
+mod survey;
 
 use std::io::Read;
 

@@ -1,7 +1,9 @@
 //! Gathers the samples of all chunks.
 
+use std::cmp::Reverse;
+
 use profpipe_core::import::{
-    EventTables, NO_SAMPLES, Row, as_idle, tell_of_cut_stacks, warn_of_replaced_text,
+    EventTables, HARMLESS_SHARE, NO_SAMPLES, Row, as_idle, tell_of_cut_stacks, warn_of_replaced_text,
 };
 use profpipe_core::model::{
     Builder, CaveatKind, Label, LabelSetId, LabelValue, Profile, Start, ThreadId, Tid, WeightType,
@@ -12,46 +14,34 @@ use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
 use super::chunk::{Chunk, Value};
-use super::events::{Amount, Event, SAMPLED, Settings};
+use super::events::{Amount, Event, SAMPLED};
 use super::stacks::{Stacks, class_name};
+use super::survey::{Survey, fact};
 
-/// async-profiler's state of a thread that is not running.
+/// async-profiler's states of a thread that is not running, and of one that a CPU clock sampled.
 const SLEEPING: &str = "STATE_SLEEPING";
+const ON_CPU: &str = "STATE_DEFAULT";
 
-#[derive(Clone, Copy)]
-enum Role {
-    /// A position in `SAMPLED`.
-    Sample(usize),
-    Setting,
-    Process,
-    LostBytes,
-    LostSamples,
-}
-
-fn role(type_name: &str) -> Option<Role> {
-    match type_name {
-        "jdk.ActiveSetting" => Some(Role::Setting),
-        "jdk.JVMInformation" => Some(Role::Process),
-        "jdk.DataLoss" => Some(Role::LostBytes),
-        "jdk.CPUTimeSamplesLost" => Some(Role::LostSamples),
-        _ => SAMPLED.iter().position(|it| it.0 == type_name).map(Role::Sample),
-    }
+/// A position in `SAMPLED`.
+fn sampled(type_name: &str) -> Option<usize> {
+    SAMPLED.iter().position(|it| it.0 == type_name)
 }
 
 #[derive(Default)]
 pub(super) struct Recording {
     builder: Builder,
     tables: EventTables,
-    settings: Settings,
+    survey: Survey,
     /// In nanoseconds since 1970.
     start: Option<u64>,
     /// By the system's id, which may be used again, the ids that Java gave.
     java_ids: FxHashMap<i64, i64>,
-    pid: Option<i64>,
     /// By event: its samples, and those whose stack is cut short.
     counts: FxHashMap<usize, [usize; 2]>,
-    lost_bytes: usize,
-    lost_samples: usize,
+    /// The allocation samples that reach back before the recording.
+    carried_over: usize,
+    /// By name, the events that are not read: whether they can have stacks, and their number.
+    left_out: FxHashMap<String, (bool, usize)>,
 }
 
 /// By where the values are in one chunk.
@@ -71,27 +61,18 @@ impl Recording {
         meta.recording_start = Some(meta.recording_start.unwrap_or(0.0).min(start));
         meta.recording_end =
             Some(meta.recording_end.unwrap_or(0.0).max(start + header.duration as f64 / 1e6));
-        let mut known = Known::default();
-        chunk.for_each(role, |role, event| {
-            let amount = |name| event.number(name).unwrap_or(0).clamp(0, u32::MAX.into()) as usize;
-            match role {
-                Role::Sample(kind) => self.add_sample(kind, event, (chunk, start), &mut known)?,
-                Role::Setting => _ = self.add_setting(event, chunk),
-                Role::Process => self.pid = event.number("pid").or(self.pid),
-                Role::LostBytes => self.lost_bytes += amount("amount"),
-                Role::LostSamples => self.lost_samples += amount("lostSamples"),
+        for (kind, events) in chunk.event_counts() {
+            if sampled(&kind.name).is_none() && fact(&kind.name).is_none() {
+                let has_stacks = kind.fields.iter().any(|field| field.name == "stackTrace");
+                self.left_out.entry(kind.name.clone()).or_insert((has_stacks, 0)).1 += events;
             }
-            Ok(())
-        })
-    }
-
-    fn add_setting(&mut self, setting: Value, chunk: &Chunk) -> Option<()> {
-        let of = &chunk.types.0.get(&(setting.number("id")? as u64))?.name;
-        // async-profiler files some settings under the recording.
-        let of = if of == "jdk.ActiveRecording" { SAMPLED[0].0 } else { of };
-        let event = SAMPLED.iter().find(|it| it.0 == of)?.1;
-        self.settings.add(event, &setting.text("name")?, &setting.text("value")?);
-        Some(())
+        }
+        self.survey.add(chunk)?;
+        if self.survey.last_old_objects.is_some() {
+            self.tables.clear(Event::OldObject as usize);
+        }
+        let mut known = Known::default();
+        chunk.for_each(sampled, |kind, event| self.add_sample(kind, event, (chunk, start), &mut known))
     }
 
     /// `start` is the chunk's, in the profile's time.
@@ -102,33 +83,58 @@ impl Recording {
         (chunk, start): (&Chunk, f64),
         known: &mut Known<'a>,
     ) -> Result<()> {
-        let (type_name, event, amount, class_field) = &SAMPLED[kind];
+        let (type_name, mut event, ref amount, class_field) = SAMPLED[kind];
         let number = |name| {
             sample
                 .number(name)
                 .ok_or_else(|| Error::new(format!("{type_name} has no field `{name}`")))
         };
-        let in_ms = |ticks: i64| ticks as f64 * 1e3 / chunk.header.ticks_per_second as f64;
-        let time =
-            start + in_ms(number("startTime")?.wrapping_sub(chunk.header.start_ticks as i64));
-        let (weight, stretch) = match amount {
+        let mut ticks = number("startTime")?;
+        let (state, mut class) = (sample.text("state"), sample.get(class_field));
+        let settings = &mut self.survey.settings;
+        match event {
+            Event::Allocation if self.survey.carried_over.contains(&sample.at) => {
+                self.carried_over += 1;
+                return Ok(());
+            }
+            Event::OldObject if Some(ticks) != self.survey.last_old_objects => return Ok(()),
+            Event::OldObject => {
+                ticks = sample.number("allocationTime").unwrap_or(ticks);
+                class = sample.get("object").and_then(|object| object.get("type"));
+            }
+            // async-profiler writes wall-clock samples as execution samples unless it batches them.
+            Event::Execution if settings.has_wall_clock() && state.as_deref() != Some(ON_CPU) => {
+                event = Event::Wall;
+            }
+            Event::Execution if state.as_deref() == Some(SLEEPING) => {
+                settings.trigger = Some("wall".into());
+            }
+            _ => {}
+        }
+        let time = start + chunk.in_ms(ticks.wrapping_sub(chunk.header.start_ticks as i64));
+        let in_ns = |ticks: i64| (chunk.in_ms(ticks) * 1e6).round();
+        let (weight, mut stretch) = match amount {
             Amount::One => (1.0, 0.0),
             Amount::Field(name) => (number(name)? as f64, 0.0),
-            Amount::Duration => number("duration").map(in_ms).map(|ms| ((ms * 1e6).round(), ms))?,
+            Amount::OwnPeriod => (in_ns(number("samplingPeriod")?), 0.0),
+            Amount::Duration => number("duration").map(|ticks| (in_ns(ticks), chunk.in_ms(ticks)))?,
         };
+        if event == Event::CpuTime {
+            settings.add_own_period(weight);
+        } else if event == Event::Wall && weight > 1.0 {
+            // One event stands for a sleeping thread's samples in a row.
+            let by_period = || Some(*settings.periods(event).first()? as f64 / 1e6 * weight);
+            let stated = sample.number("timeSpan").map(|ticks| chunk.in_ms(ticks));
+            stretch = stated.or_else(by_period).unwrap_or(0.0);
+        }
 
         let trace = sample.get("stackTrace");
         let mut stack = trace.and_then(|trace| known.stacks.stack(trace, &mut self.builder));
-        let [all, cut] = self.counts.entry(*event as usize).or_default();
+        let [all, cut] = self.counts.entry(event as usize).or_default();
         *all += 1;
         *cut += usize::from(trace.and_then(|trace| trace.number("truncated")) == Some(1));
-        let (state, class) = (sample.text("state"), sample.get(class_field));
         if state.as_deref() == Some(SLEEPING) {
             stack = stack.map(|stack| as_idle(stack, &mut self.builder));
-            // Its older versions write wall-clock samples as execution samples.
-            if *event == Event::Execution {
-                self.settings.trigger = Some("wall".into());
-            }
         }
         let key = [sample.get("state"), class].map(|value| Some(value?.at));
         let labels = *known.labels.entry(key).or_insert_with(|| {
@@ -145,8 +151,8 @@ impl Recording {
         let thread = sample.get("sampledThread").or_else(|| sample.get("eventThread"));
         let thread =
             *known.threads.entry(thread.map(|it| it.at)).or_insert_with(|| self.thread(thread));
-        let row = Row { stack, time: Some(time), stretch, labels, idle: None, weights: &[weight] };
-        self.tables.add(thread, *event as usize, row);
+        let row = Row { stack, time: Some(time), stretch: stretch.max(0.0), labels, idle: None, weights: &[weight] };
+        self.tables.add(thread, event as usize, row);
         Ok(())
     }
 
@@ -166,11 +172,12 @@ impl Recording {
     }
 
     pub(super) fn finish(self, cx: &mut Context) -> Profile {
+        self.tell_of_missing_samples(cx);
         let mut profile = self.builder.finish();
         let has = |event: Event| self.tables.has(event as usize);
         let mut kinds = vec![vec![WeightType::samples()]; SAMPLED.len()];
         for &(_, event, ..) in SAMPLED.iter().filter(|it| has(it.1)) {
-            kinds[event as usize] = vec![self.settings.weight(event, has, cx)];
+            kinds[event as usize] = vec![self.survey.settings.weight(event, has, cx)];
         }
         let default = (0..kinds.len()).find(|&event| self.tables.has(event)).unwrap_or(0);
         self.tables.finish(&kinds, default, &mut profile);
@@ -183,24 +190,44 @@ impl Recording {
             }
             _ => {}
         }
-        for (lost, what) in [(self.lost_bytes, "byte"), (self.lost_samples, "sample")] {
-            if lost > 0 {
-                cx.caveat(
-                    CaveatKind::LostSamples,
-                    format!("the recorder lost {}, so totals may be too low", count(lost, what)),
-                );
-            }
-        }
         warn_of_replaced_text(&profile, cx);
         profile
             .processes
             .iter_mut()
-            .for_each(|process| process.pid = self.pid.unwrap_or(0).to_string());
+            .for_each(|process| process.pid = self.survey.pid.unwrap_or(0).to_string());
         let meta = &mut profile.meta;
         meta.interval =
             kinds[default][0].period.as_ref().and_then(|period| period.in_milliseconds());
         meta.start = Start::from_ms((self.start.unwrap_or(0) / 1000) as f64 / 1e3);
         (meta.product, meta.symbolicated) = ("Java".into(), Some(true));
+        let mut left_out = Vec::from_iter(self.left_out);
+        left_out.sort_by_cached_key(|(name, rank)| (Reverse(*rank), name.clone()));
+        meta.provenance.left_out = left_out.into_iter().map(|(name, (_, events))| (name, events)).collect();
         profile
+    }
+
+    fn tell_of_missing_samples(&self, cx: &mut Context) {
+        let read = |event: Event| self.counts.get(&(event as usize)).map_or(0, |[all, _]| *all);
+        let Survey { lost_bytes, lost_samples, .. } = self.survey;
+        let lost = |amount| format!("the recorder lost {amount}, so totals may be too low");
+        if lost_bytes > 0 {
+            cx.caveat(CaveatKind::LostSamples, lost(count(lost_bytes, "byte")));
+        }
+        if lost_samples as f64 > HARMLESS_SHARE * read(Event::CpuTime) as f64 {
+            cx.caveat(CaveatKind::LostSamples, lost(count(lost_samples, "sample")));
+        } else if lost_samples > 0 {
+            cx.add_caveat(CaveatKind::LostSamples, lost(count(lost_samples, "sample")));
+        }
+        if self.carried_over > 0 {
+            let text = format!(
+                "alloc_space lacks the first sample of {}, which also weighs what was allocated before the recording",
+                count(self.carried_over, "thread")
+            );
+            // Among many samples, one more would change no answer.
+            match self.carried_over * 10 > read(Event::Allocation) {
+                true => cx.add_caveat(CaveatKind::LostSamples, text),
+                false => cx.note(text),
+            }
+        }
     }
 }
