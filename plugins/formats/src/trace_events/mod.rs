@@ -1,5 +1,7 @@
 //! The JSON trace events of Chrome, Node, Hermes, py-spy and compilers.
 
+mod counters;
+mod nesting;
 mod sampled;
 mod spans;
 mod trace;
@@ -17,7 +19,7 @@ use self::trace::Trace;
 register! {
     Plugin::importer::<TraceImporter>("trace-events", "JSON traces of Chrome, Node.js, Hermes and compilers", sniff)
         .with_endings(&[".json"])
-        .with_features(&[Threads, Times, Markers, Categories, Lines, SeveralWeights, Units, SamplesWithoutStack, NegativeWeights, FractionalCounts])
+        .with_features(&[Threads, Times, Markers, Counters, Labels, Categories, Lines, SeveralWeights, Units, SamplesWithoutStack, NegativeWeights, FractionalCounts])
 }
 
 fn sniff(probe: &Probe) -> Match {
@@ -39,7 +41,7 @@ impl Importer for TraceImporter {
                 "traceEvents" => read_events(json, &mut trace).map(|()| has_events = true),
                 "samples" => json.list(JsonReader::parse).map(|list| trace.sampled.listed = list),
                 "stackFrames" => {
-                    json.object(|json, id| json.parse().map(|it| trace.sampled.add_frame(id, it)))
+                    json.object(|json, id| json.parse().map(|it| trace.sampled.add_frame(id, &it)))
                 }
                 _ => json.skip(),
             })?;

@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use profpipe_core::analysis::split_place;
-use profpipe_core::model::{Builder, CaveatKind, Profile, Samples, StackId, ThreadId};
+use profpipe_core::model::{Builder, CaveatKind, Samples, ThreadId};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
@@ -10,8 +10,9 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::trace::thread;
-use super::wire::{Event, Id, Sample, StackFrame};
-use crate::v8::timing::add_lengths;
+use super::wire::{Event, Id, Number, Sample, StackFrame};
+use crate::v8::lines::{at_line, spread_ticks};
+use crate::v8::timing::{add_lengths, fit_deltas};
 use crate::v8::tree::Tree;
 use crate::v8::wire::{CallFrame, Node};
 
@@ -24,6 +25,8 @@ struct Data {
     nodes: Vec<Node>,
     samples: Vec<i64>,
     time_deltas: Vec<f64>,
+    /// By sample; 0 where it is unknown.
+    lines: Vec<i64>,
     cpu_profile: Option<Box<Data>>,
 }
 
@@ -44,22 +47,28 @@ pub(super) struct Sampled {
     frame_ids: IndexSet<String>,
 }
 
+/// Its phase differs from writer to writer, and a program may name an event of its own so.
+pub(super) fn is_v8_profile(event: &Event) -> bool {
+    let has = |key: &str| event.args["data"].get(key).is_some();
+    match &*event.name.0 {
+        "Profile" | "ProfileChunk" => event.ph == "P" || has("startTime") || has("cpuProfile"),
+        "CpuProfile" => has("cpuProfile"),
+        _ => false,
+    }
+}
+
 impl Sampled {
     pub(super) fn add_to_v8_profile(&mut self, mut event: Event, time: f64) -> Result<()> {
         let data = event.args.get_mut("data").map(serde_json::Value::take).unwrap_or_default();
         let mut data = serde_json::from_value::<Option<Data>>(data)?.unwrap_or_default();
         if let Some(inner) = data.cpu_profile.take() {
             let time_deltas = [data.time_deltas, inner.time_deltas].concat();
-            data = Data { start_time: data.start_time.or(inner.start_time), time_deltas, ..*inner };
-        }
-        if data.time_deltas.len() != data.samples.len() {
-            let (deltas, samples) =
-                (count(data.time_deltas.len(), "entry"), count(data.samples.len(), "sample"));
-            return Err(Error::new(format!("timeDeltas has {deltas} for {samples}")));
+            let start_time = data.start_time.or(inner.start_time);
+            data = Data { start_time, time_deltas, lines: data.lines, ..*inner };
         }
         // Old versions give a whole profile in one event, without an id.
-        let id =
-            if event.ph == "I" { Id(format!("whole {}", self.profiles.len())) } else { event.id };
+        let is_whole = event.name.0 == "CpuProfile";
+        let id = if is_whole { Id(format!("whole {}", self.profiles.len())) } else { event.id };
         let profile = self.profiles.entry((event.pid, id)).or_default();
         if event.name.0 != "ProfileChunk" {
             profile.start = Some((event.tid, data.start_time.unwrap_or(time)));
@@ -68,10 +77,10 @@ impl Sampled {
         Ok(())
     }
 
-    pub(super) fn add_frame(&mut self, id: &str, frame: StackFrame) {
+    pub(super) fn add_frame(&mut self, id: &str, frame: &StackFrame) {
         let mut number = |id: &str| Some(self.frame_ids.insert_full(id.into()).0 as i64 + 1);
-        let (id, parent) = (number(id), frame.parent.and_then(|parent| number(&parent.0)));
-        self.frames.push(Node { id, parent, call: call_frame(&frame.name), ..Node::default() });
+        let (id, parent) = (number(id), frame.parent.as_ref().and_then(|parent| number(&parent.0)));
+        self.frames.push(Node { id, parent, ..node(frame) });
     }
 
     pub(super) fn starts(&self) -> impl Iterator<Item = f64> {
@@ -151,7 +160,6 @@ impl Sampled {
     ) -> Result<Vec<((Id, Id), Samples)>> {
         let tree = Tree::new(&self.frames).map_err(|error| error.at("stackFrames"))?;
         let stacks = tree.stacks(builder).map_err(|error| error.at("stackFrames"))?;
-        stacks.iter().flatten().for_each(|&stack| mark_as_running(stack, &mut builder.profile));
         let mut tables: IndexMap<(Id, Id), Samples> = IndexMap::new();
         for (row, sample) in self.listed.iter().enumerate() {
             let find = |id: &Id| {
@@ -201,23 +209,50 @@ impl V8Profile {
         }));
         let tree = Tree::new(&nodes)?;
         let (stacks, mut samples) = (tree.stacks(builder)?, Samples::default());
-        for (&id, delta) in
-            self.chunks.iter().flat_map(|(_, data)| data.samples.iter().zip(&data.time_deltas))
-        {
+        let deltas = self.deltas(cx);
+        let chunks = self.chunks.iter().map(|(_, data)| data);
+        let rows = chunks.flat_map(|data| {
+            data.samples.iter().enumerate().map(|(row, &id)| (id, data.lines.get(row).copied()))
+        });
+        for ((id, line), delta) in rows.zip(deltas) {
             now += delta;
-            samples.push(stacks[tree.position(id)?], Some(now / 1e3), &[1.0]);
+            let stack = stacks[tree.position(id)?];
+            let stack = stack.map(|stack| at_line(stack, line.unwrap_or(0), builder));
+            samples.push(stack, Some(now / 1e3), &[1.0]);
+        }
+        if let [(_, whole)] = &self.chunks[..] {
+            let positions = whole.samples.iter().filter_map(|&id| tree.position(id).ok());
+            spread_ticks(&nodes, positions, &mut samples, builder);
         }
         Ok(samples)
+    }
+
+    /// One for each sample. A chunk may hold those of its neighbour.
+    fn deltas(&mut self, cx: &mut Context) -> Vec<f64> {
+        let samples = self.chunks.iter().map(|(_, data)| data.samples.len()).sum();
+        let all = Vec::from_iter(self.chunks.iter().flat_map(|(_, data)| &data.time_deltas).copied());
+        if all.len() == samples {
+            return all;
+        }
+        let chunks = self.chunks.iter_mut().map(|(_, it)| (&mut it.time_deltas, it.samples.len()));
+        fit_deltas(chunks.collect(), cx);
+        self.chunks.iter_mut().flat_map(|(_, data)| data.time_deltas.drain(..)).collect()
     }
 }
 
 /// The place in one of Hermes's names is where the function was running, and not where it starts.
-fn mark_as_running(stack: StackId, profile: &mut Profile) {
-    let id = profile.stacks.get(stack).frame;
-    let mut frame = profile.frames.get(id);
-    let func = profile.funcs.get(frame.func);
-    (frame.line, frame.column) = (func.line, func.column);
-    profile.frames.set(id, frame);
+fn node(frame: &StackFrame) -> Node {
+    let mut call = call_frame(&frame.name);
+    let mut running = call.line_number.zip(call.column_number);
+    let whole = |number: Option<Number>| number.map(|number| i64::from(number.0 as i32));
+    if let Some((line, column)) = whole(frame.func_line).zip(whole(frame.func_column)) {
+        (call.line_number, call.column_number) = (Some(line - 1), Some(column - 1));
+    } else if let Some(start) = whole(frame.func_virt_addr) {
+        // Source maps take the bytecode for one long line.
+        (call.line_number, call.column_number) = (Some(0), Some(start));
+        running = Some((0, start + whole(frame.offset).unwrap_or(0)));
+    }
+    Node { call, running, ..Node::default() }
 }
 
 /// Hermes writes `name(url:line:column)`, counting from 1.

@@ -1,15 +1,18 @@
 //! The events that are no samples. They become markers, and where they nest they can become stacks.
 
-use profpipe_core::import::Calls;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use profpipe_core::model::{
-    Builder, Category, CategoryId, CaveatKind, Frame, FrameId, Func, Marker, MarkerSchema, Payload,
-    PayloadId, Phase, Quantity, StrId, ThreadId, Unit, WeightType,
+    Builder, Category, CategoryId, CaveatKind, Frame, FrameId, Func, Label, LabelSetId, LabelValue,
+    Marker, MarkerSchema, Payload, PayloadId, Phase, StrId, ThreadId,
 };
 use profpipe_core::plugin::Context;
-use profpipe_core::wording::count;
+use profpipe_core::wording::{count, duration};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::nesting::{Call, Overlaps, nest};
 use super::trace::thread;
 use super::wire::Event;
 
@@ -28,12 +31,26 @@ struct Span {
     track: Track,
     phase: Phase,
     start: f64,
-    end: f64,
+    /// Added to a time since 1970, it would lose its decimals.
+    length: f64,
     name: StrId,
     category: CategoryId,
     payload: Option<PayloadId>,
     /// For those that nest on their thread.
     frame: Option<FrameId>,
+    detail: Option<LabelSetId>,
+    is_header: bool,
+    /// Its position in the file.
+    position: i64,
+    /// Whether one event gives all of it, which may be written when it starts or when it ends.
+    is_whole: bool,
+}
+
+impl Span {
+    fn encloses(&self, other: &Self) -> bool {
+        let delay = other.start - self.start;
+        delay >= 0.0 && delay + other.length <= self.length && other.length < self.length
+    }
 }
 
 #[derive(Default)]
@@ -44,9 +61,21 @@ pub(super) struct Spans {
 
 impl Spans {
     pub(super) fn add(&mut self, event: Event, start: f64, builder: &mut Builder) {
+        // clang 19 writes a header's beginning and end as a pair, once it has ended.
+        let is_header = event.name.0 == "Source" && event.cat.0 == "Source";
+        let begun = self.all.last_mut().filter(|it| it.is_header && it.phase == Phase::Start);
+        if let Some(begun) = begun.filter(|_| is_header && event.ph == "e") {
+            (begun.phase, begun.length) = (Phase::Interval, (start - begun.start).max(0.0));
+            begun.is_whole = true;
+            return;
+        }
+        // clang ends with sums of its events, and PyTorch with the span of the recording.
+        let is_summary =
+            event.args.get("avg ms").is_some() || (event.pid.0 == "Spans" && event.cat.0 == "Trace");
         let (phase, nests) = match (&*event.ph, event.dur) {
-            // clang ends with sums of its events, which took no time of their own.
-            ("X", Some(_)) => (Phase::Interval, event.args.get("avg ms").is_none()),
+            ("X", Some(_)) => (Phase::Interval, !is_summary),
+            ("b", _) if is_header => (Phase::Start, true),
+            ("e", _) if is_header => (Phase::End, true),
             ("B", _) => (Phase::Start, true),
             ("E", _) => (Phase::End, true),
             ("b" | "S", _) => (Phase::Start, false),
@@ -69,29 +98,30 @@ impl Spans {
             Track::Async(
                 *self
                     .tracks
-                    .entry([event.pid.0, event.cat.0, event.id.0, event.name.0])
+                    .entry([event.pid.0, event.cat.0, event.id.0, event.name.0.clone()])
                     .or_insert(next),
             )
         };
-        let end = start + event.dur.map_or(0.0, |length| length.0.max(0.0));
-        self.all.push(Span { thread, track, phase, start, end, name, category, payload, frame });
+        let detail = frame.and_then(|_| detail(&event.args, builder));
+        let is_header = is_header || (event.name.0 == "Source" && detail.is_some());
+        let length = event.dur.map_or(0.0, |length| length.0.max(0.0));
+        let (position, is_whole) = (self.all.len() as i64, phase == Phase::Interval);
+        self.all.push(Span {
+            thread, track, phase, start, length, name, category, payload, frame, detail, is_header, position, is_whole,
+        });
     }
 
     pub(super) fn starts(&self) -> impl Iterator<Item = f64> {
         self.all.iter().map(|span| span.start)
     }
 
-    pub(super) fn finish(
-        mut self,
-        origin: f64,
-        makes_stacks: bool,
-        builder: &mut Builder,
-        cx: &mut Context,
-    ) {
-        let last = self.all.iter().map(|span| span.end).fold(origin, f64::max);
+    pub(super) fn finish(mut self, origin: f64, builder: &mut Builder, cx: &mut Context) {
+        self.all.iter_mut().for_each(|span| span.start -= origin);
+        let last = self.all.iter().map(|span| span.start + span.length).fold(0.0, f64::max);
+        let callees_first = self.has_callees_first();
         self.pair();
         for span in &self.all {
-            let [start, end] = [span.start, span.end].map(|time| Some((time - origin) / 1e3));
+            let [start, end] = [span.start, span.start + span.length].map(|time| Some(time / 1e3));
             let (start, end) =
                 (start.filter(|_| span.phase.has_start()), end.filter(|_| span.phase.has_end()));
             let mut marker = Marker::new(span.name, span.phase, start, end);
@@ -105,9 +135,15 @@ impl Spans {
         }) {
             builder.profile.marker_schemas.push(MarkerSchema::new(PAYLOAD_TYPE, schema));
         }
-        if makes_stacks {
-            self.make_stacks([origin, last], builder, cx);
-        }
+        self.make_stacks(last, callees_first, builder, cx);
+    }
+
+    /// Whether the writer adds an event when it ends, as the neighbours in the file show.
+    fn has_callees_first(&self) -> bool {
+        let pairs = self.all.array_windows();
+        let pairs = pairs.filter(|[a, b]| a.is_whole && b.is_whole && a.thread == b.thread);
+        let votes = pairs.map(|[a, b]| i64::from(b.encloses(a)) - i64::from(a.encloses(b)));
+        votes.sum::<i64>() > 0
     }
 
     /// Joins each end to the innermost beginning that is open on its track.
@@ -120,7 +156,7 @@ impl Spans {
             open.extend((span.phase == Phase::Start).then_some(paired.len()));
             match open.pop_if(|_| span.phase == Phase::End).map(|begun| &mut paired[begun]) {
                 Some(begun) => {
-                    (begun.phase, begun.end) = (Phase::Interval, span.start);
+                    (begun.phase, begun.length) = (Phase::Interval, span.start - begun.start);
                     begun.payload = begun.payload.or(span.payload);
                 }
                 None => paired.push(span),
@@ -129,47 +165,63 @@ impl Spans {
         self.all = paired;
     }
 
-    fn make_stacks(self, [origin, last]: [f64; 2], builder: &mut Builder, cx: &mut Context) {
+    /// Only for threads without samples, whose time would else count twice.
+    fn make_stacks(mut self, last: f64, callees_first: bool, builder: &mut Builder, cx: &mut Context) {
+        let has_samples = builder.profile.sample_count() > 0;
+        self.all.retain(|span| builder.profile.threads[span.thread].tables[0].is_empty());
         let is_stray =
             |span: &&Span| span.phase == Phase::End && matches!(span.track, Track::Thread(_));
-        let (strays, mut unended, mut overlapping) =
-            (self.all.iter().filter(is_stray).count(), 0, 0);
-        // In whole nanoseconds, so that rounding makes no event outlast its caller.
-        let since_origin = |time: f64| ((time - origin) * 1e3).round() / 1e3;
-        let mut calls = Vec::new();
-        for (span, frame) in self.all.iter().filter_map(|span| Some((span, span.frame?))) {
+        let (strays, mut unended) = (self.all.iter().filter(is_stray).count(), 0);
+        let in_ns = |time: f64| (time * 1e3).round() as i64;
+        let mut by_thread: BTreeMap<ThreadId, Vec<Call>> = BTreeMap::new();
+        for span in self.all {
+            let Some(frame) = span.frame else { continue };
             unended += usize::from(span.phase == Phase::Start);
-            let end = if span.phase == Phase::Start { last } else { span.end };
-            calls.push((span.thread, since_origin(span.start), since_origin(end), frame));
+            let end = if span.phase == Phase::Start { last } else { span.start + span.length };
+            by_thread.entry(span.thread).or_default().push(Call {
+                start: in_ns(span.start),
+                end: Reverse(in_ns(end)),
+                rank: if span.is_whole && callees_first { -span.position } else { span.position },
+                frame,
+                detail: span.detail,
+                is_header: span.is_header,
+                resumptions: 0,
+            });
         }
-        calls.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(b.2.total_cmp(&a.2)));
-        for of_thread in calls.chunk_by(|a, b| a.0 == b.0) {
-            // The times only rise, so neither entering nor leaving fails.
-            let (mut nested, mut ends) = (Calls::default(), Vec::new());
-            for &(_, start, end, frame) in of_thread {
-                while let Some(end) = ends.pop_if(|end| *end <= start) {
-                    let _ = nested.leave(end, builder);
-                }
-                let limit = ends.last().copied().unwrap_or(end);
-                // Writers round starts and lengths to microseconds, each on its own.
-                overlapping += usize::from(end > limit + 1.0);
-                ends.push(end.min(limit));
-                let _ = nested.enter(frame, start, builder);
+        let mut overlaps = Overlaps::default();
+        for (thread, calls) in by_thread {
+            let table = nest(calls, &mut overlaps, builder);
+            let tables = &mut builder.profile.threads[thread].tables;
+            if !has_samples {
+                tables.clear();
             }
-            ends.into_iter().rev().for_each(|end| drop(nested.leave(end, builder)));
-            let kind = WeightType::new("time", Unit::Microseconds).measuring(Quantity::WallTime);
-            builder.profile.threads[of_thread[0].0].tables[0] = nested.into_samples(kind);
+            tables.push(table);
         }
+        let moved = format!(
+            "outlasted the enclosing one, by {} in all; that time is cut from it, and counts beside it",
+            duration(overlaps.nanoseconds / 1e6)
+        );
         for (events, fate) in [
             (strays, "ended nothing, and add no time"),
             (unended, "never ended, and last until the trace does"),
-            (overlapping, "outlasted the enclosing one, and end with it"),
+            (overlaps.events, &moved),
         ] {
-            if events > 0 {
-                cx.caveat(CaveatKind::Estimate, format!("{} {fate}", count(events, "event")));
+            let text = format!("{} {fate}", count(events, "event"));
+            match events {
+                0 => {}
+                // A browser's trace starts and stops in the midst of events, and its samples are whole.
+                _ if has_samples => cx.add_caveat(CaveatKind::Estimate, format!("in threads without samples, {text}")),
+                _ => cx.caveat(CaveatKind::Estimate, text),
             }
         }
     }
+}
+
+/// What a compiler worked on, such as a header or a template.
+fn detail(args: &Value, builder: &mut Builder) -> Option<LabelSetId> {
+    let text = args["detail"].as_str().filter(|text| !text.is_empty())?;
+    let label = Label::new(builder.string("detail"), LabelValue::Text(builder.string(text)));
+    builder.labels([label])
 }
 
 /// py-spy adds where the function is.

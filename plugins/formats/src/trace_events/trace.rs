@@ -4,7 +4,8 @@ use profpipe_core::model::{Builder, Profile, Start, ThreadId};
 use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 
-use super::sampled::Sampled;
+use super::counters::Counters;
+use super::sampled::{Sampled, is_v8_profile};
 use super::spans::Spans;
 use super::wire::{Event, Id};
 
@@ -16,6 +17,7 @@ pub(super) struct Trace {
     builder: Builder,
     pub sampled: Sampled,
     spans: Spans,
+    counters: Counters,
     /// Most of those that a browser names have no events, and so make no thread.
     names: Vec<Event>,
 }
@@ -31,20 +33,20 @@ impl Trace {
             // Some writers end the list with `{}`.
             ("M", ..) | ("", "", None) => {}
             (_, _, None) => return Err(Error::new("the event has no `ts`")),
-            ("P", "Profile" | "ProfileChunk", Some(time)) | ("I", "CpuProfile", Some(time)) => {
-                self.sampled.add_to_v8_profile(event, time.0)?
-            }
+            (_, _, Some(time)) if is_v8_profile(&event) => self.sampled.add_to_v8_profile(event, time.0)?,
+            ("C", _, Some(time)) if self.counters.add(&event, time.0, &mut self.builder) => {}
             (_, _, Some(time)) => self.spans.add(event, time.0, &mut self.builder),
         }
         Ok(())
     }
 
     pub(super) fn finish(self, cx: &mut Context) -> Result<Profile> {
-        let Self { mut builder, sampled, spans, names } = self;
-        let origin = sampled.starts().chain(spans.starts()).reduce(f64::min).unwrap_or(0.0);
+        let Self { mut builder, sampled, spans, counters, names } = self;
+        let starts = sampled.starts().chain(spans.starts()).chain(counters.times());
+let origin = starts.reduce(f64::min).unwrap_or(0.0);
         let own_threads = sampled.finish(origin, &mut builder, cx)?;
-        let has_samples = builder.profile.sample_count() > 0;
-        spans.finish(origin, !has_samples, &mut builder, cx);
+        spans.finish(origin, &mut builder, cx);
+        counters.finish(origin, &mut builder);
 
         let used = builder.profile.threads.len();
         for event in &names {

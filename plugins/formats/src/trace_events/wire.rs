@@ -32,11 +32,17 @@ pub(super) struct Sample {
     pub weight: Option<Number>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub(super) struct StackFrame {
-    #[serde(default)]
     pub name: String,
     pub parent: Option<Id>,
+    /// Hermes: where the function starts, counted from 1.
+    pub func_line: Option<Number>,
+    pub func_column: Option<Number>,
+    /// Hermes without debug information: the function's place in the bytecode, and the place within it.
+    pub func_virt_addr: Option<Number>,
+    pub offset: Option<Number>,
 }
 
 /// Any value, as text.

@@ -1,15 +1,16 @@
 //! V8's CPU profiles, as Node.js and Chrome's developer tools save them.
 
-use profpipe_core::model::{Builder, Meta, Profile, Samples, Start};
+use profpipe_core::model::{Builder, Meta, Profile, Samples, StackId, Start};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 
-use super::timing::add_lengths;
+use super::lines::{at_line, spread_ticks};
+use super::timing::{add_lengths, fit_deltas};
 use super::tree::Tree;
-use super::wire::Wire;
+use super::wire::{Node, Wire};
 
 register! {
     Plugin::importer::<CpuProfileImporter>("cpuprofile", "CPU profiles of Node.js and Chrome", sniff)
@@ -33,7 +34,12 @@ struct CpuProfileImporter {}
 impl Importer for CpuProfileImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let path = input.path().map(ToOwned::to_owned);
-        let wire = Wire::read(&mut input.json(), &[])?;
+        let mut wire = Wire::read(&mut input.json(), &[])?;
+        // The developer tools add a time at which the last sample ends.
+        let (deltas, samples) = (wire.time_deltas.len(), wire.samples.len());
+        if deltas > 0 && deltas != samples + 1 {
+            fit_deltas(vec![(&mut wire.time_deltas, samples)], cx);
+        }
         let nodes = wire.nodes.as_deref();
         let nodes = nodes.ok_or_else(|| Error::new("there is neither `nodes` nor `head`"))?;
         let (mut builder, mut samples) = (Builder::new(), Samples::default());
@@ -45,15 +51,32 @@ impl Importer for CpuProfileImporter {
             let node = tree.position(id).map_err(|error| error.at(format!("samples[{row}]")))?;
             samples.push(stacks[node], times.get(row).copied(), &[1.0]);
         }
+        let positions = wire.samples.iter().filter_map(|&id| tree.position(id).ok());
+        spread_ticks(nodes, positions, &mut samples, &mut builder);
         if wire.samples.is_empty() {
-            for (node, &stack) in nodes.iter().zip(&stacks).filter(|(n, _)| n.hit_count != 0.0) {
-                samples.push(stack, None, &[node.hit_count]);
+            for (node, &stack) in nodes.iter().zip(&stacks) {
+                add_hits(node, stack, &mut samples, &mut builder);
             }
         }
 
         let (meta, stated_end) = (&mut builder.profile.meta, times.get(samples.len()).copied());
         meta.interval = add_lengths(&mut samples, stated_end, meta.recording_end);
         Ok(super::on_one_thread(samples, builder, path.as_deref(), cx))
+    }
+}
+
+/// For a file that only counts each node's samples.
+fn add_hits(node: &Node, stack: Option<StackId>, samples: &mut Samples, builder: &mut Builder) {
+    let mut rest = node.hit_count;
+    for line in &node.ticks {
+        let hits = rest.min(line.ticks.into());
+        if hits > 0.0 {
+            samples.push(stack.map(|stack| at_line(stack, line.line, builder)), None, &[hits]);
+            rest -= hits;
+        }
+    }
+    if rest != 0.0 {
+        samples.push(stack, None, &[rest]);
     }
 }
 
@@ -71,7 +94,6 @@ fn times(wire: &Wire, meta: &mut Meta) -> Result<Vec<f64>> {
     } else {
         return Ok(Vec::new());
     };
-    // The developer tools add a time at which the last sample ends.
     let samples = wire.samples.len();
     if !(samples..=samples + 1).contains(&microseconds.len()) {
         let (entries, samples) = (count(microseconds.len(), "entry"), count(samples, "sample"));

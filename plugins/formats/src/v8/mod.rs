@@ -2,6 +2,7 @@
 
 mod cpuprofile;
 mod heapprofile;
+pub(super) mod lines;
 pub(super) mod timing;
 pub(super) mod tree;
 pub(super) mod wire;

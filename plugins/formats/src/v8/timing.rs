@@ -1,6 +1,32 @@
 //! How long V8's samples last. They do not come at even intervals.
 
-use profpipe_core::model::{Quantity, Samples, Unit, WeightType, Weights};
+use profpipe_core::model::{CaveatKind, Quantity, Samples, Unit, WeightType, Weights};
+use profpipe_core::plugin::Context;
+use profpipe_core::wording::count;
+
+/// Makes each list of deltas as long as its number of samples. Viewers go by the samples, and
+/// ignore deltas beyond them. A sample without one is taken to come at the mean interval.
+pub(crate) fn fit_deltas(lists: Vec<(&mut Vec<f64>, usize)>, cx: &mut Context) {
+    // The first is the delay before sampling began.
+    let intervals = || lists.iter().flat_map(|(deltas, _)| deltas.iter()).skip(1);
+    let mean = intervals().sum::<f64>() / intervals().count().max(1) as f64;
+    let (mut missing, mut surplus) = (0, 0.0);
+    for (deltas, samples) in lists {
+        missing += samples.saturating_sub(deltas.len());
+        let beyond: f64 = deltas.iter().skip(samples).sum();
+        deltas.resize(samples, mean.round());
+        // The time passed all the same, so later samples keep their places.
+        if let Some(first) = deltas.first_mut() {
+            *first += std::mem::take(&mut surplus);
+        }
+        surplus += beyond;
+    }
+    if missing > 0 {
+        let samples = count(missing, "sample");
+        let text = format!("timeDeltas has no entry for {samples}, whose time is estimated");
+        cx.caveat(CaveatKind::Estimate, text);
+    }
+}
 
 /// Sorts the samples, adds their lengths as the weight `time`, and returns their mean interval.
 ///

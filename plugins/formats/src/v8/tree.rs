@@ -6,7 +6,7 @@ use profpipe_core::model::{
 use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
-use super::wire::{CallFrame, Node};
+use super::wire::Node;
 
 pub(crate) struct Tree<'a> {
     nodes: &'a [Node],
@@ -61,7 +61,7 @@ impl<'a> Tree<'a> {
             while let Some(node) = waiting.pop() {
                 let call = &self.nodes[node].call;
                 if parents[node].is_some() || call.function_name.as_deref() != Some("(root)") {
-                    let frame = frame(call, builder);
+                    let frame = frame(&self.nodes[node], builder);
                     stack = Some(builder.stack(stack, frame));
                 }
                 progress[node] = Progress::Done(stack);
@@ -95,7 +95,7 @@ fn at_node(position: usize, error: Error) -> Error {
     error.at(format!("nodes[{position}]"))
 }
 
-fn frame(call: &CallFrame, builder: &mut Builder) -> FrameId {
+fn frame(Node { call, running, .. }: &Node, builder: &mut Builder) -> FrameId {
     let name = call.function_name.as_deref().filter(|name| !name.is_empty());
     let name = name.unwrap_or("(anonymous)");
     let from_one = |number: Option<i64>| u32::try_from(number?).ok()?.checked_add(1);
@@ -115,6 +115,7 @@ fn frame(call: &CallFrame, builder: &mut Builder) -> FrameId {
         _ => Category::new("JavaScript", "yellow"),
     };
     let mut frame = Frame::new(builder.func(func));
+    (frame.line, frame.column) = (from_one(running.map(|it| it.0)), from_one(running.map(|it| it.1)));
     frame.category = Some(builder.category(category));
     builder.frame(frame)
 }

@@ -31,9 +31,22 @@ pub(crate) struct Node {
     pub self_size: f64,
     pub parent: Option<i64>,
     pub children: Vec<i64>,
+    #[serde(rename = "positionTicks")]
+    pub ticks: Vec<Ticks>,
+    /// The line and the column at which it ran, counted from 0.
+    #[serde(skip)]
+    pub running: Option<(i64, i64)>,
     /// The position of the node that it is nested in.
     #[serde(skip)]
     pub enclosing: Option<usize>,
+}
+
+/// How many of a node's own samples were on a line, which counts from 1.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Ticks {
+    pub line: i64,
+    pub ticks: u32,
 }
 
 /// Lines and columns count from 0, and are negative where unknown.
@@ -85,6 +98,7 @@ impl Node {
             "id" => self.id = json.parse()?,
             "hitCount" => self.hit_count = json.number()?.unwrap_or(0.0),
             "selfSize" => self.self_size = json.number()?.unwrap_or(0.0),
+            "positionTicks" => self.ticks = json.parse::<Option<_>>()?.unwrap_or_default(),
             "callFrame" => self.call = json.parse()?,
             "functionName" => self.call.function_name = json.parse()?,
             "url" => self.call.url = json.parse()?,

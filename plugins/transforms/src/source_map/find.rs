@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use profpipe_core::{Error, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bytecode::{self, BYTECODE};
 use super::script::{MapText, Script, is_regular};
 
 pub(super) struct Finder<'a> {
@@ -27,6 +28,9 @@ impl<'a> Finder<'a> {
 
     /// The script and its map, from `dir` or else from where it ran.
     pub(super) fn script(&self, url: &str, max_bytes: u64) -> Result<Option<(Script, MapText)>> {
+        if url == BYTECODE {
+            return self.dir.map_or(Ok(None), |dir| bytecode::find(dir, max_bytes));
+        }
         let in_dir = self.in_dir(url);
         let disputed = in_dir.as_ref().filter(|path| self.claims[*path].len() > 1);
         let paths = in_dir.clone().filter(|_| disputed.is_none()).into_iter();

@@ -10,7 +10,7 @@ use profpipe_core::{Error, Result};
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Code, Map};
+use super::{Code, Map, is_top_level};
 
 /// The columns that are looked at from a place on.
 const CONTEXT: usize = 80;
@@ -50,6 +50,14 @@ struct Place {
 /// Returns whether there was anything to check the map by.
 pub(super) fn check(map: &Map, code: &Code, profile: &Profile) -> Result<bool> {
     let places = places(code, profile);
+    if let Some(bytecode) = &map.bytecode {
+        let fits = |place: &Place| bytecode.tokens_of(place.column, &map.tokens).is_some();
+        let verdicts = Vec::from_iter(places.iter().map(fits));
+        if verdicts.contains(&false) {
+            return Err(stray_functions(&map.text.file, &verdicts));
+        }
+        return Ok(true);
+    }
     if map.script.lines.is_empty() {
         return check_sources(map, &places);
     }
@@ -59,15 +67,15 @@ pub(super) fn check(map: &Map, code: &Code, profile: &Profile) -> Result<bool> {
 }
 
 fn places(code: &Code, profile: &Profile) -> Vec<Place> {
-    // Hermes places a function where it was running.
+    // Only Hermes gives frames a column. It places a function at its first word, or where it was running.
     let frames = code.frames.iter().map(|&id| profile.frames.get(id));
-    let running = FxHashSet::from_iter(frames.map(|frame| (frame.func, frame.line, frame.column)));
+    let of_hermes = FxHashSet::from_iter(frames.filter(|it| it.column.is_some()).map(|it| it.func));
     let place = |&id: &FuncId| {
         let func = profile.funcs.get(id);
         let (line, column) = (func.line?.checked_sub(1)?, func.column?.checked_sub(1)?);
         // The top level and V8's `<instance_members_initializer>` are not written as functions.
-        let is_written = (line, column) != (0, 0) && !profile.func_name(id).starts_with('<');
-        let is_start = !running.contains(&(id, func.line, func.column));
+        let is_written = !is_top_level(profile, id) && !profile.func_name(id).starts_with('<');
+        let is_start = !of_hermes.contains(&id);
         is_written.then_some(Place { line, column, is_start })
     };
     let mut places = Vec::from_iter(code.funcs.iter().filter_map(place));

@@ -1,5 +1,6 @@
 //! Gives bundled JavaScript its original names, files and lines.
 
+mod bytecode;
 mod find;
 mod fit;
 mod names;
@@ -14,7 +15,9 @@ use profpipe_core::model::{Builder, FrameId, FuncId, Profile, SourceId, SourceLo
 use profpipe_core::plugin::{Context, Plugin, Transform};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result, register};
+use rustc_hash::FxHashSet;
 
+use self::bytecode::{BYTECODE, Bytecode};
 use self::find::Finder;
 use self::script::{MapText, Script};
 
@@ -50,7 +53,8 @@ impl Transform for SourceMaps {
         for (url, code) in &scripts {
             let outcome = finder.script(url, cx.max_input_bytes()).and_then(|script| {
                 let Some((script, text)) = script else { return Ok(()) };
-                let map = Map::parse(&script, &text)?;
+                let mut map = Map::parse(&script, &text)?;
+map.bytecode = (url == BYTECODE).then(|| Bytecode::parse(&text)).transpose()?;
                 if !fit::check(&map, code, &builder.profile)? {
                     cx.note(format!("without its script, nothing tells whether the map of {url} is of the build that ran"));
                 }
@@ -82,12 +86,16 @@ impl Transform for SourceMaps {
 fn code_by_script(profile: &Profile) -> IndexMap<String, Code> {
     let mut scripts: IndexMap<String, Code> = IndexMap::new();
     let mut script_of = vec![None; profile.funcs.len()];
+    let with_columns = profile.frames.iter().filter(|frame| frame.column.is_some());
+    let with_columns = FxHashSet::from_iter(with_columns.map(|frame| frame.func));
     for (id, func) in profile.funcs.ids().zip(profile.funcs.iter()) {
-        let Some(source) = func.source.filter(|_| func.line.and(func.column).is_some()) else {
-            continue;
+        let url = match (func.source, func.line, func.column) {
+            (Some(source), Some(_), Some(_)) => &profile.strings[profile.sources[source].file],
+            (None, Some(1), Some(_)) if with_columns.contains(&id) => BYTECODE,
+            _ => continue,
         };
         if !is_mapped(profile, id) {
-            let entry = scripts.entry(profile.strings[profile.sources[source].file].into());
+            let entry = scripts.entry(url.into());
             script_of[id.index()] = Some(entry.index());
             entry.or_default().funcs.push(id);
         }
@@ -105,19 +113,27 @@ fn is_mapped(profile: &Profile, func: FuncId) -> bool {
     func.original_location.is_some_and(|at| Some(profile.locations[at].source) == func.source)
 }
 
+/// That of a bundle runs the code of all its files.
+fn is_top_level(profile: &Profile, id: FuncId) -> bool {
+    let (func, name) = (profile.funcs.get(id), profile.func_name(id));
+    let is_word = !name.is_empty() && name.chars().all(names::is_in_word);
+    (func.line, func.column) == (Some(1), Some(1)) && (!is_word || name == "global")
+}
+
 struct Map<'a> {
     script: &'a Script,
     text: &'a MapText,
     map: SourceMap<'a>,
     /// In the order of the script. The crate's own index allocates by a line number in the file.
     tokens: Vec<Token>,
+    bytecode: Option<Bytecode>,
 }
 
 impl<'a> Map<'a> {
     fn parse(script: &'a Script, text: &'a MapText) -> Result<Self> {
         let map = SourceMap::from_json_string(&text.json)
             .map_err(|cause| Error::new(cause).at(text.file.display()))?;
-        Ok(Self { script, text, tokens: map.get_tokens().collect(), map })
+        Ok(Self { script, text, tokens: map.get_tokens().collect(), map, bytecode: None })
     }
 
     /// The tokens up to the one that covers a place. A map counts from 0, and the model from 1.
@@ -126,6 +142,15 @@ impl<'a> Map<'a> {
         let end = self.tokens.partition_point(|it| (it.get_dst_line(), it.get_dst_col()) <= place);
         Some(&self.tokens[..end])
             .filter(|it| it.last().is_some_and(|it| it.get_dst_line() == place.0))
+    }
+
+    /// V8 gives a sample no column, which tells its place only if the line is from one line of a source.
+    fn for_whole_line(&self, line: u32) -> Option<&Token> {
+        let tokens = self.up_to(Some(line), Some(u32::MAX))?;
+        let last = tokens.last()?;
+        let origin = |token: &Token| (token.get_source_id(), token.get_src_line());
+        let mut of_line = tokens.iter().rev().take_while(|it| it.get_dst_line() == last.get_dst_line());
+        of_line.all(|token| origin(token) == origin(last)).then_some(last)
     }
 
     fn location(&self, token: &Token, builder: &mut Builder) -> Option<SourceLocation> {
@@ -149,13 +174,21 @@ impl<'a> Map<'a> {
     /// Reports and most formats know only one place, so the original replaces the script's.
     fn rewrite_func(&self, id: FuncId, builder: &mut Builder) -> Option<()> {
         let (mut func, name) = (builder.profile.funcs.get(id), builder.profile.func_name(id));
-        // The top level of a bundle runs the code of all its files.
-        if (func.line, func.column) == (Some(1), Some(1)) {
+        if is_top_level(&builder.profile, id) {
             return None;
         }
-        let tokens = self.up_to(func.line, func.column)?;
-        let name = names::original(name, func.column? - 1, tokens, &self.map, self.script);
-        let location = self.location(tokens.last()?, builder)?;
+        let column = func.column?.checked_sub(1)?;
+        let (token, name) = if let Some(bytecode) = &self.bytecode {
+            let tokens = bytecode.tokens_of(column, &self.tokens)?;
+            let first = tokens.iter().find(|token| token.get_source_id().is_some())?;
+            (first, bytecode.name(first))
+        } else {
+            let tokens = self.up_to(func.line, func.column)?;
+            let before = names::original(name, column, tokens, &self.map, self.script);
+            let rest = &self.tokens[tokens.len() - 1..];
+            (tokens.last()?, before.or_else(|| names::following(name, column, rest, &self.map, self.script)))
+        };
+        let location = self.location(token, builder)?;
         (func.source, func.line, func.column) =
             (Some(location.source), location.line, location.column);
         func.original_location = Some(builder.location(location));
@@ -169,7 +202,10 @@ impl<'a> Map<'a> {
         if !is_mapped(&builder.profile, frame.func) {
             return;
         }
-        let token = self.up_to(frame.line, frame.column).and_then(<[Token]>::last);
+        let token = match frame.column {
+            Some(_) => self.up_to(frame.line, frame.column).and_then(<[Token]>::last),
+            None => frame.line.and_then(|line| self.for_whole_line(line)),
+        };
         let location = token.and_then(|token| self.location(token, builder));
         frame.recorded_name = None;
         frame.original_location = location.map(|location| builder.location(location));

@@ -29,7 +29,7 @@ pub(super) fn original<'m>(
         LazyLock::new(|| Regex::new(r"^\s*=\s*class\b").expect("a constant"));
 
     // Neither `(anonymous)` nor an inferred `a.b` is one token of the script.
-    if !name.chars().all(|c| c.is_alphanumeric() || "_$#".contains(c)) {
+    if !name.chars().all(is_in_word) {
         return None;
     }
     let (line, column) = (tokens.last()?.get_dst_line() as usize, column as usize);
@@ -66,4 +66,35 @@ pub(super) fn original<'m>(
     let end = place.1 + name.len();
     let is_near = (end..end + CONTEXT).contains(&column);
     (is_near && LEADS_TO_FUNCTION.is_match(&text(line, end, column))).then_some(original)
+}
+
+/// Hermes places a function at its first word, which is the name or `function`. `tokens` start
+/// with the one that covers `column`.
+pub(super) fn following<'m>(
+    name: &str,
+    column: u32,
+    tokens: &[Token],
+    map: &'m SourceMap,
+    script: &Script,
+) -> Option<&'m str> {
+    static KEYWORDS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(async\s+)?(function\b)?[\s*]*$").expect("a constant")
+    });
+    let line = tokens.first()?.get_dst_line();
+    let near = tokens.iter().take(FUNCTION_REACH).filter(|it| it.get_dst_line() == line);
+    let token = near.filter(|it| it.get_dst_col() >= column).find(|it| it.get_name_id().is_some())?;
+    let [line, column, start] = [line, column, token.get_dst_col()].map(|it| it as usize);
+    let is_name = match script.lines.is_empty() {
+        true => start - column == "function ".len(),
+        false => {
+            let after = script.text(line, start, start + name.len() + 1);
+            KEYWORDS.is_match(&script.text(line, column, start))
+                && after.strip_prefix(name).is_some_and(|rest| rest.starts_with(['(', ' ']))
+        }
+    };
+    map.get_name(token.get_name_id()?).filter(|_| is_name)
+}
+
+pub(super) fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || "_$#".contains(letter)
 }

@@ -1,0 +1,48 @@
+//! Counter events. Each gives the values of one or more series.
+
+use indexmap::IndexMap;
+use profpipe_core::model::{Builder, Counter, CounterKind, ThreadId, Unit};
+
+use super::trace::thread;
+use super::wire::{Event, Id};
+
+/// By process and name: the thread of the first event, and each time with its value.
+#[derive(Default)]
+pub(super) struct Counters(IndexMap<(Id, String), (ThreadId, Vec<[f64; 2]>)>);
+
+impl Counters {
+    /// Returns whether the event has any number.
+    pub(super) fn add(&mut self, event: &Event, time: f64, builder: &mut Builder) -> bool {
+        let mut has_numbers = false;
+        for (key, value) in event.args.as_object().into_iter().flatten() {
+            let Some(value) = value.as_f64().or_else(|| value.as_str()?.parse().ok()) else {
+                continue;
+            };
+            let mut parts = vec![&*event.name.0, &event.id.0, key];
+            parts.retain(|part| !["", "value"].contains(part));
+            parts.dedup();
+            let new = || (thread(&event.pid, &event.tid, builder), Vec::new());
+            let series = self.0.entry((event.pid.clone(), parts.join(" "))).or_insert_with(new);
+            series.1.extend(value.is_finite().then_some([time, value]));
+            has_numbers = true;
+        }
+        has_numbers
+    }
+
+    pub(super) fn times(&self) -> impl Iterator<Item = f64> {
+        self.0.values().flat_map(|(_, points)| points).map(|[time, _]| *time)
+    }
+
+    pub(super) fn finish(self, origin: f64, builder: &mut Builder) {
+        for ((_, name), (thread, mut points)) in self.0 {
+            points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+            let mut counter = Counter::new(thread, &name, CounterKind::Other, Unit::count());
+            let mut before = 0.0;
+            for [time, value] in points {
+                counter.times.push((time - origin) / 1e3);
+                counter.changes.push(value - std::mem::replace(&mut before, value));
+            }
+            builder.profile.counters.push(counter);
+        }
+    }
+}
