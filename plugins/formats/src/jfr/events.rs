@@ -54,4 +54,3 @@ pub(super) const SAMPLED: [(&str, Event, Amount, &str); 19] = [
     ("profiler.Malloc", Malloc, Field("size"), ""),
     ("profiler.LiveObject", LiveObject, Field("allocationSize"), "objectClass"),
 ];
-

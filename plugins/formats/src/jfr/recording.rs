@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use profpipe_core::import::{
-    EventTables, HARMLESS_SHARE, NO_SAMPLES, Row, as_idle, tell_of_cut_stacks, warn_of_replaced_text,
+    EventTables, HARMLESS_SHARE, NO_SAMPLES, Row, as_idle, tell_of_cut_stacks,
+    warn_of_replaced_text,
 };
 use profpipe_core::model::{
     Builder, CaveatKind, Label, LabelSetId, LabelValue, Profile, Start, ThreadId, Tid, WeightType,
@@ -72,7 +73,9 @@ impl Recording {
             self.tables.clear(Event::OldObject as usize);
         }
         let mut known = Known::default();
-        chunk.for_each(sampled, |kind, event| self.add_sample(kind, event, (chunk, start), &mut known))
+        chunk.for_each(sampled, |kind, event| {
+            self.add_sample(kind, event, (chunk, start), &mut known)
+        })
     }
 
     /// `start` is the chunk's, in the profile's time.
@@ -117,7 +120,9 @@ impl Recording {
             Amount::One => (1.0, 0.0),
             Amount::Field(name) => (number(name)? as f64, 0.0),
             Amount::OwnPeriod => (in_ns(number("samplingPeriod")?), 0.0),
-            Amount::Duration => number("duration").map(|ticks| (in_ns(ticks), chunk.in_ms(ticks)))?,
+            Amount::Duration => {
+                number("duration").map(|ticks| (in_ns(ticks), chunk.in_ms(ticks)))?
+            }
         };
         if event == Event::CpuTime {
             settings.add_own_period(weight);
@@ -151,7 +156,14 @@ impl Recording {
         let thread = sample.get("sampledThread").or_else(|| sample.get("eventThread"));
         let thread =
             *known.threads.entry(thread.map(|it| it.at)).or_insert_with(|| self.thread(thread));
-        let row = Row { stack, time: Some(time), stretch: stretch.max(0.0), labels, idle: None, weights: &[weight] };
+        let row = Row {
+            stack,
+            time: Some(time),
+            stretch: stretch.max(0.0),
+            labels,
+            idle: None,
+            weights: &[weight],
+        };
         self.tables.add(thread, event as usize, row);
         Ok(())
     }
@@ -202,7 +214,8 @@ impl Recording {
         (meta.product, meta.symbolicated) = ("Java".into(), Some(true));
         let mut left_out = Vec::from_iter(self.left_out);
         left_out.sort_by_cached_key(|(name, rank)| (Reverse(*rank), name.clone()));
-        meta.provenance.left_out = left_out.into_iter().map(|(name, (_, events))| (name, events)).collect();
+        meta.provenance.left_out =
+            left_out.into_iter().map(|(name, (_, events))| (name, events)).collect();
         profile
     }
 

@@ -84,7 +84,11 @@ impl Nest {
     }
 }
 
-pub(super) fn nest(mut calls: Vec<Call>, overlaps: &mut Overlaps, builder: &mut Builder) -> Samples {
+pub(super) fn nest(
+    mut calls: Vec<Call>,
+    overlaps: &mut Overlaps,
+    builder: &mut Builder,
+) -> Samples {
     calls.sort_unstable_by(|a, b| b.cmp(a));
     // What is left of the calls that outlast their callers.
     let mut rests: BinaryHeap<Reverse<Call>> = BinaryHeap::new();
@@ -104,11 +108,16 @@ pub(super) fn nest(mut calls: Vec<Call>, overlaps: &mut Overlaps, builder: &mut 
             overlaps.nanoseconds += outside as f64;
         }
         if call.resumptions < MOST_RESUMPTIONS {
-            rests.push(Reverse(Call { start: open.end, resumptions: call.resumptions + 1, ..call }));
+            rests.push(Reverse(Call {
+                start: open.end,
+                resumptions: call.resumptions + 1,
+                ..call
+            }));
         }
     }
     while let Some(&Open { end, .. }) = nest.open.last() {
         nest.leave(end, builder);
     }
-    nest.calls.into_samples(WeightType::new("time", Unit::Microseconds).measuring(Quantity::WallTime))
+    nest.calls
+        .into_samples(WeightType::new("time", Unit::Microseconds).measuring(Quantity::WallTime))
 }

@@ -229,8 +229,9 @@ impl V8Profile {
 
     /// One for each sample. A chunk may hold those of its neighbour.
     fn deltas(&mut self, cx: &mut Context) -> Vec<f64> {
-        let samples = self.chunks.iter().map(|(_, data)| data.samples.len()).sum();
-        let all = Vec::from_iter(self.chunks.iter().flat_map(|(_, data)| &data.time_deltas).copied());
+        let samples: usize = self.chunks.iter().map(|(_, data)| data.samples.len()).sum();
+        let all =
+            Vec::from_iter(self.chunks.iter().flat_map(|(_, data)| &data.time_deltas).copied());
         if all.len() == samples {
             return all;
         }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use profpipe_core::model::{
     Builder, Category, CategoryId, CaveatKind, Frame, FrameId, Func, Label, LabelSetId, LabelValue,
-    Marker, MarkerSchema, Payload, PayloadId, Phase, StrId, ThreadId,
+    Marker, MarkerSchema, Payload, PayloadId, Phase, StrId, ThreadId, Unit, WeightType,
 };
 use profpipe_core::plugin::Context;
-use profpipe_core::wording::{count, duration};
+use profpipe_core::report::Scale;
+use profpipe_core::wording::count;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
@@ -70,8 +71,8 @@ impl Spans {
             return;
         }
         // clang ends with sums of its events, and PyTorch with the span of the recording.
-        let is_summary =
-            event.args.get("avg ms").is_some() || (event.pid.0 == "Spans" && event.cat.0 == "Trace");
+        let is_summary = event.args.get("avg ms").is_some()
+            || (event.pid.0 == "Spans" && event.cat.0 == "Trace");
         let (phase, nests) = match (&*event.ph, event.dur) {
             ("X", Some(_)) => (Phase::Interval, !is_summary),
             ("b", _) if is_header => (Phase::Start, true),
@@ -107,7 +108,19 @@ impl Spans {
         let length = event.dur.map_or(0.0, |length| length.0.max(0.0));
         let (position, is_whole) = (self.all.len() as i64, phase == Phase::Interval);
         self.all.push(Span {
-            thread, track, phase, start, length, name, category, payload, frame, detail, is_header, position, is_whole,
+            thread,
+            track,
+            phase,
+            start,
+            length,
+            name,
+            category,
+            payload,
+            frame,
+            detail,
+            is_header,
+            position,
+            is_whole,
         });
     }
 
@@ -166,7 +179,13 @@ impl Spans {
     }
 
     /// Only for threads without samples, whose time would else count twice.
-    fn make_stacks(mut self, last: f64, callees_first: bool, builder: &mut Builder, cx: &mut Context) {
+    fn make_stacks(
+        mut self,
+        last: f64,
+        callees_first: bool,
+        builder: &mut Builder,
+        cx: &mut Context,
+    ) {
         let has_samples = builder.profile.sample_count() > 0;
         self.all.retain(|span| builder.profile.threads[span.thread].tables[0].is_empty());
         let is_stray =
@@ -199,7 +218,7 @@ impl Spans {
         }
         let moved = format!(
             "outlasted the enclosing one, by {} in all; that time is cut from it, and counts beside it",
-            duration(overlaps.nanoseconds / 1e6)
+            Scale::new(&WeightType::new("time", Unit::Nanoseconds)).show(overlaps.nanoseconds)
         );
         for (events, fate) in [
             (strays, "ended nothing, and add no time"),
@@ -210,7 +229,10 @@ impl Spans {
             match events {
                 0 => {}
                 // A browser's trace starts and stops in the midst of events, and its samples are whole.
-                _ if has_samples => cx.add_caveat(CaveatKind::Estimate, format!("in threads without samples, {text}")),
+                _ if has_samples => cx.add_caveat(
+                    CaveatKind::Estimate,
+                    format!("in threads without samples, {text}"),
+                ),
                 _ => cx.caveat(CaveatKind::Estimate, text),
             }
         }

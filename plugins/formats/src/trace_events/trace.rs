@@ -33,7 +33,9 @@ impl Trace {
             // Some writers end the list with `{}`.
             ("M", ..) | ("", "", None) => {}
             (_, _, None) => return Err(Error::new("the event has no `ts`")),
-            (_, _, Some(time)) if is_v8_profile(&event) => self.sampled.add_to_v8_profile(event, time.0)?,
+            (_, _, Some(time)) if is_v8_profile(&event) => {
+                self.sampled.add_to_v8_profile(event, time.0)?
+            }
             ("C", _, Some(time)) if self.counters.add(&event, time.0, &mut self.builder) => {}
             (_, _, Some(time)) => self.spans.add(event, time.0, &mut self.builder),
         }
@@ -43,7 +45,7 @@ impl Trace {
     pub(super) fn finish(self, cx: &mut Context) -> Result<Profile> {
         let Self { mut builder, sampled, spans, counters, names } = self;
         let starts = sampled.starts().chain(spans.starts()).chain(counters.times());
-let origin = starts.reduce(f64::min).unwrap_or(0.0);
+        let origin = starts.reduce(f64::min).unwrap_or(0.0);
         let own_threads = sampled.finish(origin, &mut builder, cx)?;
         spans.finish(origin, &mut builder, cx);
         counters.finish(origin, &mut builder);

@@ -115,7 +115,8 @@ fn frame(Node { call, running, .. }: &Node, builder: &mut Builder) -> FrameId {
         _ => Category::new("JavaScript", "yellow"),
     };
     let mut frame = Frame::new(builder.func(func));
-    (frame.line, frame.column) = (from_one(running.map(|it| it.0)), from_one(running.map(|it| it.1)));
+    (frame.line, frame.column) =
+        (from_one(running.map(|it| it.0)), from_one(running.map(|it| it.1)));
     frame.category = Some(builder.category(category));
     builder.frame(frame)
 }

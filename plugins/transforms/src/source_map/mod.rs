@@ -149,7 +149,8 @@ impl<'a> Map<'a> {
         let tokens = self.up_to(Some(line), Some(u32::MAX))?;
         let last = tokens.last()?;
         let origin = |token: &Token| (token.get_source_id(), token.get_src_line());
-        let mut of_line = tokens.iter().rev().take_while(|it| it.get_dst_line() == last.get_dst_line());
+        let mut of_line =
+            tokens.iter().rev().take_while(|it| it.get_dst_line() == last.get_dst_line());
         of_line.all(|token| origin(token) == origin(last)).then_some(last)
     }
 
@@ -186,7 +187,10 @@ impl<'a> Map<'a> {
             let tokens = self.up_to(func.line, func.column)?;
             let before = names::original(name, column, tokens, &self.map, self.script);
             let rest = &self.tokens[tokens.len() - 1..];
-            (tokens.last()?, before.or_else(|| names::following(name, column, rest, &self.map, self.script)))
+            (
+                tokens.last()?,
+                before.or_else(|| names::following(name, column, rest, &self.map, self.script)),
+            )
         };
         let location = self.location(token, builder)?;
         (func.source, func.line, func.column) =

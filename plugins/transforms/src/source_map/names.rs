@@ -77,12 +77,12 @@ pub(super) fn following<'m>(
     map: &'m SourceMap,
     script: &Script,
 ) -> Option<&'m str> {
-    static KEYWORDS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(async\s+)?(function\b)?[\s*]*$").expect("a constant")
-    });
+    static KEYWORDS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(async\s+)?(function\b)?[\s*]*$").expect("a constant"));
     let line = tokens.first()?.get_dst_line();
     let near = tokens.iter().take(FUNCTION_REACH).filter(|it| it.get_dst_line() == line);
-    let token = near.filter(|it| it.get_dst_col() >= column).find(|it| it.get_name_id().is_some())?;
+    let token =
+        near.filter(|it| it.get_dst_col() >= column).find(|it| it.get_name_id().is_some())?;
     let [line, column, start] = [line, column, token.get_dst_col()].map(|it| it as usize);
     let is_name = match script.lines.is_empty() {
         true => start - column == "function ".len(),
