@@ -45,6 +45,11 @@ impl MalformedLines {
         self.total += 1;
     }
 
+    /// How many there are so far.
+    pub fn count(&self) -> usize {
+        self.total
+    }
+
     /// `lines` counts those that are neither blank nor comments, the malformed ones included.
     pub fn report(self, lines: usize, samples: usize, cx: &mut Context) -> Result<()> {
         let Self { total, first, later_numbers } = self;

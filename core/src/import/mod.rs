@@ -26,6 +26,16 @@ use crate::wording::percent;
 /// share, the user need not act.
 pub const HARMLESS_SHARE: f64 = 0.01;
 
+/// Tells that a recorder lost samples, with a warning unless they are few beside those that it kept.
+pub fn tell_of_lost_samples(text: &str, lost: usize, kept: usize, cx: &mut Context) {
+    if (lost as f64) < (lost as f64 + kept as f64) * HARMLESS_SHARE {
+        cx.note(text);
+    } else {
+        cx.warn(text);
+    }
+    cx.add_caveat(CaveatKind::LostSamples, text);
+}
+
 /// Tells that this share of the stacks lack their outer callers. `details` may say why, or what to do.
 pub fn tell_of_cut_stacks(share: f64, details: &str, cx: &mut Context) {
     let headline = format!("{} of the stacks are cut short", percent(share));

@@ -154,6 +154,16 @@ impl Builder {
         frame
     }
 
+    /// The frame at `line` of the function that starts at `first_line` of `file`. An empty file and
+    /// line 0 count as unknown, as recorders mean them.
+    pub fn source_frame(&mut self, name: &str, file: &str, first_line: Option<u32>, line: Option<u32>) -> FrameId {
+        let mut func = Func::new(self.string(name));
+        func.source = (!file.is_empty()).then(|| self.source_file(file));
+        func.line = first_line.filter(|&line| line > 0);
+        let frame = Frame::new(self.func(func));
+        self.frame(Frame { line: line.filter(|&line| line > 0), ..frame })
+    }
+
     /// A frame, yet to be interned, of the function with this name in this library.
     pub fn native_frame(&mut self, name: &str, lib: Option<LibId>) -> Frame {
         let resource = lib.map(|lib| self.lib_resource(lib));

@@ -15,9 +15,8 @@ register! {
 
 enum Line<'a> {
     Frame(&'a str),
-    Count(u64),
-    /// A further key, such as `execname`.
-    Key(&'a str),
+    /// A count, further keys such as `execname` or `pid`, or keys and then a count.
+    Words,
     /// What DTrace says of itself and of the probe that fired.
     Remark(&'a str),
     Other,
@@ -29,27 +28,34 @@ fn classify(line: &str) -> Line<'_> {
     let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
     let mut words = text.split_whitespace();
     let is_number = |word: &str| word.parse::<u64>().is_ok();
-    match (text.parse(), [(); 3].map(|()| words.next().unwrap_or_default())) {
-        (Ok(count), _) if indent > 0 => Line::Count(count),
-        (_, ["" | "dtrace:" | "^C", ..] | ["CPU", "ID", ..]) => Line::Remark(text),
-        (_, [cpu, id, probe]) if is_number(cpu) && is_number(id) && probe.contains(':') => {
+    match [(); 3].map(|()| words.next().unwrap_or_default()) {
+        ["" | "dtrace:" | "^C", ..] | ["CPU", "ID", ..] => Line::Remark(text),
+        [cpu, id, probe] if is_number(cpu) && is_number(id) && probe.contains(':') => {
             Line::Remark(text)
         }
         _ if indent == 0 => Line::Other,
+        [first, ..] if is_number(first) => Line::Words,
         _ if indent >= FRAME_INDENT || text.contains('`') || text.starts_with("0x") => {
             Line::Frame(text)
         }
-        _ => Line::Key(text),
+        _ => Line::Words,
     }
 }
 
+/// The keys that stand before a count on its line, and the count.
+fn split_count(line: &str) -> Option<(&str, u64)> {
+    let (keys, count) = line.trim_end().rsplit_once(char::is_whitespace)?;
+    Some((keys.trim(), count.parse().ok()?))
+}
+
 fn sniff(probe: &Probe) -> Match {
-    let lines = Vec::from_iter(probe.text().lines().map(classify));
     let is_frame = |text: &str| text.contains('`') || profpipe_core::model::is_address(text);
-    lines
-        .array_windows()
-        .any(|pair| matches!(pair, [Line::Frame(text), Line::Count(_)] if is_frame(text)))
-        .into()
+    let mut pairs = probe.text().lines().zip(probe.text().lines().skip(1));
+    let ends_stack = |(line, next)| match (classify(line), classify(next)) {
+        (Line::Frame(text), Line::Words) => is_frame(text) && split_count(next).is_some(),
+        _ => false,
+    };
+    pairs.any(ends_stack).into()
 }
 
 #[derive(Deserialize)]
@@ -58,48 +64,85 @@ struct DtraceImporter {}
 
 impl Importer for DtraceImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
-        let (mut builder, mut malformed, mut content_lines) =
-            (Builder::new(), MalformedLines::default(), 0);
-        let (mut frames, mut key, mut lines) = (Vec::new(), None::<(u64, String)>, input.lines());
-        let mut known = KnownFrames::default();
+        let (mut reader, mut known) = (Reader::default(), KnownFrames::default());
+        let (mut lines, mut content_lines) = (input.lines(), 0);
+        // What such a line is shows only with the next one.
+        let mut words = None::<(u64, String)>;
         let mut last_frame = (0, String::new());
         while let Some((number, line)) = lines.next_line()? {
-            match classify(line) {
+            let kind = classify(line);
+            if let Some((number, words)) = words.take() {
+                reader.read_words(number, &words, &kind);
+            }
+            match kind {
                 Line::Remark(text) if text.contains(" drop") => {
                     cx.caveat(CaveatKind::LostSamples, format!("line {number}: {text}"))
                 }
                 Line::Remark(_) => continue,
                 Line::Frame(text) => {
-                    frames.push(known.get(text, || frame(text, &mut builder)));
+                    reader.frames.push(known.get(text, || frame(text, &mut reader.builder)));
                     last_frame.0 = number;
                     text.clone_into(&mut last_frame.1);
                 }
-                Line::Key(text) => {
-                    if let Some((number, earlier)) =
-                        key.replace((number, Vec::from_iter(text.split_whitespace()).join(" ")))
-                    {
-                        malformed.add(number, &earlier, "expected a stack and a count after it");
-                    }
-                }
-                Line::Count(count) => {
-                    let name = key.take().map_or("all".into(), |(_, name)| name);
-                    let (thread, stack) = (
-                        builder.thread(0, &*name, &name),
-                        builder.stack_of(frames.drain(..).rev()),
-                    );
-                    builder.sample(thread, stack, None, count as f64);
-                }
-                Line::Other => malformed.add(number, line, "expected an indented frame or count"),
+                Line::Words => words = Some((number, line.into())),
+                Line::Other => reader.malformed.add(number, line, "expected an indented frame or count"),
             }
             content_lines += 1;
         }
-        if let Some((number, text)) = (!frames.is_empty()).then_some(last_frame).or(key) {
+        if let Some((number, words)) = words {
+            reader.read_words(number, &words, &Line::Other);
+        }
+        let Reader { builder, frames, keys, mut malformed } = reader;
+        if let Some((number, text)) = (!frames.is_empty()).then_some(last_frame).or(keys) {
             malformed.add(number, &text, "the file ends before this stack's count");
         }
         let mut profile = builder.finish();
         malformed.report(content_lines, profile.sample_count(), cx)?;
         (profile.meta.product, profile.meta.symbolicated) = ("DTrace".into(), Some(true));
         Ok(profile)
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    builder: Builder,
+    /// Of the entry that is being read, leaf first.
+    frames: Vec<FrameId>,
+    /// Its other keys, and their line's number.
+    keys: Option<(u64, String)>,
+    malformed: MalformedLines,
+}
+
+impl Reader {
+    fn read_words(&mut self, number: u64, line: &str, next: &Line) {
+        /// A `pid` ends in this column, and a count further right.
+        const KEY_WIDTH: usize = 9;
+        let is_narrow = line.trim_end().len() == KEY_WIDTH;
+        let is_key = match next {
+            // A stack starts with a line break, so after a count there would be a blank line.
+            Line::Frame(_) => self.frames.is_empty() || is_narrow,
+            Line::Words => self.frames.is_empty() && self.keys.is_none(),
+            _ => false,
+        };
+        match split_count(line) {
+            Some((keys, count)) if !is_key && (keys.is_empty() || !self.frames.is_empty()) => {
+                self.add(keys, count);
+            }
+            _ => {
+                if let Some((number, earlier)) = self.keys.replace((number, line.into())) {
+                    self.malformed.add(number, &earlier, "expected a stack and a count after it");
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, last_keys: &str, count: u64) {
+        let (_, keys) = self.keys.take().unwrap_or_default();
+        let keys = Vec::from_iter(keys.split_whitespace().chain(last_keys.split_whitespace()));
+        let name = if keys.is_empty() { "all".into() } else { keys.join(" ") };
+        let thread = self.builder.thread(0, &*name, &name);
+        let stack = self.builder.stack_of(self.frames.drain(..).rev());
+        self.builder.sample(thread, stack, None, count as f64);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod apple;
 mod austin;
+mod bcc;
 mod bpftrace;
 mod dtrace;
 mod firefox;
@@ -14,6 +15,7 @@ mod notes;
 mod otlp;
 mod pprof;
 mod processed;
+mod pyinstrument;
 mod servo;
 mod snapshot;
 mod speedscope;

@@ -1,8 +1,8 @@
 //! The JSON of stackprof, a Ruby profiler.
 
-use profpipe_core::import::NO_SAMPLES;
+use profpipe_core::import::{NO_SAMPLES, tell_of_lost_samples};
 use profpipe_core::model::{
-    Builder, CaveatKind, Frame, Func, Period, Profile, Quantity, Samples, Unit, WeightType,
+    Builder, CaveatKind, FrameId, Period, Profile, Quantity, Samples, StackId, Unit, WeightType,
 };
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe, UnreadFormat};
@@ -14,7 +14,7 @@ use serde::Deserialize;
 register! {
     Plugin::importer::<StackprofImporter>("stackprof", "The JSON of stackprof, a Ruby profiler", sniff)
         .with_endings(&[".json"])
-        .with_features(&[Times, Lines, SamplesWithoutStack])
+        .with_features(&[Times, Lines, SeveralWeights, Units, SamplesWithoutStack])
 }
 
 register!(UnreadFormat {
@@ -50,9 +50,10 @@ struct File {
 
 #[derive(Deserialize)]
 struct Method {
-    name: String,
+    name: Option<String>,
     file: Option<String>,
-    line: Option<u32>,
+    /// Below 1 in a template, whose code is shifted so that its own lines come out right.
+    line: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -65,7 +66,41 @@ impl Importer for StackprofImporter {
         if file.raw.is_none() && file.samples > 0 {
             return Err(Error::new("it holds a call graph and no stacks; record with `raw: true`"));
         }
-        let (raw, mut builder) = (file.raw.as_deref().unwrap_or_default(), Builder::new());
+        let mut builder = Builder::new();
+        let runs = file.runs(&mut builder)?;
+        let total = runs.iter().fold(0_u64, |sum, run| sum.saturating_add(run.1));
+        let is_timed = total > 0 && total == file.raw_timestamp_deltas.len() as u64;
+        let samples = if is_timed { file.timed(&runs) } else { file.counted(&runs) };
+        if total != file.samples {
+            let text = format!("the file says that it has {} samples, but has stacks for {total}", file.samples);
+            cx.caveat(CaveatKind::LostSamples, text);
+        } else if total == 0 {
+            cx.warn(NO_SAMPLES);
+        }
+        if file.missed_samples > 0 {
+            let missed = count(file.missed_samples, "sample");
+            let mut text = format!("stackprof missed {missed} while recording");
+            if is_timed && file.mode == "wall" {
+                text += "; the weight `time` includes them";
+            }
+            tell_of_lost_samples(&text, file.missed_samples, total as usize, cx);
+        }
+
+        let thread = builder.thread(0, 0, "main");
+        let mut profile = builder.finish();
+        profile.meta.interval = file.interval_in_effect().map(|micros| micros / 1e3);
+        (profile.threads[thread].tables[0], profile.threads[thread].is_main) = (samples, true);
+        (profile.meta.product, profile.meta.symbolicated) = ("Ruby".into(), Some(true));
+        Ok(profile)
+    }
+}
+
+/// A stack, and how many samples in a row have it.
+type Run = (Option<StackId>, u64);
+
+impl File {
+    fn runs(&self, builder: &mut Builder) -> Result<Vec<Run>> {
+        let raw = self.raw.as_deref().unwrap_or_default();
         let (mut runs, mut start) = (Vec::new(), 0);
         while let Some(&depth) = raw.get(start) {
             let place = || format!("raw[{start}]");
@@ -73,70 +108,54 @@ impl Importer for StackprofImporter {
             let &repeats = raw
                 .get(end)
                 .ok_or_else(|| Error::new("the list ends within this stack").at(place()))?;
-            let frames = (start + 1..end)
-                .map(|at| file.frame(raw[at], at, &mut builder).map(|it| builder.frame(it)));
-            let frames: Vec<_> =
-                frames.collect::<Result<_>>().map_err(|error| error.at(place()))?;
+            let frames = (start + 1..end).map(|at| self.frame(raw[at], at, builder));
+            let frames: Vec<_> = frames.collect::<Result<_>>().map_err(|error| error.at(place()))?;
             runs.push((builder.stack_of(frames), repeats));
             start = end + 1;
         }
-
-        let total = runs.iter().fold(0_u64, |sum, run| sum.saturating_add(run.1));
-        let mut samples = Samples::new([file.weight()]);
-        if total == file.raw_timestamp_deltas.len() as u64 {
-            let stacks = runs.iter().flat_map(|&(stack, repeats)| (0..repeats).map(move |_| stack));
-            let mut now = 0.0;
-            for (stack, delta) in stacks.zip(&file.raw_timestamp_deltas) {
-                now += delta;
-                samples.push(stack, Some(now / 1e3), &[1.0]);
-            }
-            samples.sort_by_time();
-        } else {
-            runs.iter().for_each(|&(stack, repeats)| samples.push(stack, None, &[repeats as f64]));
-        }
-        if total != file.samples {
-            cx.caveat(
-                CaveatKind::LostSamples,
-                format!(
-                    "the file says that it has {} samples, but has stacks for {total}",
-                    file.samples
-                ),
-            );
-        } else if total == 0 {
-            cx.warn(NO_SAMPLES);
-        }
-        if file.missed_samples > 0 {
-            cx.caveat(
-                CaveatKind::LostSamples,
-                format!(
-                    "stackprof missed {} while recording",
-                    count(file.missed_samples, "sample")
-                ),
-            );
-        }
-
-        let thread = builder.thread(0, 0, "main");
-        let mut profile = builder.finish();
-        let is_time = ["wall", "cpu"].contains(&&*file.mode);
-        profile.meta.interval = file.interval.filter(|&it| is_time && it > 0.0).map(|it| it / 1e3);
-        (profile.threads[thread].tables[0], profile.threads[thread].is_main) = (samples, true);
-        (profile.meta.product, profile.meta.symbolicated) = ("Ruby".into(), Some(true));
-        Ok(profile)
+        Ok(runs)
     }
-}
 
-impl File {
-    fn frame(&self, id: u64, position: usize, builder: &mut Builder) -> Result<Frame> {
+    fn frame(&self, id: u64, position: usize, builder: &mut Builder) -> Result<FrameId> {
         let method =
             self.frames.get(&id).ok_or_else(|| Error::new(format!("no frame has the id {id}")))?;
-        let mut func = Func::new(builder.string(&method.name));
-        let file = method.file.as_deref().filter(|file| !["", "<cfunc>"].contains(file));
-        (func.source, func.line) =
-            (file.map(|it| builder.source_file(it)), method.line.filter(|&it| it > 0));
-        let mut frame = Frame::new(builder.func(func));
-        frame.line =
-            self.raw_lines.get(position).and_then(|&it| it.try_into().ok()).filter(|&it| it > 0);
-        Ok(frame)
+        let name = method.name.as_deref().unwrap_or("(unknown)");
+        let file = method.file.as_deref().filter(|&file| file != "<cfunc>").unwrap_or_default();
+        let lines = [method.line, self.raw_lines.get(position).copied()];
+        let [first_line, line] = lines.map(|line| line?.try_into().ok());
+        Ok(builder.source_frame(name, file, first_line, line))
+    }
+
+    fn counted(&self, runs: &[Run]) -> Samples {
+        let mut samples = Samples::new([self.weight()]);
+        runs.iter().for_each(|&(stack, repeats)| samples.push(stack, None, &[repeats as f64]));
+        samples
+    }
+
+    /// Ruby takes no sample during a long call into C, so only the time since the last one shows it.
+    fn timed(&self, runs: &[Run]) -> Samples {
+        let time = WeightType::new("time", Unit::Microseconds).measuring(Quantity::WallTime);
+        let time = (self.mode == "wall").then_some(time);
+        let mut samples = Samples::new([self.weight()].into_iter().chain(time));
+        let stacks = runs.iter().flat_map(|&(stack, repeats)| (0..repeats).map(move |_| stack));
+        let mut now = 0.0;
+        for (stack, &delta) in stacks.zip(&self.raw_timestamp_deltas) {
+            now += delta;
+            samples.push(stack, Some(now / 1e3), &[1.0, delta.max(0.0)]);
+        }
+        samples.sort_by_time();
+        samples
+    }
+
+    /// In microseconds. Linux's CPU timer fires only at the kernel's tick, at most every 10 ms,
+    /// however short an interval was asked for.
+    fn interval_in_effect(&self) -> Option<f64> {
+        const LONGEST_TICK: f64 = 10_000.0;
+        let asked = self.interval.filter(|&it| it > 0.0 && ["wall", "cpu"].contains(&&*self.mode))?;
+        let mut deltas = self.raw_timestamp_deltas.clone();
+        deltas.sort_by(f64::total_cmp);
+        let median = deltas.get(deltas.len() / 2).map_or(asked, |it| it.min(LONGEST_TICK));
+        Some(if self.mode == "cpu" && median > asked * 1.5 { median } else { asked })
     }
 
     fn weight(&self) -> WeightType {

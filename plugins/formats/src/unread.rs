@@ -1,6 +1,6 @@
 //! Formats that are recognised only to tell the user a workaround.
 
-use profpipe_core::plugin::{Probe, UnreadEndings, UnreadFolder, UnreadFormat, is_file, is_folder};
+use profpipe_core::plugin::{Probe, UnreadEndings, UnreadFolder, UnreadFormat, UnreadReport, is_file, is_folder};
 use profpipe_core::register;
 use prost::Message;
 
@@ -75,6 +75,73 @@ register!(UnreadFormat {
         "Perfetto's `traceconv json` turns it into trace events, and `traceconv profile` into pprof",
     ),
     sniff: is_perfetto,
+});
+
+register!(UnreadReport(UnreadFormat {
+    name: "a flame graph as a picture (SVG)",
+    advice: Some(
+        "it lacks the smallest calls, so use the folded stacks that it was drawn from, \
+         or record with `py-spy record --format speedscope`",
+    ),
+    sniff: |probe| {
+        let text = probe.text();
+        first_line(probe).starts_with('<') && text.contains("<svg") && text.to_lowercase().contains("flame")
+    },
+}));
+
+register!(UnreadFormat {
+    name: "a capture of memray",
+    advice: Some("`memray transform speedscope -o NAME.json FILE` turns it into speedscope's JSON"),
+    // memray compresses it with LZ4, whose first block starts with the bytes as they are.
+    sniff: |probe| match probe.bytes().strip_prefix(b"\x04\x22\x4d\x18") {
+        Some(packed) => packed.windows(7).take(32).any(|bytes| bytes == b"memray\0"),
+        None => probe.bytes().starts_with(b"memray\0"),
+    },
+});
+
+register!(UnreadFormat {
+    name: "a heap snapshot of V8",
+    advice: Some(
+        "it holds objects and no stacks, so open it in Chrome's DevTools, \
+         or record allocations with `node --heap-prof`",
+    ),
+    sniff: |probe| probe.json()["snapshot"]["meta"].get("node_fields").is_some(),
+});
+
+register!(UnreadFormat {
+    name: "a report of Scalene",
+    advice: Some("it is by line, so record with `py-spy record --format speedscope` instead"),
+    sniff: |probe| ["files", "elapsed_time_sec"].iter().all(|key| probe.json().get(key).is_some()),
+});
+
+register!(UnreadFormat {
+    name: "a profile of gprof",
+    advice: Some("it holds no stacks, so build without `-pg` and use `profpipe record -- PROGRAM`"),
+    sniff: |probe| {
+        matches!(probe.bytes(), [b'g', b'm', b'o', b'n', 0 | 1, 0, 0, 0 | 1, ..])
+            || first_line(probe).starts_with("Flat profile:")
+    },
+});
+
+register!(UnreadFormat {
+    name: "an execution trace of Go",
+    advice: Some(
+        "`go tool trace -pprof=sync FILE > NAME.pb.gz` gives its waits as pprof, \
+         as do `net`, `syscall` and `sched`",
+    ),
+    sniff: |probe| {
+        probe.bytes().starts_with(b"go 1.") && probe.bytes().windows(7).take(8).any(|it| it == b" trace\0")
+    },
+});
+
+register!(UnreadFormat {
+    name: "a binary profile of Python's sampler",
+    advice: Some("`python -m profiling.sampling replay --gecko -o NAME.json FILE` turns it into JSON"),
+    // `TACH` as a number, in either byte order, and then a small version.
+    sniff: |probe| matches!(
+        probe.bytes(),
+        [b'H', b'C', b'A', b'T', _, 0, 0, 0, ..] | [b'T', b'A', b'C', b'H', 0, 0, 0, ..]
+    ),
 });
 
 const INSTRUMENTS: UnreadFormat = UnreadFormat {

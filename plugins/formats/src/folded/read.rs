@@ -23,7 +23,7 @@ impl Importer for FoldedImporter {
             builder.profile.threads[thread].tables[0] = Samples::new(kinds);
         }
         let mut previous = PreviousStack::default();
-        let mut all_have_two_counts = !self.two_counts;
+        let mut lines_with_two_counts = 0;
         let (mut malformed, mut content_lines) = (MalformedLines::default(), 0);
         let mut lines = input.lines();
         while let Some((number, line)) = lines.next_line()? {
@@ -44,7 +44,7 @@ impl Importer for FoldedImporter {
                     None => malformed.add(number, line, "expected two counts after the stack"),
                 },
                 Line::Stack(names, weight) => {
-                    all_have_two_counts = all_have_two_counts && split_count(names).is_some();
+                    lines_with_two_counts += usize::from(ends_in_count(names));
                     let stack = previous.advance(names, &mut builder);
                     builder.sample(thread, stack, None, weight);
                 }
@@ -58,11 +58,13 @@ impl Importer for FoldedImporter {
         }
         let mut profile = builder.finish();
         malformed.report(content_lines, profile.sample_count(), cx)?;
-        if all_have_two_counts && profile.sample_count() > 0 {
-            cx.warn(
-                "every line ends in two numbers, and the first was read as part of a name; \
+        if lines_with_two_counts * 2 > profile.sample_count() {
+            let is_all = lines_with_two_counts == profile.sample_count();
+            let lines = if is_all { "every line ends" } else { "most lines end" };
+            cx.warn(format!(
+                "{lines} in two numbers, and the first was read as part of a name; \
                  `--set folded.two_counts=true` reads them as the weights `before` and `after`",
-            );
+            ));
         }
         profile.meta.symbolicated = Some(true);
         Ok(profile)
@@ -122,6 +124,11 @@ impl<'a> Line<'a> {
 fn split_count(text: &str) -> Option<(&str, f64)> {
     let (rest, count) = text.rsplit_once([' ', '\t'])?;
     Some((rest, count.parse().ok().filter(|count: &f64| count.is_finite())?))
+}
+
+/// Asked of every line, so it looks at the last byte first.
+fn ends_in_count(names: &str) -> bool {
+    names.as_bytes().last().is_some_and(u8::is_ascii_digit) && split_count(names).is_some()
 }
 
 /// Lines are usually sorted, so each starts with most of the names of the one before.

@@ -11,6 +11,8 @@ pub(super) struct Header {
     /// In milliseconds.
     pub interval: Option<f64>,
     date: Option<f64>,
+    /// In milliseconds.
+    duration: Option<f64>,
     event: Option<String>,
     /// These three are of the process that the report is about.
     command: Option<String>,
@@ -30,6 +32,9 @@ impl Header {
         match key {
             "Date/Time" => self.date = date(value),
             "Steps" => self.interval = interval(value),
+            "Duration" => self.duration = self.duration.or(length(value)),
+            // A hang may have begun before the sampling did.
+            "Duration Sampled" => self.duration = length(value),
             "Event" => self.event = Some(value.into()),
             "Command" => self.command = Some(value.into()),
             "Path" => self.path = Some(value.into()),
@@ -58,7 +63,7 @@ impl Header {
             targets.iter().find(|&&id| threads[id].is_main).or(targets.first()).copied();
         meta.selected_threads.extend(meta.default_thread);
         meta.visible_threads = targets;
-        meta.interval = self.interval;
+        (meta.interval, meta.duration) = (self.interval, self.duration);
         meta.start = self.date.map_or(Start::Unknown, Start::Date);
         meta.main_executable = self.path.map(|path| Lib::at(&path).name);
         meta.product = self.command.unwrap_or_default();
@@ -67,7 +72,12 @@ impl Header {
 
 /// Of `1000 (10ms sampling interval)`.
 fn interval(steps: &str) -> Option<f64> {
-    let length = steps.split_once('(')?.1.split_once(" sampling interval")?.0;
+    length(steps.split_once('(')?.1.split_once(" sampling interval")?.0)
+}
+
+/// The milliseconds of `10.00s`, which a remark in brackets may follow.
+fn length(text: &str) -> Option<f64> {
+    let length = text.split('(').next()?.trim();
     let units = [("ms", 1.0), ("us", 1e-3), ("s", 1e3)];
     let (number, unit) =
         units.into_iter().find_map(|(name, unit)| Some((length.strip_suffix(name)?, unit)))?;

@@ -29,7 +29,7 @@ impl ThreadTitle {
         let (queue, name) = labels.split_once("Thread name ").unwrap_or((labels, ""));
         let queue = queue.trim().strip_prefix("DispatchQueue ").map(|queue| match queue {
             "1" => MAIN_QUEUE.into(),
-            _ => quoted(queue).unwrap_or_else(|| format!("DispatchQueue {queue}")),
+            _ => chief_queue(queue).unwrap_or_else(|| format!("DispatchQueue {queue}")),
         });
         let span =
             after.trim_start_matches('s').strip_prefix(" (").and_then(|it| it.split_once(')'));
@@ -51,4 +51,12 @@ impl ThreadTitle {
 
 fn quoted(text: &str) -> Option<String> {
     Some(text.strip_prefix('"')?.rsplit_once('"')?.0.into())
+}
+
+/// Of `"a"(7),"b"(9)`, the queues that a thread ran: the main one, or else the first.
+fn chief_queue(list: &str) -> Option<String> {
+    if list.contains(&format!("\"{MAIN_QUEUE}\"")) {
+        return Some(MAIN_QUEUE.into());
+    }
+    quoted(list.split("),").next()?)
 }

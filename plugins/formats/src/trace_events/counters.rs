@@ -6,9 +6,12 @@ use profpipe_core::model::{Builder, Counter, CounterKind, ThreadId, Unit};
 use super::trace::thread;
 use super::wire::{Event, Id};
 
-/// By process and name: the thread of the first event, and each time with its value.
+/// The thread of the first event, and each time with its value.
+type Series = (ThreadId, Vec<[f64; 2]>);
+
+/// By process and name.
 #[derive(Default)]
-pub(super) struct Counters(IndexMap<(Id, String), (ThreadId, Vec<[f64; 2]>)>);
+pub(super) struct Counters(IndexMap<(Id, String), Series>);
 
 impl Counters {
     /// Returns whether the event has any number.
