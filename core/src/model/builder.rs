@@ -156,7 +156,13 @@ impl Builder {
 
     /// The frame at `line` of the function that starts at `first_line` of `file`. An empty file and
     /// line 0 count as unknown, as recorders mean them.
-    pub fn source_frame(&mut self, name: &str, file: &str, first_line: Option<u32>, line: Option<u32>) -> FrameId {
+    pub fn source_frame(
+        &mut self,
+        name: &str,
+        file: &str,
+        first_line: Option<u32>,
+        line: Option<u32>,
+    ) -> FrameId {
         let mut func = Func::new(self.string(name));
         func.source = (!file.is_empty()).then(|| self.source_file(file));
         func.line = first_line.filter(|&line| line > 0);

@@ -31,7 +31,9 @@ impl Tool {
         match line {
             _ if line.starts_with("Sampling ") && line.contains(" stack") => Some(Self::Profile),
             _ if line.starts_with("Tracing off-CPU time") => Some(Self::OffCpuTime),
-            _ if line.starts_with("Tracing ") && line.contains(" functions for ") => Some(Self::StackCount),
+            _ if line.starts_with("Tracing ") && line.contains(" functions for ") => {
+                Some(Self::StackCount)
+            }
             _ => None,
         }
     }
@@ -67,7 +69,8 @@ fn classify(line: &str) -> Line<'_> {
     let number = |word: &str| word.parse::<u64>().ok().map(|number| number as f64);
     let allocated = || Some([number(text.strip_suffix(" bytes allocated at:")?)?, 0.0]);
     let leaked = || {
-        let (bytes, objects) = text.strip_suffix(" allocations from stack")?.split_once(" bytes in ")?;
+        let (bytes, objects) =
+            text.strip_suffix(" allocations from stack")?.split_once(" bytes in ")?;
         Some([number(bytes)?, number(objects)?])
     };
     let owner = || {
@@ -148,11 +151,19 @@ struct Reader {
 }
 
 impl Reader {
-    fn read_line(&mut self, number: u64, line: Line, known: &mut KnownFrames, cx: &mut Context) -> Result<()> {
+    fn read_line(
+        &mut self,
+        number: u64,
+        line: Line,
+        known: &mut KnownFrames,
+        cx: &mut Context,
+    ) -> Result<()> {
         match line {
             // It divides the kernel's frames from the program's.
             Line::Frame("--") => {}
-            Line::Frame(text) => self.frames.push(known.get(text, || frame(text, &mut self.builder))),
+            Line::Frame(text) => {
+                self.frames.push(known.get(text, || frame(text, &mut self.builder)))
+            }
             Line::Owner(name, id) => self.owner = Some((name.into(), id)),
             Line::Count(count) => {
                 self.weights = Some([count as f64, 0.0]);
@@ -177,7 +188,8 @@ impl Reader {
         if let Some(tool) = Tool::of_title(text) {
             self.set_tool(tool)?;
             let hertz = text.strip_prefix("Sampling at ").and_then(|it| it.split_once(" Hertz"));
-            let hertz = hertz.and_then(|(number, _)| number.parse::<u32>().ok()).filter(|&it| it > 0);
+            let hertz =
+                hertz.and_then(|(number, _)| number.parse::<u32>().ok()).filter(|&it| it > 0);
             self.builder.profile.meta.interval = hertz.map(|hertz| 1e3 / f64::from(hertz));
         } else if text.ends_with("stacks with outstanding allocations:") {
             if self.tool.is_none() {

@@ -85,7 +85,9 @@ impl Importer for DtraceImporter {
                     text.clone_into(&mut last_frame.1);
                 }
                 Line::Words => words = Some((number, line.into())),
-                Line::Other => reader.malformed.add(number, line, "expected an indented frame or count"),
+                Line::Other => {
+                    reader.malformed.add(number, line, "expected an indented frame or count")
+                }
             }
             content_lines += 1;
         }

@@ -4,7 +4,8 @@
 use profpipe_core::import::{KnownFrames, NO_SAMPLES, program_of};
 use profpipe_core::json::JsonReader;
 use profpipe_core::model::{
-    Builder, CaveatKind, FrameId, Profile, Quantity, Samples, StackId, Start, ThreadId, Tid, Unit, WeightType,
+    Builder, CaveatKind, FrameId, Profile, Quantity, Samples, StackId, Start, ThreadId, Tid, Unit,
+    WeightType,
 };
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
@@ -91,9 +92,11 @@ fn read_records(json: &mut JsonReader, builder: &mut Builder) -> Result<()> {
         if !(0.0..1e9).contains(&seconds) {
             return Err(json.error("expected the seconds that this sample took"));
         }
-        let thread = calls.first().map(|call| fields(call)).filter(|[_, file, _]| *file == "<thread>");
+        let thread =
+            calls.first().map(|call| fields(call)).filter(|[_, file, _]| *file == "<thread>");
         let calls = without_launcher(&calls[usize::from(thread.is_some())..]);
-        let frames: Vec<FrameId> = calls.iter().map(|it| known.get(it, || frame(it, builder))).collect();
+        let frames: Vec<FrameId> =
+            calls.iter().map(|it| known.get(it, || frame(it, builder))).collect();
         let stack = builder.stack_of(frames);
         let [name, _, id] = thread.unwrap_or(["main", "", "0"]);
         let samples = table(name, id, builder);

@@ -72,7 +72,10 @@ impl Importer for StackprofImporter {
         let is_timed = total > 0 && total == file.raw_timestamp_deltas.len() as u64;
         let samples = if is_timed { file.timed(&runs) } else { file.counted(&runs) };
         if total != file.samples {
-            let text = format!("the file says that it has {} samples, but has stacks for {total}", file.samples);
+            let text = format!(
+                "the file says that it has {} samples, but has stacks for {total}",
+                file.samples
+            );
             cx.caveat(CaveatKind::LostSamples, text);
         } else if total == 0 {
             cx.warn(NO_SAMPLES);
@@ -109,7 +112,8 @@ impl File {
                 .get(end)
                 .ok_or_else(|| Error::new("the list ends within this stack").at(place()))?;
             let frames = (start + 1..end).map(|at| self.frame(raw[at], at, builder));
-            let frames: Vec<_> = frames.collect::<Result<_>>().map_err(|error| error.at(place()))?;
+            let frames: Vec<_> =
+                frames.collect::<Result<_>>().map_err(|error| error.at(place()))?;
             runs.push((builder.stack_of(frames), repeats));
             start = end + 1;
         }
@@ -151,7 +155,8 @@ impl File {
     /// however short an interval was asked for.
     fn interval_in_effect(&self) -> Option<f64> {
         const LONGEST_TICK: f64 = 10_000.0;
-        let asked = self.interval.filter(|&it| it > 0.0 && ["wall", "cpu"].contains(&&*self.mode))?;
+        let asked =
+            self.interval.filter(|&it| it > 0.0 && ["wall", "cpu"].contains(&&*self.mode))?;
         let mut deltas = self.raw_timestamp_deltas.clone();
         deltas.sort_by(f64::total_cmp);
         let median = deltas.get(deltas.len() / 2).map_or(asked, |it| it.min(LONGEST_TICK));

@@ -1,6 +1,8 @@
 //! Formats that are recognised only to tell the user a workaround.
 
-use profpipe_core::plugin::{Probe, UnreadEndings, UnreadFolder, UnreadFormat, UnreadReport, is_file, is_folder};
+use profpipe_core::plugin::{
+    Probe, UnreadEndings, UnreadFolder, UnreadFormat, UnreadReport, is_file, is_folder,
+};
 use profpipe_core::register;
 use prost::Message;
 
@@ -85,7 +87,9 @@ register!(UnreadReport(UnreadFormat {
     ),
     sniff: |probe| {
         let text = probe.text();
-        first_line(probe).starts_with('<') && text.contains("<svg") && text.to_lowercase().contains("flame")
+        first_line(probe).starts_with('<')
+            && text.contains("<svg")
+            && text.to_lowercase().contains("flame")
     },
 }));
 
@@ -130,13 +134,16 @@ register!(UnreadFormat {
          as do `net`, `syscall` and `sched`",
     ),
     sniff: |probe| {
-        probe.bytes().starts_with(b"go 1.") && probe.bytes().windows(7).take(8).any(|it| it == b" trace\0")
+        probe.bytes().starts_with(b"go 1.")
+            && probe.bytes().windows(7).take(8).any(|it| it == b" trace\0")
     },
 });
 
 register!(UnreadFormat {
     name: "a binary profile of Python's sampler",
-    advice: Some("`python -m profiling.sampling replay --gecko -o NAME.json FILE` turns it into JSON"),
+    advice: Some(
+        "`python -m profiling.sampling replay --gecko -o NAME.json FILE` turns it into JSON"
+    ),
     // `TACH` as a number, in either byte order, and then a small version.
     sniff: |probe| matches!(
         probe.bytes(),

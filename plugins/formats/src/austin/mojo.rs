@@ -38,7 +38,8 @@ pub(super) fn read(input: Input, cx: &mut Context) -> Result<Profile> {
             Ok(()) => {}
             // Austin was killed, or the file was copied while it ran.
             Err(_) if fields.has_ended && reader.sample.is_some() => {
-                let text = format!("byte {start}: the file ends within a sample, and may lack more");
+                let text =
+                    format!("byte {start}: the file ends within a sample, and may lack more");
                 cx.caveat(CaveatKind::LostSamples, text);
             }
             Err(error) => return Err(error.at(format!("byte {start}"))),
@@ -232,7 +233,9 @@ impl Reader {
         let mode = self.recording.mode.ok_or_else(|| Error::new("the header names no mode"))?;
         let numbers: &[f64] = match (mode, sample.time, sample.memory) {
             (Mode::Full, Some(time), Some(memory)) => &[time, f64::from(sample.is_idle), memory],
-            (Mode::Wall | Mode::Cpu, Some(number), _) | (Mode::Memory, _, Some(number)) => &[number],
+            (Mode::Wall | Mode::Cpu, Some(number), _) | (Mode::Memory, _, Some(number)) => {
+                &[number]
+            }
             // Austin gave up on this sample, and counts it among its errors.
             _ => return Ok(()),
         };

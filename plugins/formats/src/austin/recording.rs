@@ -1,9 +1,7 @@
 //! What Austin's two forms have in common: a header, and samples with the numbers of a mode.
 
 use profpipe_core::import::as_idle;
-use profpipe_core::model::{
-    Builder, Quantity, Samples, StackId, ThreadId, Tid, Unit, WeightType,
-};
+use profpipe_core::model::{Builder, Quantity, Samples, StackId, ThreadId, Tid, Unit, WeightType};
 use profpipe_core::wording::excerpt;
 use profpipe_core::{Error, Result};
 use serde::Deserialize;
@@ -74,7 +72,12 @@ impl Recording {
     }
 
     /// None if the numbers do not fit the mode.
-    pub(super) fn add(&mut self, thread: ThreadId, stack: Option<StackId>, numbers: &[f64]) -> Option<()> {
+    pub(super) fn add(
+        &mut self,
+        thread: ThreadId,
+        stack: Option<StackId>,
+        numbers: &[f64],
+    ) -> Option<()> {
         let mode = self.mode?;
         let (weights, is_idle) = match (mode, numbers) {
             (Mode::Full, &[time, idle, memory]) => {

@@ -42,7 +42,11 @@ pub(super) fn read(input: Input, cx: &mut Context) -> Result<Profile> {
         }
         content_lines += 1;
         if sample.and_then(|it| it.add_to(&mut recording, &mut known, cx)).is_none() {
-            malformed.add(number, line, "expected a process, a thread, frames and the mode's numbers");
+            malformed.add(
+                number,
+                line,
+                "expected a process, a thread, frames and the mode's numbers",
+            );
         }
     }
     let profile = recording.builder.finish();
@@ -76,7 +80,12 @@ impl<'a> Sample<'a> {
     }
 
     /// None if its numbers do not fit the mode.
-    fn add_to(&self, recording: &mut Recording, known: &mut KnownFrames, cx: &mut Context) -> Option<()> {
+    fn add_to(
+        &self,
+        recording: &mut Recording,
+        known: &mut KnownFrames,
+        cx: &mut Context,
+    ) -> Option<()> {
         recording.mode.get_or_insert_with(|| match self.numbers.len() {
             1 => {
                 cx.caveat(

@@ -43,9 +43,8 @@ pub(super) fn parse(line: &str, builder: &mut Builder) -> FrameId {
 fn split_place(text: &str) -> (&str, Option<(&str, u32)>) {
     let split = || {
         let (rest, line) = text.rsplit_once(':')?;
-        let ends_offset = |&at: &usize| {
-            rest[..at].trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('+')
-        };
+        let ends_offset =
+            |&at: &usize| rest[..at].trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('+');
         let mut signs = rest.match_indices('@').map(|(at, _)| at);
         let at = signs.clone().find(ends_offset).or_else(|| signs.next())?;
         Some((&rest[..at], Some((&rest[at + 1..], line.parse().ok()?))))

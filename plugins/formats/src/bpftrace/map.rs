@@ -1,12 +1,12 @@
 //! The entries of one map, which a script may print again and again.
 
 use indexmap::IndexMap;
-use profpipe_core::model::{CaveatKind, StackId, ThreadId};
+use profpipe_core::model::{CaveatKind, StackId};
 use profpipe_core::plugin::Context;
 
 /// What the prints say of one key.
 struct Values {
-    thread: ThreadId,
+    thread: String,
     stack: Option<StackId>,
     /// The last print that has it.
     print: usize,
@@ -29,8 +29,9 @@ impl Map {
         self.print += 1;
     }
 
-    pub(super) fn add(&mut self, key: String, thread: ThreadId, stack: Option<StackId>, value: f64) {
-        let new = Values { thread, stack, print: self.print, previous: f64::MIN, last: 0.0, sum: 0.0 };
+    pub(super) fn add(&mut self, key: String, thread: String, stack: Option<StackId>, value: f64) {
+        let new =
+            Values { thread, stack, print: self.print, previous: f64::MIN, last: 0.0, sum: 0.0 };
         let values = self.entries.entry(key).or_insert(new);
         if values.print != self.print {
             self.has_repeats = true;
@@ -50,7 +51,11 @@ impl Map {
     }
 
     /// A count that falls from one print to the next shows that the map was cleared in between.
-    pub(super) fn totals(self, name: &str, cx: &mut Context) -> impl Iterator<Item = (ThreadId, Option<StackId>, f64)> + use<> {
+    pub(super) fn totals(
+        self,
+        name: &str,
+        cx: &mut Context,
+    ) -> impl Iterator<Item = (String, Option<StackId>, f64)> + use<> {
         let was_cleared = self.has_fallen || self.entries.values().any(|it| it.last < it.previous);
         let printed = format!("the map @{name} was printed several times");
         if was_cleared {
@@ -62,7 +67,8 @@ impl Map {
             );
             cx.caveat(CaveatKind::Estimate, text);
         }
-        let total = move |it: Values| (it.thread, it.stack, if was_cleared { it.sum } else { it.last });
+        let total =
+            move |it: Values| (it.thread, it.stack, if was_cleared { it.sum } else { it.last });
         self.entries.into_values().map(total)
     }
 }

@@ -65,7 +65,7 @@ impl Importer for BpftraceImporter {
                 reader.read_line(number, line);
             }
         }
-        let Reader { builder, mut maps, open, mut malformed, content_lines, .. } = reader;
+        let Reader { mut builder, mut maps, open, mut malformed, content_lines, .. } = reader;
         if let Some(entry) = open {
             malformed.add(entry.line, "@", "the file ends within this entry");
         }
@@ -73,21 +73,27 @@ impl Importer for BpftraceImporter {
             return Err(Error::new("expected the entries of a map, which start like `@name[`"));
         }
 
-        let mut profile = builder.finish();
         // Such as the start times that a script keeps by thread, which bpftrace prints at the end.
         if maps.values().any(Map::has_stacks) {
             let others = maps.extract_if(.., |_, map| !map.has_stacks());
-            profile.provenance.left_out.extend(others.map(|(name, map)| (format!("@{name}"), map.len())));
+            builder
+                .profile
+                .meta
+                .provenance
+                .left_out
+                .extend(others.map(|(name, map)| (format!("@{name}"), map.len())));
         }
         let kinds = Vec::from_iter(maps.keys().map(|name| vec![weight_of_map(name)]));
         let mut tables = EventTables::default();
         for (event, (name, map)) in maps.into_iter().enumerate() {
             for (thread, stack, total) in map.totals(&name, cx) {
+                let thread = builder.thread(0, &*thread, &thread);
                 tables.add(thread, event, Row { stack, weights: &[total], ..Row::default() });
             }
         }
+        let mut profile = builder.finish();
         tables.finish(&kinds, 0, &mut profile);
-        profile.retain_threads(|thread| thread.tables.iter().any(|table| !table.is_empty()));
+
         malformed.report(content_lines, profile.sample_count(), cx)?;
         (profile.meta.product, profile.meta.symbolicated) = ("bpftrace".into(), Some(true));
         profile.set_system(Some(System::Linux));
@@ -139,7 +145,8 @@ impl Reader {
             entry.frames.rotate_left(entry.stack_start);
         }
         entry.stack_start = entry.frames.len();
-        let (keys, value) = line.rsplit_once("]:").map_or((line, None), |(keys, value)| (keys, Some(value)));
+        let (keys, value) =
+            line.rsplit_once("]:").map_or((line, None), |(keys, value)| (keys, Some(value)));
         entry.key += keys;
         let keys = keys.split(',').map(str::trim).filter(|key| !key.is_empty());
         entry.other_keys.extend(keys.map(String::from));
@@ -151,15 +158,16 @@ impl Reader {
     }
 
     fn add(&mut self, entry: Entry, rank: i64, total: i64) {
-        let name = if entry.other_keys.is_empty() { "all".into() } else { entry.other_keys.join(" ") };
-        let thread = self.builder.thread(0, &*name, &name);
+        let name =
+            if entry.other_keys.is_empty() { "all".into() } else { entry.other_keys.join(" ") };
+
         let stack = self.builder.stack_of(entry.frames.into_iter().rev());
         let previous = self.previous.replace((entry.map, rank));
         // A print lists its entries in rising order.
         if !previous.is_some_and(|(map, earlier)| map == entry.map && earlier <= rank) {
             self.maps[entry.map].start_print();
         }
-        self.maps[entry.map].add(entry.key, thread, stack, total as f64);
+        self.maps[entry.map].add(entry.key, name, stack, total as f64);
     }
 }
 
