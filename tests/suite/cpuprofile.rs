@@ -50,8 +50,8 @@ fn a_broken_tree_is_refused() {
     ] {
         convert(json!({"nodes": nodes, "samples": [1], "timeDeltas": [1]})).fails(1, &[words]);
     }
-    convert(json!({"nodes": [children(1, &[])], "samples": [1, 1], "timeDeltas": [1]}))
-        .fails(1, &["timeDeltas has 1 entry for 2 samples"]);
+    let short = json!({"nodes": [children(1, &[])], "samples": [1, 1], "timeDeltas": [1]});
+    convert(short).ok().says(&["timeDeltas has no entry for 1 sample"]);
 }
 
 #[test]

@@ -48,6 +48,7 @@ mod queries;
 mod reading;
 #[cfg(unix)]
 mod record;
+mod recorders;
 mod round_trips;
 mod serve;
 #[cfg(unix)]

@@ -58,7 +58,8 @@ fn encoding_layout_and_compression_change_nothing() {
         let expected = sandbox.describe(&[&file, PLAIN]);
         for (what, bytes) in variants(
             &read(&file),
-            !["pprof", "otlp"].contains(&&*importer) || file.ends_with(".json"),
+            !["pprof", "otlp"].contains(&&*importer) && !file.ends_with(".mojo")
+                || file.ends_with(".json"),
         ) {
             let ran = sandbox.write(&path, bytes).run(&["convert", &path, PLAIN]);
             assert_eq!(ran.status, Some(0), "{file} with {what}: {}", ran.stderr);

@@ -191,7 +191,7 @@ fn an_input_of_no_known_format_is_described() {
     sandbox.write("a.json", r#"{"name": "app"}"#).refuses(
         &["a.json"],
         1,
-        &["it is JSON with the keys \"name\"", "--from"],
+        &["it is JSON with the keys \"name\"", "`profpipe plugins`"],
     );
     sandbox.write("a.json", "").refuses(&["a.json"], 1, &["it is empty"]);
     sandbox.write("a.json", "{}").refuses(

@@ -33,8 +33,9 @@ fn events_that_do_not_nest_are_mended_and_counted() {
         "1 event ended nothing",
         "1 event never ended",
         "1 event outlasted",
+        "20 µs",
     ]);
-    assert_eq!(ran.stdout, "open 40\nouter 10\nouter;late 10\n");
+    assert_eq!(ran.stdout, "late 20\nopen 40\nouter 10\nouter;late 10\n");
 }
 
 #[test]

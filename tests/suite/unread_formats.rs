@@ -25,6 +25,16 @@ fn each_is_named_with_the_way_round() {
         (b"\x0a\x04\x40\x01\x50\x01\x0a\x04\x40\x02\x50\x01", &["Perfetto", "traceconv"]),
         (b"<?xml version=\"1.0\"?>\n<trace-toc>\n", &["Instruments", "xctrace export"]),
         (b"Weight\tSelf Weight\t\tSymbol Name\n2.00 s  100.0%\t0 s\t \tapp 1\n", &["Instruments"]),
+        (b"<?xml version=\"1.0\"?><svg><!-- Flame graph -->\n<g>a;b 1\n", &["SVG", "folded"]),
+        (b"memray\0\x0c\0\0\0", &["memray transform speedscope"]),
+        (b"\x04\x22\x4d\x18\x40\x40\xc0\x10\x02\0\0\xf0\x01memray\0\x0c", &["memray"]),
+        (br#"{"snapshot":{"meta":{"node_fields":["type"]}},"nodes":[1]}"#, &["--heap-prof"]),
+        (br#"{"alloc_samples":0,"elapsed_time_sec":1.5,"files":{}}"#, &["Scalene", "py-spy"]),
+        (b"gmon\x01\0\0\0\0\0\0\0", &["gprof", "profpipe record"]),
+        (b"Flat profile:\n\nEach sample counts as 0.01 seconds.\n", &["gprof"]),
+        (b"go 1.26 trace\0\0\0\x01", &["execution trace", "go tool trace -pprof="]),
+        (b"HCAT\x01\0\0\0\x03\x0f", &["Python's sampler", "replay --gecko"]),
+        (b"\x04\x08{\x0b:\x13missed_samplesi\0", &["Marshal", "stackprof --json"]),
         (b"bplist00\xd4\x01com.apple.xray.run", &["Instruments"]),
     ];
     let sandbox = Sandbox::new();

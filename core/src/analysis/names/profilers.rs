@@ -29,7 +29,7 @@ fn has_ending(file: &str, endings: &[&str]) -> bool {
 pub fn is_script(file: &str) -> bool {
     has_ending(file, &JS_ENDINGS)
         || has_ending(file, &OTHER_SCRIPT_ENDINGS)
-        || ["<frozen ", "<string>"].iter().any(|start| file.starts_with(start))
+        || ["<frozen ", "<string>", "<built-in>"].iter().any(|start| file.starts_with(start))
 }
 
 /// `libc.so.6` and the like.

@@ -1,0 +1,46 @@
+//! What real recorders write: in kept files, and in fresh recordings of `fixtures/programs/`.
+
+mod bpf_and_dtrace;
+mod compressed;
+mod java;
+mod lean;
+mod native;
+mod python;
+mod ruby;
+mod traces;
+
+use serde_json::Value;
+
+use crate::support::top::Top;
+use crate::support::*;
+
+fn input(name: &str) -> String {
+    fixture(&format!("recorders/{name}"))
+}
+
+#[track_caller]
+fn top(name: &str, flags: &str) -> Top {
+    Sandbox::new().top(&input(name), flags)
+}
+
+#[track_caller]
+fn info(sandbox: &Sandbox, file: &str) -> Value {
+    sandbox.run(&["info", file, "--json"]).ok().json()
+}
+
+#[track_caller]
+fn assert_info_shows(name: &str, flags: &[&str], words: &str) {
+    let text = Sandbox::new().run(&[&["info", &input(name)], flags].concat()).ok().stdout;
+    assert!(text.contains(words), "expected {words:?} in: {text}");
+}
+
+fn with_program(name: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(name, read(fixture(&format!("programs/{name}"))));
+    sandbox
+}
+
+/// The path of what `.ci/tools` keeps off the PATH.
+fn installed(path: &str) -> String {
+    format!("{}/{path}", std::env::var("PROFPIPE_TOOLS").expect("source .ci/tools first"))
+}
