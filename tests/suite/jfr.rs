@@ -40,9 +40,8 @@ fn a_fresh_recording_agrees_with_jfr_print() {
     type Weigh = fn(&Value) -> f64;
     let seconds: Weigh =
         |it| it["duration"].as_str().unwrap()[2..].trim_end_matches('S').parse().unwrap();
-    let cases: [(&str, &str, Weigh, f64); 3] = [
+    let cases: [(&str, &str, Weigh, f64); 2] = [
         ("ExecutionSample", "samples", |_| 1.0, 1.0),
-        ("ObjectAllocationSample", "alloc_space", |it| it["weight"].as_f64().unwrap(), 1.0),
         ("JavaMonitorEnter", "lock_wait", seconds, 1e3),
     ];
     for (event, weight, weigh, factor) in cases {

@@ -62,8 +62,14 @@ fn allocations_from_before_the_recording_are_left_out() {
         let sandbox = compiled(&jdk, "Oven");
         tool(&sandbox, &format!("{jdk}java Oven alloc p.jfr"));
         let allocated = sandbox.top("p.jfr", "--weight alloc_space");
-        // `big` allocates two million arrays of 1,016 bytes, and `small` a hundredth of that.
-        assert_near(allocated.total("Oven.big"), 2.032e9, 0.1e9);
+        let samples = events(&sandbox, &jdk, "ObjectAllocationSample");
+        let in_big =
+            samples.iter().filter(|it| it["stackTrace"]["frames"][0]["method"]["name"] == "big");
+        assert_eq!(
+            allocated.own("Oven.big"),
+            in_big.map(|it| it["weight"].as_f64().unwrap()).sum::<f64>()
+        );
+        // It allocates a hundred times as much as `small`.
         assert!(allocated.total("Oven.big") > 0.95 * allocated.number("total"));
     }
 }

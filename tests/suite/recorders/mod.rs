@@ -11,7 +11,7 @@ mod traces;
 
 use serde_json::Value;
 
-use crate::support::top::Top;
+use crate::support::top::{Top, assert_near};
 use crate::support::*;
 
 fn input(name: &str) -> String {
