@@ -93,3 +93,25 @@ fn what_go_and_node_write_is_named_and_pprof_converts_the_old_form() {
     tool(&sandbox, "node --prof --no-logfile-per-isolate --logfile=v8.log -e 1");
     sandbox.refuses(&["v8.log"], 1, &["V8's `--prof`"]);
 }
+
+#[test]
+#[ignore = "needs Go and cc"]
+fn go_s_trace_and_gprof_s_file_are_named_and_the_trace_gives_its_waits() {
+    let program = r#"package main
+        import ("os"; "runtime/trace"; "time")
+        func main() {
+            file, _ := os.Create("t.out")
+            trace.Start(file)
+            <-time.After(100 * time.Millisecond)
+            trace.Stop()
+        }"#;
+    let sandbox = Sandbox::new();
+    go(sandbox.write("main.go", program), &["run", "main.go"]);
+    sandbox.refuses(&["t.out"], 1, &["go tool trace -pprof=sync"]);
+    let waits = sandbox.program("go").args(["tool", "trace", "-pprof=sync", "t.out"]).output();
+    assert!(sandbox.write("p", waits.unwrap().stdout).top("p", "").total("main.main") > 0.9e8);
+
+    tool(sandbox.write("a.c", "int main(void) { return 0; }"), "cc -pg a.c");
+    Ran::of(&mut sandbox.program(sandbox.path("a.out"))).ok();
+    sandbox.refuses(&["gmon.out"], 1, &["gprof"]);
+}

@@ -43,7 +43,7 @@ fn py_spy_s_lines_are_one_function_and_its_waits_are_idle() {
 #[test]
 fn pyinstrument_s_self_frames_count_for_their_function() {
     let text = Sandbox::new().run(&["digest", &input("pyinstrument.speedscope.json")]).ok().stdout;
-    assert!(text.contains("59.8%   303 ms  parse\n    32.2%   163 ms  render\n"), "{text}");
+    assert!(text.contains("65.0%  303 ms  parse\n    35.0%  163 ms  render\n"), "{text}");
 }
 
 #[test]

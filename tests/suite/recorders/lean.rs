@@ -13,6 +13,13 @@ fn each_sample_ends_a_stretch() {
 }
 
 #[test]
+fn waiting_for_another_task_is_idle() {
+    let blocked = read_text(input("lean-sleep.json")).replace(EVAL, "Elab.block");
+    let idle = Sandbox::new().write("in", blocked).top("in", "").number("idle");
+    assert_near(idle, top("lean-sleep.json", "").own(EVAL), 1e-6);
+}
+
+#[test]
 fn heartbeats_are_counted_and_are_no_time() {
     let answer = top("lean-heartbeats.json.gz", "");
     assert_eq!([&answer.json["weight"], &answer.json["unit"]], ["heartbeats", "count"]);
@@ -32,8 +39,6 @@ fn the_recipe_finds_the_planted_slow_declaration() {
         steps.map(|name| answer.total(name)).fold(0.0, f64::max)
     };
     assert!(time_of("slowDecide") > 100.0 && time_of("slowDecide") > 5.0 * time_of("cheap"));
-    // What waits for another thread's proof is idle, and not counted a second time.
-    assert!(!answer.names().iter().any(|name| name.starts_with("Elab.block")));
 }
 
 #[cfg(target_os = "linux")]

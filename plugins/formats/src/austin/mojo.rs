@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
-use profpipe_core::import::NO_SAMPLES;
+use profpipe_core::import::{NO_SAMPLES, warn_of_replaced_text};
 use profpipe_core::model::{CaveatKind, FrameId, Profile, StackId, ThreadId};
 use profpipe_core::plugin::{Context, Input};
 use profpipe_core::{Error, Result};
@@ -47,6 +47,7 @@ pub(super) fn read(input: Input, cx: &mut Context) -> Result<Profile> {
     }
     reader.end_sample()?;
     let profile = reader.recording.builder.finish();
+    warn_of_replaced_text(&profile, cx);
     if profile.sample_count() == 0 {
         cx.warn(NO_SAMPLES);
     }
