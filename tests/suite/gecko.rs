@@ -93,6 +93,26 @@ fn names_that_look_like_locations_survive_a_sym_file() {
 }
 
 #[test]
+fn a_library_without_a_name_keeps_its_addresses_in_a_sym_file() {
+    let thread = json!({
+        "samples": {"schema": {"stack": 0, "time": 1}, "data": [[0, 1]]},
+        "stackTable": {"schema": {"prefix": 0, "frame": 1}, "data": [[null, 0]]},
+        "frameTable": {"schema": {"location": 0}, "data": [[0]]},
+        "stringTable": ["0x1010"],
+    });
+    let lib = json!({"start": 4096, "end": 8192, "name": "", "path": "", "codeId": "c0de"});
+    let profile =
+        json!({"meta": {"version": 24, "interval": 1}, "libs": [lib], "threads": [thread]});
+    let sandbox = Sandbox::new();
+    sandbox.write("in.json", profile.to_string());
+    sandbox.run(&["convert", "in.json", "-o", "out.sym"]).ok();
+    for file in ["in.json", "out.sym"] {
+        let top = sandbox.run(&["top", file, "--json"]).ok().json();
+        assert_eq!(top["rows"][0]["name"], "??? (in c0de)", "{file}");
+    }
+}
+
+#[test]
 fn what_a_sym_file_cannot_hold_is_said_once() {
     let file = fixture("gecko/v36-wrapped-meta-last.json");
     let ran = Sandbox::new().run(&["convert", &file, PLAIN, "-v", "-o", "out.sym"]).ok();

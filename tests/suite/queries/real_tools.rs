@@ -109,7 +109,9 @@ fn libraries_equal_perf_report_s() {
     );
     let rows =
         text.lines().filter(|line| !line.starts_with('#')).map(words).filter(|row| row.len() == 2);
-    let theirs: Weights = rows.map(|row| (row[1].into(), [nanoseconds(row[0]); 2])).collect();
+    // Now and then a sample falls outside every mapping.
+    let library = |name: &str| name.replace("[unknown]", "(no library)");
+    let theirs: Weights = rows.map(|row| (library(row[1]), [nanoseconds(row[0]); 2])).collect();
     let mut ours = weights(
         &report(&sandbox, &["top", "script", "--by=library", "--weight=cpu-clock"])["rows"],
         ["name", "self", "self"],

@@ -89,7 +89,10 @@ impl<'a> Code<'a> {
         };
         Ok(match location {
             Location::Address(address) => self.unresolved(text, address, builder),
-            Location::Native { name, lib: "" } => builder.native_frame(name, None),
+            // Firefox lists some libraries without a name, and the key still tells which it is.
+            Location::Native { name, lib: "" } if self.place(name, key, builder).is_none() => {
+                builder.native_frame(name, None)
+            }
             Location::Native { name, lib } => self.native(name, lib, key, builder),
             Location::Script(script) => self.script(&script, builder)?,
             Location::Label => {
@@ -115,8 +118,7 @@ impl<'a> Code<'a> {
     }
 
     fn native(&mut self, name: &str, lib_name: &str, key: &str, builder: &mut Builder) -> Frame {
-        // A name that is an address is still to be resolved, for which the key may tell enough.
-        let place = location::address(name).and_then(|_| self.locate_key(key, builder));
+        let place = self.place(name, key, builder);
         let lib = place.map_or_else(|| self.libs.named(lib_name, builder), |(lib, _)| lib);
         let mut resource = Resource::new(ResourceKind::Library, builder.string(lib_name));
         resource.lib = Some(lib);
@@ -127,8 +129,10 @@ impl<'a> Code<'a> {
         frame
     }
 
-    /// Only our files have the libraries for keys like `<pid>:0x...`; others kept one process's.
-    fn locate_key(&mut self, key: &str, builder: &mut Builder) -> Option<(LibId, u64)> {
+    /// A name that is an address is still to be resolved, for which the key may tell enough.
+    fn place(&mut self, name: &str, key: &str, builder: &mut Builder) -> Option<(LibId, u64)> {
+        location::address(name)?;
+        // Only our files have the libraries for keys like `<pid>:0x...`; others kept one process's.
         let address = match self.header.notes {
             Some(_) => key.rsplit_once(':')?.1.split('.').next()?,
             None => key,
