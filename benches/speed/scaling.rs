@@ -88,8 +88,10 @@ fn compare(name: &str, jobs: [Job; 2]) {
 }
 
 fn assert_converted(folder: &Path, name: &str) {
+    // Its first weight is time.
+    let flags: &[&str] = if name == "xctrace" { &["--weight=samples"] } else { &[] };
     for samples in SIZES {
-        let leaves = leaves_of_profile(folder, &format!("{samples}.json"), &[]);
+        let leaves = leaves_of_profile(folder, &format!("{samples}.json"), flags);
         assert_eq!(total(&leaves), samples, "{name}");
     }
 }

@@ -126,9 +126,10 @@ fn split_count(text: &str) -> Option<(&str, f64)> {
     Some((rest, count.parse().ok().filter(|count: &f64| count.is_finite())?))
 }
 
-/// Asked of every line, so it looks at the last byte first.
+/// Asked of every line, so it looks no further back than the digits go.
 fn ends_in_count(names: &str) -> bool {
-    names.as_bytes().last().is_some_and(u8::is_ascii_digit) && split_count(names).is_some()
+    let rest = names.trim_end_matches(|c| matches!(c, '0'..='9' | '.' | '-'));
+    rest.ends_with([' ', '\t']) && split_count(names).is_some()
 }
 
 /// Lines are usually sorted, so each starts with most of the names of the one before.
