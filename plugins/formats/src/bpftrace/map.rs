@@ -3,6 +3,15 @@
 use indexmap::IndexMap;
 use profpipe_core::model::{CaveatKind, StackId};
 use profpipe_core::plugin::Context;
+use rustc_hash::FxBuildHasher;
+
+/// All that stands between an entry's brackets.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    /// Equal lines have equal numbers.
+    pub frame_lines: Vec<u32>,
+    pub rest: String,
+}
 
 /// What the prints say of one key.
 struct Values {
@@ -17,8 +26,8 @@ struct Values {
 
 #[derive(Default)]
 pub(super) struct Map {
-    /// By the key's text. One print can have the same text twice, for two processes.
-    entries: IndexMap<String, Values>,
+    /// One print can have the same key twice, for two processes.
+    entries: IndexMap<Key, Values, FxBuildHasher>,
     print: usize,
     has_repeats: bool,
     has_fallen: bool,
@@ -29,7 +38,7 @@ impl Map {
         self.print += 1;
     }
 
-    pub(super) fn add(&mut self, key: String, thread: String, stack: Option<StackId>, value: f64) {
+    pub(super) fn add(&mut self, key: Key, thread: String, stack: Option<StackId>, value: f64) {
         let new =
             Values { thread, stack, print: self.print, previous: f64::MIN, last: 0.0, sum: 0.0 };
         let values = self.entries.entry(key).or_insert(new);

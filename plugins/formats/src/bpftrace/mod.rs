@@ -4,14 +4,15 @@ mod frames;
 mod map;
 
 use indexmap::IndexMap;
-use profpipe_core::import::{EventTables, KnownFrames, MalformedLines, Row};
+use profpipe_core::import::{EventTables, MalformedLines, Row};
 use profpipe_core::model::{Builder, CaveatKind, FrameId, Profile, System, Unit, WeightType};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::{Error, Result, register};
+use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 
-use map::Map;
+use map::{Key, Map};
 
 /// With these the kernel's part of a stack starts.
 const KERNEL_ENTRIES: [&str; 4] = ["entry_SYSCALL", "asm_", "el0", "ret_from_fork"];
@@ -42,8 +43,7 @@ fn sniff(probe: &Probe) -> Match {
 struct Entry {
     map: usize,
     line: u64,
-    /// All that stands between its brackets.
-    key: String,
+    key: Key,
     /// Leaf first.
     frames: Vec<FrameId>,
     /// Where the stack that is being read starts among them.
@@ -109,7 +109,8 @@ fn weight_of_map(name: &str) -> WeightType {
 #[derive(Default)]
 struct Reader {
     builder: Builder,
-    known: KnownFrames,
+    /// Each line of a stack, by its text. Lines that differ only in their offsets are one frame.
+    frame_lines: IndexMap<String, FrameId, FxBuildHasher>,
     maps: IndexMap<String, Map>,
     open: Option<Entry>,
     /// The map and the value of the entry that ended on the line before.
@@ -129,8 +130,11 @@ impl Reader {
             }
             line = keys;
         } else if let Some(entry) = self.open.as_mut().filter(|_| frames::is_frame(line)) {
-            entry.frames.push(self.known.get(line, || frames::parse(line, &mut self.builder)));
-            entry.key += line;
+            let row = self.frame_lines.get_index_of(line).unwrap_or_else(|| {
+                self.frame_lines.insert_full(line.into(), frames::parse(line, &mut self.builder)).0
+            });
+            entry.frames.push(self.frame_lines[row]);
+            entry.key.frame_lines.push(row as u32);
             self.content_lines += 1;
             return;
         }
@@ -147,7 +151,7 @@ impl Reader {
         entry.stack_start = entry.frames.len();
         let (keys, value) =
             line.rsplit_once("]:").map_or((line, None), |(keys, value)| (keys, Some(value)));
-        entry.key += keys;
+        entry.key.rest += keys;
         let keys = keys.split(',').map(str::trim).filter(|key| !key.is_empty());
         entry.other_keys.extend(keys.map(String::from));
         match value.map(values) {
