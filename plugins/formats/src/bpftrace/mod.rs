@@ -9,7 +9,7 @@ use profpipe_core::model::{Builder, CaveatKind, FrameId, Profile, System, Unit, 
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::{Error, Result, register};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use map::{Key, Map};
@@ -25,7 +25,8 @@ register! {
 
 /// The map's name, and what follows its bracket.
 fn opening(line: &str) -> Option<(&str, &str)> {
-    let parts = line.trim_start_matches("^C").strip_prefix('@')?.split_once('[');
+    // The terminal shows the Ctrl-C that ends a script.
+    let parts = line.trim_start_matches(['^', 'C']).strip_prefix('@')?.split_once('[');
     parts.filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
@@ -109,8 +110,8 @@ fn weight_of_map(name: &str) -> WeightType {
 #[derive(Default)]
 struct Reader {
     builder: Builder,
-    /// Each line of a stack, by its text. Lines that differ only in their offsets are one frame.
-    frame_lines: IndexMap<String, FrameId, FxBuildHasher>,
+    /// By a line's text: its number and its frame. Lines that differ only in offset are one frame.
+    frame_lines: FxHashMap<Box<str>, (u32, FrameId)>,
     maps: IndexMap<String, Map>,
     open: Option<Entry>,
     /// The map and the value of the entry that ended on the line before.
@@ -130,11 +131,13 @@ impl Reader {
             }
             line = keys;
         } else if let Some(entry) = self.open.as_mut().filter(|_| frames::is_frame(line)) {
-            let row = self.frame_lines.get_index_of(line).unwrap_or_else(|| {
-                self.frame_lines.insert_full(line.into(), frames::parse(line, &mut self.builder)).0
+            let (id, frame) = self.frame_lines.get(line).copied().unwrap_or_else(|| {
+                let new = (self.frame_lines.len() as u32, frames::parse(line, &mut self.builder));
+                self.frame_lines.insert(line.into(), new);
+                new
             });
-            entry.frames.push(self.frame_lines[row]);
-            entry.key.frame_lines.push(row as u32);
+            entry.frames.push(frame);
+            entry.key.frame_lines.push(id);
             self.content_lines += 1;
             return;
         }
