@@ -72,14 +72,11 @@ impl Plan<'_> {
         for (Output { destination, plugin, .. }, file) in self.existing_outputs() {
             for (input, profile) in self.inputs.iter().zip(imported) {
                 let path = input.input_path();
-                if !is_read_from(path.as_deref(), &file) {
-                    continue;
-                }
                 let format = match path.as_deref().and_then(archive_of) {
                     Some(_) => "zip",
                     None => profile.meta.provenance.format.unwrap_or_default(),
                 };
-                if format != plugin.name {
+                if format != plugin.name && is_read_from(path.as_deref(), &file) {
                     let output = describe(plugin);
                     let cause = format!(
                         "{output} would replace this `{format}` input; name another output"

@@ -23,7 +23,7 @@ pub struct Located<'a> {
 }
 
 fn has_ending(file: &str, endings: &[&str]) -> bool {
-    file.rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending))
+    endings.iter().any(|ending| file.strip_suffix(ending).is_some_and(|stem| stem.ends_with('.')))
 }
 
 pub fn is_script(file: &str) -> bool {

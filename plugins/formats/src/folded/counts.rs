@@ -21,10 +21,7 @@ impl Counts {
     pub(super) fn of(profile: &Profile, choice: &WeightChoice) -> Self {
         let are_whole = |factor: f64| {
             let mut weights = profile.threads.iter().flat_map(|thread| choice.samples(thread));
-            weights.all(|it| {
-                (it.weight * factor - (it.weight * factor).round()).abs()
-                    <= 1e-9 * (it.weight * factor).abs()
-            })
+            weights.all(|it| is_whole(it.weight * factor))
         };
         let kind = &choice.kind;
         if are_whole(1.0) {
@@ -80,6 +77,11 @@ impl Counts {
             ));
         }
     }
+}
+
+/// The cast comes first because it is much cheaper than rounding.
+fn is_whole(count: f64) -> bool {
+    count == count as i64 as f64 || (count - count.round()).abs() <= 1e-9 * count.abs()
 }
 
 /// The weight that is not idle, although a reader that has only its names would think so.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::Cursor;
 
@@ -29,6 +29,8 @@ pub(super) struct Field {
     /// Then it holds a key in the pool of its type.
     pub is_pooled: bool,
     pub is_array: bool,
+    /// Most fields are one number or one key, and are stepped over without a look at their type.
+    is_one_number: bool,
 }
 
 /// By id.
@@ -60,8 +62,15 @@ impl Types {
                     type_id: get("class")?.parse().ok()?,
                     is_pooled: get("constantPool") == Some("true"),
                     is_array: get("dimension") == Some("1"),
+                    is_one_number: false,
                 });
             }
+        }
+        let numbers = types.iter().filter(|(_, kind)| kind.encoding == Encoding::Number);
+        let numbers: FxHashSet<u64> = numbers.map(|(&id, _)| id).collect();
+        for field in types.values_mut().flat_map(|kind| &mut kind.fields) {
+            field.is_one_number =
+                !field.is_array && (field.is_pooled || numbers.contains(&field.type_id));
         }
         Some(Self(types))
     }
@@ -80,6 +89,9 @@ impl Types {
     }
 
     pub(super) fn skip_field(&self, field: &Field, cursor: &mut Cursor, depth: u8) -> Option<()> {
+        if field.is_one_number {
+            return cursor.number().map(drop);
+        }
         let count = if field.is_array { cursor.count()? } else { 1 };
         (0..count).try_for_each(|_| self.skip_item(field, cursor, depth))
     }

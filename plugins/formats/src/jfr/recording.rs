@@ -134,10 +134,11 @@ impl Recording {
         }
 
         let trace = sample.get("stackTrace");
-        let mut stack = trace.and_then(|trace| known.stacks.stack(trace, &mut self.builder));
+        let (mut stack, is_cut) =
+            trace.map(|trace| known.stacks.stack(trace, &mut self.builder)).unwrap_or_default();
         let [all, cut] = self.counts.entry(event as usize).or_default();
         *all += 1;
-        *cut += usize::from(trace.and_then(|trace| trace.number("truncated")) == Some(1));
+        *cut += usize::from(is_cut);
         if state.as_deref() == Some(SLEEPING) {
             stack = stack.map(|stack| as_idle(stack, &mut self.builder));
         }

@@ -8,18 +8,25 @@ use super::chunk::Value;
 /// Those of one chunk.
 #[derive(Default)]
 pub(super) struct Stacks<'a> {
-    traces: FxHashMap<usize, Option<StackId>>,
+    traces: FxHashMap<usize, (Option<StackId>, bool)>,
     /// By their bytes.
     frames: FxHashMap<&'a [u8], FrameId>,
 }
 
 impl<'a> Stacks<'a> {
-    pub(super) fn stack(&mut self, trace: Value<'a>, builder: &mut Builder) -> Option<StackId> {
+    /// A trace's stack, and whether it was cut short.
+    pub(super) fn stack(
+        &mut self,
+        trace: Value<'a>,
+        builder: &mut Builder,
+    ) -> (Option<StackId>, bool) {
         *self.traces.entry(trace.at).or_insert_with(|| {
-            trace.items("frames")?.into_iter().rev().fold(None, |caller, (call, bytes)| {
+            let calls = trace.items("frames").unwrap_or_default();
+            let stack = calls.into_iter().rev().fold(None, |caller, (call, bytes)| {
                 let frame = *self.frames.entry(bytes).or_insert_with(|| frame(call, builder));
                 Some(builder.stack(caller, frame))
-            })
+            });
+            (stack, trace.number("truncated") == Some(1))
         })
     }
 }

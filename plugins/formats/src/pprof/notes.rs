@@ -104,8 +104,9 @@ pub(super) fn marked_system_name(profile: &Profile, func: &Func) -> Option<Strin
 
 /// The real system name in one of ours, whether it is JavaScript, and its column or 0.
 pub(super) fn read_system_name(marked: &str) -> Option<(&str, bool, u32)> {
-    let (rest, column) = marked.rsplit_once(':')?;
+    let (rest, column) =
+        marked.split_at(marked.trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let column = column.parse().ok()?;
-    let (name, language) = rest.rsplit_once(COLUMN_MARK)?;
+    let (name, language) = rest.strip_suffix(':')?.rsplit_once(COLUMN_MARK)?;
     Some((name, language == "js", column))
 }

@@ -1,5 +1,7 @@
 //! Turns mappings, functions and locations into libraries, frames and stacks.
 
+use std::ops::Range;
+
 use profpipe_core::import::as_caller;
 use profpipe_core::model::{
     Builder, Frame, FrameId, Func, FuncId, Lib, LibId, NativeSymbol, ResourceId, Source, StackId,
@@ -20,8 +22,10 @@ const FRAMES_WORTH_WALKING: usize = 2;
 const MOST_FRAMES_RESERVED: usize = 1 << 16;
 
 pub(crate) struct Code {
-    /// The frames of each location, outermost first.
-    locations: FxHashMap<u64, Vec<FrameId>>,
+    /// The frames of one location after another, each outermost first.
+    frames: Vec<FrameId>,
+    /// Where each location's are.
+    locations: FxHashMap<u64, Range<usize>>,
     /// For the locations without a name: the frame that they have as callers.
     nameless_callers: FxHashMap<u64, FrameId>,
     /// Saves walking a location's inlined calls again under the same callers.
@@ -36,8 +40,8 @@ impl Code {
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<Self> {
-        let frames = file.location.iter().map(|location| location.line.len().max(1)).sum();
-        builder.reserve_code(file.function.len(), usize::min(frames, MOST_FRAMES_RESERVED));
+        let lines = file.location.iter().map(|location| location.line.len().max(1)).sum();
+        builder.reserve_code(file.function.len(), usize::min(lines, MOST_FRAMES_RESERVED));
         let mappings =
             by_id("mapping", &file.mapping, |row| row.id, |row| Mapped::read(row, builder, texts))?;
         let functions = by_id(
@@ -55,16 +59,20 @@ impl Code {
 
         let symbols = FxHashMap::with_capacity_and_hasher(functions.len(), FxBuildHasher);
         let mut tables = Tables { mappings, functions, symbols };
-        let locations =
-            by_id("location", &file.location, |row| row.id, |row| tables.frames(row, builder))?;
+        let mut frames = Vec::with_capacity(lines);
+        let add_frames = |row: &wire::Location| tables.add_frames(row, &mut frames, builder);
+        let locations = by_id("location", &file.location, |row| row.id, add_frames)?;
         let nameless = file.location.iter().filter(|location| location.line.is_empty());
         let nameless_callers = nameless
-            .map(|location| (location.id, as_caller(locations[&location.id][0], builder)))
+            .map(|location| {
+                (location.id, as_caller(frames[locations[&location.id].start], builder))
+            })
             .collect();
         let profile = &mut builder.profile;
         let has_names = profile.funcs.ids().any(|func| !is_address(profile.func_name(func)));
         profile.meta.symbolicated = Some(has_names || profile.funcs.is_empty());
         Ok(Self {
+            frames,
             locations,
             nameless_callers,
             inlined: FxHashMap::default(),
@@ -101,7 +109,7 @@ impl Code {
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<Option<StackId>> {
-        let frames = find("location", &self.locations, location)?;
+        let frames = &self.frames[find("location", &self.locations, location)?.clone()];
         let append = |builder: &mut Builder| {
             frames.iter().fold(callers, |at, &frame| Some(builder.stack(at, frame)))
         };
@@ -198,14 +206,19 @@ struct Tables {
 }
 
 impl Tables {
-    fn frames(&mut self, location: &wire::Location, builder: &mut Builder) -> Result<Vec<FrameId>> {
+    fn add_frames(
+        &mut self,
+        location: &wire::Location,
+        frames: &mut Vec<FrameId>,
+        builder: &mut Builder,
+    ) -> Result<Range<usize>> {
         // Like pprof, take a mapping that does not exist for none.
         let mapped = self.mappings.get(&location.mapping_id).filter(|mapped| mapped.lib.is_some());
         let (lib, resource) = mapped.and_then(|mapped| mapped.lib).unzip();
         let address = Some(location.address).filter(|&address| address != 0);
         let address = address.and_then(|at| mapped.map_or(Some(at), |mapped| mapped.offset_of(at)));
 
-        let (mut frames, mut symbol) = (Vec::with_capacity(location.line.len()), None);
+        let (start, mut symbol) = (frames.len(), None);
         for line in location.line.iter().rev().filter(|line| line.function_id != 0) {
             let Some(mut func) = *find("function", &self.functions, line.function_id)? else {
                 continue;
@@ -214,14 +227,14 @@ impl Tables {
             let mut frame = Frame::new(builder.func(func));
             (frame.lib, frame.address) = (lib, address);
             (frame.line, frame.column) = (position(line.line), position(line.column));
-            frame.inline_depth = frames.len() as u32;
-            if frames.is_empty() {
+            frame.inline_depth = (frames.len() - start) as u32;
+            if frames.len() == start {
                 symbol = self.symbol(&frame, builder);
             }
             frame.symbol = symbol;
             frames.push(builder.frame(frame));
         }
-        if frames.is_empty() {
+        if frames.len() == start {
             let (name, lib, address) = match (address, location.address) {
                 (Some(at), _) => (format!("{at:#x}"), lib, address),
                 (None, 0) => ("[unknown]".into(), lib, None),
@@ -233,7 +246,7 @@ impl Tables {
             (frame.lib, frame.address) = (lib, address);
             frames.push(builder.frame(frame));
         }
-        Ok(frames)
+        Ok(start..frames.len())
     }
 
     /// A symbol keeps a named frame from being looked up again. The file does not say where it
