@@ -76,7 +76,7 @@ fn pyinstrument_s_files_agree_with_its_text_report() {
     recorder(&sandbox, "pyinstrument -o p.pyisession app.py").ok();
     recorder(&sandbox, "pyinstrument --load p.pyisession -o p.json").ok();
     let report = recorder(&sandbox, "pyinstrument --load p.pyisession").ok().stdout;
-    for name in ["main", "dedupe", "query_db", "render"] {
+    for name in ["handle", "dedupe", "query_db", "render"] {
         let before = report.split_once(&format!(" {name}  app.py:")).unwrap().0;
         let seconds: f64 = before.rsplit(' ').next().unwrap().parse().unwrap();
         for file in ["p.pyisession", "p.json"] {
