@@ -153,3 +153,14 @@ fn links_lead_to_files_and_headings_that_exist() {
         }
     }
 }
+
+/// The README's `cargo run` is ambiguous if several packages of the workspace name a default.
+#[test]
+fn cargo_run_has_one_program_to_choose() {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
+    let metadata = Ran::of(cargo.current_dir(env!("CARGO_MANIFEST_DIR"))).ok().json();
+    let packages = metadata["packages"].as_array().unwrap();
+    let defaults = Vec::from_iter(packages.iter().filter_map(|it| it["default_run"].as_str()));
+    assert_eq!(defaults, ["profpipe"]);
+}
