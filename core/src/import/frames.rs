@@ -28,13 +28,19 @@ pub fn as_idle(stack: StackId, builder: &mut Builder) -> StackId {
     builder.stack(row.parent, frame)
 }
 
-/// The frames of a text format by their text, since most of them recur.
-#[derive(Default)]
-pub struct KnownFrames(FxHashMap<Box<str>, FrameId>);
+/// The frames of a text format by their text, since most of them recur. `T` is what a reader
+/// keeps of each.
+pub struct KnownFrames<T = FrameId>(FxHashMap<Box<str>, T>);
 
-impl KnownFrames {
+impl<T> Default for KnownFrames<T> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<T: Copy> KnownFrames<T> {
     /// Calls `read` only for a text that is new.
-    pub fn get(&mut self, text: &str, read: impl FnOnce() -> FrameId) -> FrameId {
+    pub fn get(&mut self, text: &str, read: impl FnOnce() -> T) -> T {
         match self.0.get(text) {
             Some(&frame) => frame,
             None => *self.0.entry(text.into()).or_insert(read()),

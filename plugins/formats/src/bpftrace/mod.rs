@@ -4,12 +4,11 @@ mod frames;
 mod map;
 
 use indexmap::IndexMap;
-use profpipe_core::import::{EventTables, MalformedLines, Row};
+use profpipe_core::import::{EventTables, KnownFrames, MalformedLines, Row};
 use profpipe_core::model::{Builder, CaveatKind, FrameId, Profile, System, Unit, WeightType};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::{Error, Result, register};
-use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use map::{Key, Map};
@@ -25,8 +24,9 @@ register! {
 
 /// The map's name, and what follows its bracket.
 fn opening(line: &str) -> Option<(&str, &str)> {
-    // The terminal shows the Ctrl-C that ends a script.
-    let parts = line.trim_start_matches(['^', 'C']).strip_prefix('@')?.split_once('[');
+    // The terminal shows the Ctrl-C that ends a script. Searching every line for it is slow.
+    let line = if line.starts_with('^') { line.trim_start_matches("^C") } else { line };
+    let parts = line.strip_prefix('@')?.split_once('[');
     parts.filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
@@ -110,8 +110,9 @@ fn weight_of_map(name: &str) -> WeightType {
 #[derive(Default)]
 struct Reader {
     builder: Builder,
-    /// By a line's text: its number and its frame. Lines that differ only in offset are one frame.
-    frame_lines: FxHashMap<Box<str>, (u32, FrameId)>,
+    /// Each line's number and frame. Lines that differ only in offset are one frame.
+    known: KnownFrames<(u32, FrameId)>,
+    distinct_lines: u32,
     maps: IndexMap<String, Map>,
     open: Option<Entry>,
     /// The map and the value of the entry that ended on the line before.
@@ -131,10 +132,9 @@ impl Reader {
             }
             line = keys;
         } else if let Some(entry) = self.open.as_mut().filter(|_| frames::is_frame(line)) {
-            let (id, frame) = self.frame_lines.get(line).copied().unwrap_or_else(|| {
-                let new = (self.frame_lines.len() as u32, frames::parse(line, &mut self.builder));
-                self.frame_lines.insert(line.into(), new);
-                new
+            let (id, frame) = self.known.get(line, || {
+                self.distinct_lines += 1;
+                (self.distinct_lines, frames::parse(line, &mut self.builder))
             });
             entry.frames.push(frame);
             entry.key.frame_lines.push(id);
