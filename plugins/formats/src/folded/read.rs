@@ -126,10 +126,11 @@ fn split_count(text: &str) -> Option<(&str, f64)> {
     Some((rest, count.parse().ok().filter(|count: &f64| count.is_finite())?))
 }
 
-/// Asked of every line, so it looks no further back than the digits go.
+/// Asked of every line, so it looks no further back than a number could go.
 fn ends_in_count(names: &str) -> bool {
-    let rest = names.trim_end_matches(|c| matches!(c, '0'..='9' | '.' | '-'));
-    rest.ends_with([' ', '\t']) && split_count(names).is_some()
+    let rest = names.trim_end_matches(|c| matches!(c, '0'..='9' | '.' | '-' | '+' | 'e' | 'E'));
+    let ends_in_digit = names.ends_with(|c: char| c.is_ascii_digit());
+    ends_in_digit && rest.ends_with([' ', '\t']) && split_count(names).is_some()
 }
 
 /// Lines are usually sorted, so each starts with most of the names of the one before.
@@ -200,6 +201,16 @@ mod tests {
             ("a 1e999", Line::Malformed),
         ] {
             assert_eq!(Line::parse(line), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_second_count_may_be_written_in_any_way() {
+        for names in ["a 3", "a\t0.5", "a -3", "a +3", "a 1e5", "a 1E-2"] {
+            assert!(ends_in_count(names), "{names}");
+        }
+        for names in ["a", "a3", "a b3", "a e3", "a 3.", "3"] {
+            assert!(!ends_in_count(names), "{names}");
         }
     }
 
