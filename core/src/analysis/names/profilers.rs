@@ -23,7 +23,7 @@ pub struct Located<'a> {
 }
 
 fn has_ending(file: &str, endings: &[&str]) -> bool {
-    endings.iter().any(|ending| file.strip_suffix(ending).is_some_and(|stem| stem.ends_with('.')))
+    file.rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending))
 }
 
 pub fn is_script(file: &str) -> bool {

@@ -79,9 +79,8 @@ impl Counts {
     }
 }
 
-/// The cast comes first because it is much cheaper than rounding.
 fn is_whole(count: f64) -> bool {
-    count == count as i64 as f64 || (count - count.round()).abs() <= 1e-9 * count.abs()
+    (count - count.round()).abs() <= 1e-9 * count.abs()
 }
 
 /// The weight that is not idle, although a reader that has only its names would think so.
