@@ -34,31 +34,17 @@ pub fn build(
     if let Some(chain) =
         setup.config.pipelines.get(DEFAULT_PIPELINE).filter(|_| !args.no_default_transforms)
     {
-        pipeline.transforms.clone_from(&chain.transforms);
-        pipeline.idle.clone_from(&chain.idle);
+        let chain = setup.resolve(chain, &chain.params_from(&[])?)?;
+        (pipeline.transforms, pipeline.idle) = (chain.transforms, chain.idle);
     }
     let defaults = pipeline.transforms.len();
-    let requested: Vec<(&str, Option<&str>)> = args
-        .transforms
-        .iter()
-        .map(|flag| {
-            flag.split_once('=').map_or((&**flag, None), |(name, value)| (name, Some(value)))
-        })
-        .collect();
-    pipeline
-        .transforms
-        .extend(requested.iter().map(|(name, _)| stage(&format!("-t {name}"), Some(name), None)));
-
-    let configured = |mut pipeline: Pipeline| -> Result<Pipeline> {
-        apply_settings(&mut pipeline, &args.shared, setup)?;
-        // Last, because a `-t` value beats `--set`.
-        for (stage, (_, value)) in pipeline.transforms.iter_mut().rev().zip(requested.iter().rev())
-        {
-            value.map_or(Ok(()), |value| setup.set_main(stage, value))?;
-        }
-        Ok(pipeline)
+    add_transforms(&mut pipeline, &args.transforms);
+    let configured = |mut pipeline: Pipeline| {
+        apply_settings(&mut pipeline, &args.transforms, &args.shared, setup).map(|()| pipeline)
     };
-    if pipeline.inputs.len() > 1 && !requested.iter().any(|(name, _)| *name == MERGE) {
+    if pipeline.inputs.len() > 1
+        && !args.transforms.iter().any(|flag| name_and_value(flag).0 == MERGE)
+    {
         // What a stage takes depends on its options, and some of those may be meant for the merge.
         let mut merging = pipeline.clone();
         merging.transforms.insert(defaults, Stage::new(Some(MERGE), None));
@@ -94,8 +80,24 @@ fn needs_merge(merging: &Pipeline, position: usize, setup: &Setup) -> Result<boo
     }
 }
 
-/// Applies `--set` and the flags that are short for it.
-pub fn apply_settings(pipeline: &mut Pipeline, args: &SharedArgs, setup: &Setup) -> Result<()> {
+fn name_and_value(flag: &str) -> (&str, Option<&str>) {
+    flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)))
+}
+
+/// Adds a stage for each `-t`, which gets its value from [`apply_settings`].
+pub fn add_transforms(pipeline: &mut Pipeline, flags: &[String]) {
+    for (name, _) in flags.iter().map(|flag| name_and_value(flag)) {
+        pipeline.transforms.push(stage(&format!("-t {name}"), Some(name), None));
+    }
+}
+
+/// Applies `--set`, the flags that are short for it, and the values of the `-t` flags.
+pub fn apply_settings(
+    pipeline: &mut Pipeline,
+    transforms: &[String],
+    args: &SharedArgs,
+    setup: &Setup,
+) -> Result<()> {
     if let Some(name) = &args.weight {
         setup.set_everywhere(pipeline, WEIGHT, name, &Origin::flag("--weight"))?;
     }
@@ -118,6 +120,10 @@ pub fn apply_settings(pipeline: &mut Pipeline, args: &SharedArgs, setup: &Setup)
         if !items.is_empty() {
             setup.extend(pipeline, plugin, key, items, &Origin::flag(flag))?;
         }
+    }
+    // Last, because a `-t` value beats `--set`.
+    for (stage, flag) in pipeline.transforms.iter_mut().rev().zip(transforms.iter().rev()) {
+        name_and_value(flag).1.map_or(Ok(()), |value| setup.set_main(stage, value))?;
     }
     Ok(())
 }

@@ -6,9 +6,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use profpipe_core::Result;
 
 use crate::commands::{
-    convert, demangle, diff, digest, manual, plugins, query, record, run, serve,
+    convert, demangle, diff, digest, manual, plugins, query, record, run, serve, test,
 };
-use crate::setup;
+use crate::setup::UserFiles;
 use crate::status::Status;
 
 /// Convert, symbolicate, reshape and summarise CPU profiles
@@ -45,6 +45,8 @@ pub enum Command {
     Diff(diff::DiffArgs),
     /// Run a pipeline file, or a pipeline from plugins.toml by its name
     Run(run::RunArgs),
+    /// Run a pipeline file's tests, and compare their outputs with snapshots
+    Test(test::TestArgs),
     /// Serve a profile to the Firefox Profiler, and open it in the browser
     Serve(serve::ServeArgs),
     /// Record a command, print its digest, and serve or write its profile
@@ -53,6 +55,8 @@ pub enum Command {
     Demangle(demangle::DemangleArgs),
     /// List the plugins, or one plugin's options
     Plugins(plugins::PluginsArgs),
+    /// Print a JSON Schema of pipeline files, for editors
+    Schema,
     /// Print a shell's completion script
     Completions(manual::CompletionsArgs),
     /// Print the man page, or write one for each command
@@ -60,7 +64,11 @@ pub enum Command {
 }
 
 pub fn dispatch(cli: Cli) -> Result<Status> {
-    let setup = setup::load(cli.plugins.as_deref())?;
+    let files = match cli.command {
+        Command::Test(_) => UserFiles::only_named(cli.plugins)?,
+        _ => UserFiles::new(cli.plugins),
+    };
+    let setup = files.load(None)?;
     match cli.command {
         Command::Convert(args) => convert::run(&args, &setup),
         Command::Digest(args) => digest::run(args, &setup),
@@ -69,11 +77,13 @@ pub fn dispatch(cli: Cli) -> Result<Status> {
         Command::Peek(args) => query::peek(args, &setup),
         Command::Info(args) => query::info(&args, &setup),
         Command::Diff(args) => diff::run(args, &setup),
-        Command::Run(args) => run::run(&args, &setup),
+        Command::Run(args) => run::run(&args, setup, &files),
+        Command::Test(args) => test::run(&args, &files),
         Command::Serve(args) => serve::run(&args, &setup),
         Command::Record(args) => record::run(&args, &setup),
         Command::Demangle(args) => demangle::run(&args, &setup),
         Command::Plugins(args) => plugins::run(&args, &setup),
+        Command::Schema => plugins::schema(&setup),
         Command::Completions(args) => manual::completions(&args, Cli::command()),
         Command::Man(args) => manual::man(&args, Cli::command()),
     }

@@ -25,7 +25,7 @@ pub fn execute(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<
 
 /// Commands symbolicate by default, so it is easy to miss that a pipeline file does not.
 pub fn hint_at_symbolication(pipeline: &Pipeline, cx: &Context, args: &SharedArgs) {
-    let mut transforms = pipeline.transforms.iter().map(|stage| stage.plugin.as_deref());
+    let mut transforms = pipeline.all_transforms().map(|stage| stage.plugin.as_deref());
     if cx.has_shown_addresses() && !args.quiet && !transforms.any(|it| it == Some(SYMBOLICATE)) {
         console::say(&format!(
             "hint: some functions have no name, and this pipeline has no `{SYMBOLICATE}` transform to look for them"
@@ -50,6 +50,9 @@ pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions
 pub fn conclude<T>(outcome: Result<T>, cx: &Context, args: &SharedArgs) -> Result<(Status, T)> {
     if args.verbose {
         cx.notes().iter().for_each(|note| console::say(&format!("note: {note}")));
+    }
+    if !args.quiet {
+        cx.remarks().iter().for_each(|remark| console::say(remark));
     }
     // Under --strict a warning is the reason for the failure, so -q does not hide it.
     if !args.quiet || args.strict {

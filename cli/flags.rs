@@ -23,7 +23,7 @@ pub struct ChainArgs {
 /// For every command that runs a pipeline.
 #[derive(Args)]
 pub struct SharedArgs {
-    /// Set an option on every stage of that name
+    /// Set an option on every stage of that name, or on the stage with that id
     #[arg(long = "set", value_name = "PLUGIN.KEY=VALUE", help_heading = "Plugins")]
     pub settings: Vec<String>,
 
@@ -68,6 +68,9 @@ pub struct SharedArgs {
     #[arg(short, long, help_heading = "Running")]
     pub verbose: bool,
 }
+
+/// The default of `--max-input-size`.
+pub const MAX_INPUT_BYTES: u64 = 8 << 30;
 
 fn size(text: &str) -> Result<u64, String> {
     let (digits, unit) =

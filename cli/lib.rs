@@ -15,8 +15,11 @@ mod recorded_run;
 mod recorder;
 mod server;
 mod setup;
+mod snapshots;
 mod status;
 mod timer;
+
+pub mod testing;
 
 use std::process::ExitCode;
 

@@ -9,11 +9,14 @@ pub const DIFF: &str = "diff";
 pub const DIGEST: &str = "digest";
 pub const INFO: &str = "info";
 pub const PEEK: &str = "peek";
+pub const SNAPSHOT: &str = "snapshot";
 pub const TOP: &str = "top";
 pub const TREE: &str = "tree";
 /// The file of each of several runs, in a format that loses nothing.
 pub const RUN_ENDING: &str = ".json.gz";
 pub const VIEWER_FORMAT: &str = "processed";
+/// The formats that hold the whole model.
+pub const LOSSLESS_FORMATS: [&str; 2] = ["processed", "jslb"];
 pub const SAMPLY_FORMAT: &str = "processed";
 pub const PERF_FORMAT: &str = "perf-data";
 pub const SYMBOLICATE: &str = "symbolicate";

@@ -12,3 +12,4 @@ pub mod record;
 mod report;
 pub mod run;
 pub mod serve;
+pub mod test;

@@ -1,4 +1,4 @@
-//! `profpipe plugins`.
+//! `profpipe plugins` and `profpipe schema`.
 
 use clap::Args;
 use profpipe_core::Result;
@@ -25,6 +25,10 @@ pub fn run(args: &PluginsArgs, setup: &Setup) -> Result<Status> {
             .collect::<Result<_>>()?,
     };
     console::print(&sections.join("\n"))
+}
+
+pub fn schema(setup: &Setup) -> Result<Status> {
+    console::print(&format!("{:#}\n", setup.schema()?))
 }
 
 fn list(setup: &Setup) -> Vec<String> {

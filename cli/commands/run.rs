@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use profpipe_core::pipeline::{Pipeline, Plan, Setup, Stage};
+use profpipe_core::Result;
+use profpipe_core::pipeline::{Argument, Origin, PipelineFile, Plan, Setup, Stage};
 use profpipe_core::plugin::Plugin;
-use profpipe_core::wording::unknown;
-use profpipe_core::{Error, Result};
 
-use super::each;
+use super::{each, test};
 use crate::execute::execute;
 use crate::flags::SharedArgs;
+use crate::setup::UserFiles;
 use crate::status::Status;
 use crate::{chain, console};
 
@@ -28,7 +28,15 @@ pub struct RunArgs {
     #[arg(short, long, value_name = "OUTPUT")]
     output: Option<PathBuf>,
 
-    /// Check the pipeline, and read and write nothing
+    /// Give one of the pipeline's parameters a value
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = argument)]
+    arguments: Vec<Argument>,
+
+    /// Add a transform after the pipeline's shared ones; VALUE sets its main option
+    #[arg(short = 't', long = "transform", value_name = "NAME[=VALUE]")]
+    transforms: Vec<String>,
+
+    /// Check the pipeline and its tests, list its parameters, and read and write nothing
     #[arg(long)]
     check: bool,
 
@@ -40,8 +48,20 @@ pub struct RunArgs {
     shared: SharedArgs,
 }
 
-pub fn run(args: &RunArgs, setup: &Setup) -> Result<Status> {
-    let mut pipeline = find(&args.pipeline, setup)?;
+fn argument(flag: &str) -> Result<Argument, &'static str> {
+    let (name, text) = flag.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok(Argument { name: name.into(), text: text.into(), origin: Origin::flag("--param") })
+}
+
+pub fn run(args: &RunArgs, mut setup: Setup, files: &UserFiles) -> Result<Status> {
+    let file = setup.find_pipeline(&args.pipeline, Path::new(""))?;
+    let params = file.params_from(&args.arguments)?;
+    if let Some(plugins) = file.plugins(&params)? {
+        setup = files.load(Some(&plugins))?;
+    }
+    let setup = &setup;
+    let mut pipeline = setup.resolve(&file, &params)?;
+    chain::add_transforms(&mut pipeline, &args.transforms);
     if !args.inputs.is_empty() {
         pipeline.replace_inputs(&args.inputs);
     }
@@ -71,7 +91,7 @@ pub fn run(args: &RunArgs, setup: &Setup) -> Result<Status> {
         if runs_each { each::split(pipeline, &args.shared, setup)? } else { vec![pipeline] };
     for pipeline in &mut pipelines {
         setup.name_exporters(pipeline)?;
-        chain::apply_settings(pipeline, &args.shared, setup)?;
+        chain::apply_settings(pipeline, &args.transforms, &args.shared, setup)?;
     }
     let plan = Plan::new(setup, &pipelines[0])?;
     if runs_each {
@@ -81,8 +101,12 @@ pub fn run(args: &RunArgs, setup: &Setup) -> Result<Status> {
         if has_inputs {
             plan.check_inputs()?;
         }
+        for test in &file.tests {
+            test::prepare(&file, test, files)?;
+        }
         if !args.shared.quiet {
             console::say(&format!("{}: the pipeline is valid", args.pipeline.display()));
+            list_params(&file);
         }
         return Ok(Status::Done);
     }
@@ -96,15 +120,11 @@ pub fn run(args: &RunArgs, setup: &Setup) -> Result<Status> {
     }
 }
 
-/// A name wins over a file, so that what is in the current folder cannot change its meaning.
-fn find(name_or_file: &Path, setup: &Setup) -> Result<Pipeline> {
-    let pipelines = &setup.config.pipelines;
-    let name = name_or_file.to_string_lossy();
-    match pipelines.get(&*name) {
-        Some(pipeline) => Ok(pipeline.clone()),
-        None if name_or_file.exists() || name_or_file.extension().is_some() => {
-            Pipeline::read(name_or_file)
-        }
-        None => Err(Error::usage(unknown("pipeline", &name, pipelines.keys().map(String::as_str)))),
+fn list_params(file: &PipelineFile) {
+    for (name, param) in &file.params {
+        let default =
+            param.default.as_ref().map_or("required".into(), |it| format!("default: {it}"));
+        let help = param.help.as_deref().unwrap_or_default();
+        console::say(&format!("  --param {name}=VALUE  {help} [{default}]"));
     }
 }

@@ -70,6 +70,21 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(escaped)
 }
 
+/// The same within JSON, which may hold some of those characters unescaped.
+pub fn printable_json(json: &str) -> String {
+    let mut harmless = String::with_capacity(json.len());
+    for character in json.chars() {
+        let mut buffer = [0; 4];
+        let plain = &*character.encode_utf8(&mut buffer);
+        if matches!(character, ' '..='~') || printable(plain) == plain {
+            harmless.push(character);
+        } else {
+            harmless.extend(plain.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    harmless
+}
+
 /// Says that `name` is no known `what`, and offers the nearest valid name or else all of them.
 pub fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let mut valid: Vec<&str> = valid.into_iter().collect();

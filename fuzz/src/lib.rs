@@ -1,10 +1,9 @@
 //! What the fuzz targets share.
 
-#[path = "../../tests/suite/support/exercise.rs"]
-mod exercise;
+use profpipe::testing::Exerciser;
 
 thread_local! {
-    static EXERCISER: exercise::Exerciser = Default::default();
+    static EXERCISER: Exerciser = Default::default();
 }
 
 /// Imports the bytes and, if they are valid, transforms and exports the profile in every way.

@@ -31,8 +31,10 @@ impl Reader {
         for file in files_in(&example("")) {
             sandbox.write(&format!("examples/{}", file_name(&file)), std::fs::read(&file).unwrap());
         }
-        for file in files_in(&example("tutorial")) {
-            sandbox.write(&format!("examples/tutorial/{}", file_name(&file)), read(&file));
+        for folder in ["tutorial", "team", "team/logs"] {
+            for file in files_in(&example(folder)) {
+                sandbox.write(&format!("examples/{folder}/{}", file_name(&file)), read(&file));
+            }
         }
         Self(sandbox)
     }
@@ -84,9 +86,14 @@ fn the_commands_on_the_readers_own_files_are_valid() {
             .filter_map(|line| line.split_once("profpipe ").filter(|_| line.starts_with("$ ")))
         {
             let (name, rest) = command.1.split_once(' ').unwrap();
+            let start = if name == "test" {
+                "run --check".into()
+            } else {
+                format!("{name} --print-pipeline")
+            };
             let ran = reader.shell(&format!(
-                "profpipe {name} --print-pipeline {}",
-                rest.replace('*', "1").replace("--each", "")
+                "profpipe {start} {}",
+                rest.replace('*', "1").replace("--each", "").replace("--accept", "")
             ));
             assert_eq!(ran.status, Some(0), "{}\n{}", command.1, ran.stderr);
             count += 1;
@@ -114,10 +121,8 @@ fn the_toml_is_valid_and_quoted_files_and_outputs_are_current() {
                     .any(|section| content.contains(section));
                 let command: &[&str] =
                     if is_config { &["plugins", "--plugins"] } else { &["run", "--check"] };
-                let ran = reader
-                    .0
-                    .write("shown.toml", &content)
-                    .run(&[command, &["shown.toml"]].concat());
+                let shown = "examples/team/shown.toml";
+                let ran = reader.0.write(shown, &content).run(&[command, &[shown]].concat());
                 assert_eq!(ran.status, Some(0), "{page}: {}", ran.stderr);
             }
         }

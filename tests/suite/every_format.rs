@@ -140,7 +140,7 @@ fn import(setup: &Setup, name: &str, bytes: Vec<u8>) -> Profile {
 /// Whatever comes out of an importer is declared, and an exporter keeps just what it declares.
 #[test]
 fn descriptors_say_what_formats_hold() {
-    let setup = exercise::built_in_setup();
+    let setup = built_in_setup();
     let parts_in = |profile: &Profile| -> BTreeSet<Feature> {
         Feature::CONTEXT
             .into_iter()
@@ -186,7 +186,7 @@ fn every_fixture_keeps_its_stacks_and_weights_through_every_exporter() {
 fn assert_exporters_conserve(file: &str, sandbox: &Sandbox) -> Value {
     let original = convert(sandbox, &[file]).json();
     let total: f64 = processed_samples(&original).iter().map(|(_, weight)| weight).sum();
-    let setup = exercise::built_in_setup();
+    let setup = built_in_setup();
     for plugin in plugins(Kind::Exporter) {
         if plugin.name() == "snapshot" {
             continue; // Nothing reads it.

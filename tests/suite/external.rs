@@ -31,7 +31,7 @@ fn a_transform_is_listed_and_used_like_a_built_in_one() {
         with_plugin("transform", "echo hello >&2; sed \"s/work/$1/\"", "summary = 'Renames work'");
     assert_eq!(sandbox.folded(&["in.folded", "-t", "mine"]), "main;$HOME; x 2\nmain;idle 1\n");
     assert_eq!(sandbox.folded(&["in.folded", "-t", "focus=absent", "-t", "mine"]), "");
-    sandbox.run(&["convert", "in.folded", "-t", "mine", "-v"]).ok().says(&["mine says: hello"]);
+    sandbox.run(&["convert", "in.folded", "-t", "mine"]).ok().says(&["mine says: hello"]);
     let listing = sandbox.run(&["plugins"]).ok().stdout;
     assert!(
         listing.lines().any(|line| line.starts_with("  mine ") && line.ends_with(" Renames work")),
@@ -46,6 +46,58 @@ fn an_exporter_is_chosen_by_its_ending_and_takes_its_formats_options() {
     let input = fixture("processed/sparse-meta-last.json");
     sandbox.run(&["convert", &input, "-o", "out.csv.gz", "--set", "mine.threads=true"]).ok();
     assert_eq!(sandbox.read("out.csv.gz"), "ruby;<main>,2\nruby;<main>;Integer#times,13\n");
+}
+
+#[test]
+fn options_and_the_inputs_name_arrive_in_the_environment() {
+    let options = "options.root = { type = 'text', default = 'main', main = true }\n\
+                   options.n = { type = 'integer', optional = true }\noptions.dir = { type = 'path', default = 'd' }";
+    let sandbox = with_plugin(
+        "transform",
+        "printf '%s\\n' \"$PROFPIPE_INPUT\" \"$PROFPIPE_OPTIONS\" > seen; cat",
+        options,
+    );
+    let seen = |flags: &[&str]| {
+        sandbox.folded(&[&["in.folded"], flags].concat());
+        let seen = sandbox.read("config/profpipe/seen");
+        serde_json::from_str::<serde_json::Value>(seen.strip_prefix("in.folded\n").unwrap())
+            .unwrap()
+    };
+    let dir = sandbox.path("config/profpipe/d");
+    assert_eq!(seen(&["-t", "mine"]), serde_json::json!({"root": "main", "n": null, "dir": dir}));
+    let dir = sandbox.path("").canonicalize().unwrap().join("e");
+    assert_eq!(
+        seen(&["-t", "mine=a\"b", "--set=mine.n=3", "--set=mine.dir=e"]),
+        serde_json::json!({"root": "a\"b", "n": 3, "dir": dir})
+    );
+}
+
+#[test]
+fn a_warning_is_one_however_much_follows_it() {
+    let sandbox =
+        with_plugin("importer", "echo 'warning: line 3 is odd' >&2; seq 9000 >&2; cat", "");
+    let args = ["in.folded", "--from", "mine"];
+    let words =
+        ["warning: in.folded: mine: line 3 is odd", "8,950 earlier lines", "mine says: 9000"];
+    sandbox.run(&[&["convert"], &args[..]].concat()).ok().says(&words);
+    sandbox.refuses(&[&args[..], &["--strict"]].concat(), 1, &[words[0], "under --strict"]);
+    assert_eq!(sandbox.run(&[&["convert", "-q"], &args[..]].concat()).ok().stderr, "");
+}
+
+#[test]
+fn what_the_format_loses_of_this_profile_is_a_warning() {
+    let sandbox = with_plugin("transform", "cat", "");
+    sandbox.write("in.folded", "main;poll 1\n").folded(&["in.folded", "-t", "mine", "--strict"]);
+    for (sample, lost) in [
+        (r#"{"stack": ["a"], "idle": true}"#, "idle marks;"),
+        (r#"{"stack": ["a"], "time": 1, "labels": {"a": 1}}"#, "times, labels;"),
+        (r#"{"stack": ["a"], "weights": {"bytes": 1}}"#, "units;"),
+    ] {
+        let args = ["in.jsonl", "-t", "mine", "--strict"];
+        let warning = format!("`mine` speaks folded, which loses this profile's {lost}");
+        sandbox.write("in.jsonl", sample).refuses(&args, 1, &[&warning]);
+        sandbox.folded(&[&args[..], &["--set=mine.lossy=true"]].concat());
+    }
 }
 
 #[test]
@@ -119,6 +171,31 @@ fn a_wrong_declaration_is_shown_with_its_line() {
             "p.toml:5: mine: unknown key `timout`; did you mean `timeout`?",
         ),
         ("mine", format!("{valid}\ntimeout = 0"), 2, "`timeout` must be more than 0"),
+        (
+            "mine",
+            format!("{valid}\noptions.a = {{ type = 'txt' }}"),
+            2,
+            "p.toml:5: mine.options.a: unknown type `txt`; did you mean `text`?",
+        ),
+        (
+            "mine",
+            format!("{valid}\noptions.a = {{ type = 'integer', default = 'x' }}"),
+            2,
+            "p.toml:5: mine.a: expected an integer",
+        ),
+        ("mine", format!("{valid}\noptions.a = 'x'"), 2, "p.toml:5: declare it as `options.a = {"),
+        (
+            "mine",
+            format!("{valid}\noptions.a = {{ type = 'text' }}"),
+            2,
+            "needs the option `a`, as in `-t mine=VALUE`",
+        ),
+        (
+            "mine",
+            format!("{valid}\noptions.threads = {{ type = 'bool' }}"),
+            2,
+            "p.toml:5: mine: it has the option `threads` already",
+        ),
         ("demangle", valid.into(), 2, "there is another transform called `demangle`"),
     ] {
         let sandbox = Sandbox::new();

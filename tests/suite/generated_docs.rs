@@ -9,7 +9,7 @@ use profpipe_core::pipeline::{Registry, Settings};
 use crate::support::*;
 
 fn options_page() -> String {
-    let setup = exercise::built_in_setup();
+    let setup = built_in_setup();
     let mut page = String::from(
         "# Plugins and their options\n\nSet an option with `--set PLUGIN.KEY=VALUE`, in a stage of a pipeline file, or under\n\
          `[defaults.PLUGIN]` in plugins.toml. This page is generated from the plugins' descriptors; after\n\

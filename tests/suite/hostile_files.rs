@@ -1,89 +1,28 @@
 //! No file causes a panic, a hang or a runaway allocation, and no accident damages an output.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use fastrand::Rng;
+use profpipe::testing::{Conversion, Exerciser, mutant};
 
 use crate::fixtures::importer_fixtures;
-use crate::support::exercise::Exerciser;
 use crate::support::*;
-
-const MUTANTS_A_FIXTURE: u64 = 150;
-const ODD_VALUES: [&str; 18] = [
-    "0",
-    "1",
-    "2",
-    "-1",
-    "-0.0",
-    "0.5",
-    "4294967295",
-    "4294967296",
-    "1000000000000",
-    "9223372036854775807",
-    "18446744073709551616",
-    "1e308",
-    "-1e308",
-    "5e-324",
-    "NaN",
-    "null",
-    "[]",
-    "\"é\"",
-];
-
-/// Mostly replaces a number, which keeps the file well-formed and so reaches deep into a reader.
-fn mutate(bytes: &mut Vec<u8>, random: &mut Rng) {
-    let at = random.usize(..bytes.len());
-    let run = |from: usize, is_in: fn(&u8) -> bool| {
-        let start = from + bytes[from..].iter().position(is_in).unwrap_or(0);
-        start..start + bytes[start..].iter().take_while(|byte| is_in(byte)).count()
-    };
-    let span = at..(at + random.usize(1..60)).min(bytes.len());
-    let (range, replacement): (_, Vec<u8>) = match random.u8(..10) {
-        0 => (at..at + 1, vec![random.u8(..)]),
-        1 => (span, b" ".into()),
-        2 => (at..at, bytes[span].into()),
-        3 => (at + 1..bytes.len(), Vec::new()),
-        4 => (run(at, u8::is_ascii_alphabetic), "λ".into()),
-        _ => (run(at, u8::is_ascii_digit), random.choice(ODD_VALUES).unwrap().into()),
-    };
-    bytes.splice(range, replacement);
-}
-
-/// Overwrites a number of a binary file in place, so that what follows stays where it is.
-fn overwrite(bytes: &mut [u8], random: &mut Rng) {
-    let width = 1 << random.u8(..4);
-    let values = [0, 1, 7, u64::MAX, u64::MAX >> 1, 1 << (8 * width - 1), random.u64(..)];
-    let value = random.choice(values).unwrap().to_le_bytes();
-    let at = random.usize(..bytes.len()) / width * width;
-    bytes[at..].iter_mut().zip(&value[..width]).for_each(|(byte, new)| *byte = *new);
-}
 
 #[test]
 fn mutated_fixtures_give_a_valid_profile_or_an_error() {
-    let exerciser = Exerciser::default();
     let (mut valid, mut refused) = (0, 0);
-    for (importer, file) in importer_fixtures() {
-        let clean = read(&file);
-        assert!(exerciser.run(&importer, &clean), "{file}");
-        for seed in 0..MUTANTS_A_FIXTURE {
-            let (mut bytes, mut random) = (clean.clone(), Rng::with_seed(seed));
-            if seed % 3 > 0 && str::from_utf8(&clean).is_err() {
-                (0..random.u8(1..20)).for_each(|_| overwrite(&mut bytes, &mut random));
-            } else {
-                (0..random.u8(1..3)).for_each(|_| mutate(&mut bytes, &mut random));
-            }
-            let outcome = catch_unwind(AssertUnwindSafe(|| exerciser.run(&importer, &bytes)));
-            *(if outcome.unwrap_or_else(|_| panic!("{file}, seed {seed}")) {
-                &mut valid
-            } else {
-                &mut refused
-            }) += 1;
-        }
+    for (_, file) in importer_fixtures() {
+        let counts = Conversion::new(file, &[]).assert_mutations();
+        (valid, refused) = (valid + counts.0, refused + counts.1);
     }
     assert!(
         valid > refused / 10 && refused > valid / 10,
         "{valid} valid and {refused} refused test too little"
     );
+}
+
+#[test]
+fn mutants_pass_through_every_transform_that_reads_no_files() {
+    let (exerciser, mut others) = (Exerciser::default(), plugin_names("Transforms"));
+    others.retain(|name| exerciser.transforms().all(|it| it != name));
+    assert_eq!(others, ["source-map", "symbolicate"]);
 }
 
 #[test]
@@ -97,20 +36,8 @@ fn mutated_symbols_are_demangled_or_left_alone() {
     ] {
         assert_eq!(exerciser.demangle(symbol), 1, "{symbol}");
         for seed in 0..2000 {
-            let mut bytes = symbol.as_bytes().to_vec();
-            mutate(&mut bytes, &mut Rng::with_seed(seed));
-            exerciser.demangle(&String::from_utf8_lossy(&bytes));
+            exerciser.demangle(&String::from_utf8_lossy(&mutant(symbol.as_bytes(), seed)));
         }
-    }
-}
-
-#[test]
-fn each_importer_has_a_fuzz_target() {
-    for importer in plugin_names("Importers") {
-        assert!(
-            read_text(repository().join(format!("fuzz/fuzz_targets/{importer}.rs")))
-                .contains(&format!("{importer:?}"))
-        );
     }
 }
 

@@ -6,6 +6,7 @@
 mod support;
 
 mod archives;
+mod branches;
 mod command_line;
 mod cpuprofile;
 mod diff;
@@ -25,6 +26,7 @@ mod hostile_files;
 mod html;
 mod jfr;
 mod jslb;
+mod jsonl;
 mod macos_sample;
 mod meaning;
 #[cfg(target_os = "linux")]
@@ -37,6 +39,7 @@ mod other_ecosystems;
 mod otlp;
 mod outputs;
 mod overwrites;
+mod params;
 mod perf_data;
 mod perf_script;
 mod pipeline_files;
@@ -50,9 +53,11 @@ mod reading;
 mod record;
 mod recorders;
 mod round_trips;
+mod schema;
 mod serve;
 #[cfg(unix)]
 mod signals;
+mod snapshot_tests;
 mod speedscope;
 mod spindump;
 mod symbolicate;

@@ -1,6 +1,6 @@
 //! Files as editors, shells and other systems leave them give what the clean file gives.
 
-use serde_json::Value;
+use profpipe::testing::Conversion;
 
 use crate::fixtures::importer_fixtures;
 use crate::support::*;
@@ -13,58 +13,10 @@ fn crlf(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\n', "\r\n")
 }
 
-fn with_keys_reversed(value: &Value) -> String {
-    match value {
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(with_keys_reversed).collect::<Vec<_>>().join(","))
-        }
-        Value::Object(members) => {
-            let members = members.iter().rev().map(|(key, value)| {
-                format!("{}:{}", Value::from(&**key), with_keys_reversed(value))
-            });
-            format!("{{{}}}", members.collect::<Vec<_>>().join(","))
-        }
-        other => other.to_string(),
-    }
-}
-
-fn variants(clean: &[u8], is_text: bool) -> Vec<(&'static str, Vec<u8>)> {
-    let (front, back) = clean.split_at(clean.len() / 2);
-    let mut variants = vec![
-        ("gzip with several members", [gzip(front), gzip(b""), gzip(back)].concat()),
-        ("gzip padded with zeros", [gzip(clean), vec![0; 512]].concat()),
-    ];
-    let Some(text) = str::from_utf8(clean).ok().filter(|_| is_text) else { return variants };
-    variants.extend([
-        ("CRLF", crlf(text).into()),
-        ("a UTF-8 BOM", format!("\u{feff}{text}").into()),
-        ("UTF-16 as PowerShell writes it", utf16(&crlf(text), u16::to_le_bytes)),
-        ("big-endian UTF-16, gzipped", gzip(&utf16(text, u16::to_be_bytes))),
-        ("blank lines around it", format!("\n \n\r\n{text}\n\n \n").into()),
-    ]);
-    if let Ok(json) = serde_json::from_str::<Value>(text) {
-        variants.push(("pretty-printed, keys sorted", format!("{json:#}").into()));
-        variants.push(("keys reversed", with_keys_reversed(&json).into()));
-    }
-    variants
-}
-
 #[test]
 fn encoding_layout_and_compression_change_nothing() {
-    let sandbox = Sandbox::new();
-    for (importer, file) in importer_fixtures() {
-        // The name stays, since it may give a thread or process its name.
-        let path = format!("dossier privé/{}", file_name(&file));
-        let expected = sandbox.describe(&[&file, PLAIN]);
-        for (what, bytes) in variants(
-            &read(&file),
-            !["pprof", "otlp"].contains(&&*importer) && !file.ends_with(".mojo")
-                || file.ends_with(".json"),
-        ) {
-            let ran = sandbox.write(&path, bytes).run(&["convert", &path, PLAIN]);
-            assert_eq!(ran.status, Some(0), "{file} with {what}: {}", ran.stderr);
-            assert_eq!(describe::describe(&ran.json()), expected, "{file} with {what}");
-        }
+    for (_, file) in importer_fixtures() {
+        Conversion::new(file, &[]).assert_reencodings();
     }
 }
 

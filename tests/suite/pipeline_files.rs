@@ -80,6 +80,49 @@ fn a_mistake_is_shown_with_file_line_and_nearest_name_before_any_input_is_read()
         ("[[outputs]]", "p.toml:3: unknown section `outputs`; did you mean `output`?"),
         ("[output]", "p.toml:3: write each stage as `[[output]]`"),
         ("[[output]]\npath = ", "p.toml:4: "),
+        ("[[output]]\npath = '$OUT/a.svg'", "p.toml:3: `$OUT/a.svg` is not expanded"),
+        ("[[input]]\npath = '~/a.json'", "write `{params.home}`"),
+        (
+            "[[transform]]\nuse = 'symbolicate'\ndirs = ['${DEBUG}']",
+            "p.toml:5: `${DEBUG}` is not expanded",
+        ),
+        ("[[output]]\npath = '{params.out}/a.svg'", "p.toml:3: unknown parameter `out`"),
+        ("[[output]]\npath = '{param.out}/a.svg'", "did you mean `params`?"),
+        ("[params]\nout = 'x'", "p.toml:4: declare it as `out = { default = VALUE }`"),
+        (
+            "[params]\nout = { defualt = 'x' }",
+            "p.toml:4: unknown key `defualt`; did you mean `default`?",
+        ),
+        ("[[output]]\ntransform = [\n{ use = 'hid' }]", "p.toml:5: unknown transform `hid`"),
+        ("[[output]]\ntransform = ['demangle']", "p.toml:4: write a transform as a table"),
+        (
+            "[[output]]\nuse = 'top'\ntransform = ['demangle']",
+            "p.toml:5: top: only an input or an output",
+        ),
+        (
+            "[[output]]\ntransforms = []",
+            "p.toml:4: processed: unknown option `transforms`; did you mean `transform`?",
+        ),
+        (
+            "[[transform]]\npipeline = 'defualt'",
+            "p.toml:4: unknown pipeline `defualt`; did you mean `default`?",
+        ),
+        (
+            "[[transform]]\npipeline = 'default'\nraw = true",
+            "p.toml:5: a stage that includes a pipeline takes no",
+        ),
+        ("id = 'a'\n[[output]]\nid = 'a'", "p.toml:5: the stage at p.toml:3 has the id `a` too"),
+        ("[[output]]\nid = 'a.b'", "p.toml:4: an id may hold only"),
+        ("plugins = 'mine.toml'", "p.toml:3: `plugins` must stand at the top of the file"),
+        ("[[test]]\ninput = 'a'", "p.toml:3: a test needs a `name`"),
+        (
+            "[[test]]\nname = 'a'\ninputs = 'a'",
+            "p.toml:5: unknown key `inputs`; did you mean `input`?",
+        ),
+        (
+            "[[test]]\nname = 'a b'\n[[test]]\nname = 'A/b'",
+            "p.toml:5: `A/b` and the test at p.toml:3 would share",
+        ),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("p.toml", format!("[[input]]\npath = 'absent*'\n{text}\n"));

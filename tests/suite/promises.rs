@@ -77,6 +77,16 @@ fn the_pipeline_files_of_0_2_run() {
 }
 
 #[test]
+fn the_pipeline_files_of_0_3_run() {
+    let sandbox = with_files_of("0.3");
+    sandbox.run(&["run", "jsonl.toml", "--strict"]).ok();
+    assert_eq!(sandbox.top("out.jsonl", "").own("main"), -1.5);
+    let ran = sandbox.run(&["run", "branches.toml", "--param", "name=heat"]).ok();
+    assert_eq!(ran.stdout, "main;bake 8\nmain;epoll_wait 4\n");
+    assert_eq!(read_json(sandbox.path("top.json"))["rows"].as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn the_plugins_toml_of_0_1_is_accepted() {
     let sandbox = with_files_of("0.1");
     sandbox.write("a.json", read(fixture("processed/sparse-meta-last.json")));
@@ -148,7 +158,7 @@ fn every_option_is_in_a_stored_pipeline_file() {
         .flat_map(|release| files_in(release.to_str().unwrap()))
         .filter(|file| file.ends_with(".toml"));
     let files: Vec<toml::Table> = files.map(|file| read_text(file).parse().unwrap()).collect();
-    for plugin in exercise::built_in_setup().registry.all() {
+    for plugin in built_in_setup().registry.all() {
         let section = match plugin.kind() {
             Kind::Importer => "input",
             Kind::Transform => "transform",

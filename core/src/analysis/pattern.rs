@@ -200,7 +200,9 @@ impl NamePattern {
     pub fn tell_unmatched(&self, cx: &mut Context) -> Result<()> {
         let count = |bracket: char| self.text.matches(bracket).count();
         match &self.regex {
-            _ if self.is_name.get() => cx.summarize(format!("`{}` matched nothing", self.text)),
+            _ if self.is_name.get() => {
+                cx.summarize_unmatched(format!("`{}` matched nothing", self.text))
+            }
             Err(cause)
                 if count('(') != count(')')
                     || count('[') != count(']')
@@ -208,8 +210,10 @@ impl NamePattern {
             {
                 return Err(Error::usage(format!("{cause}, and no name holds it")));
             }
-            Err(cause) => cx.summarize(format!("{cause}, and as a name it matched nothing")),
-            Ok(_) => cx.summarize(format!("`{}` matched nothing", self.text)),
+            Err(cause) => {
+                cx.summarize_unmatched(format!("{cause}, and as a name it matched nothing"))
+            }
+            Ok(_) => cx.summarize_unmatched(format!("`{}` matched nothing", self.text)),
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::model::{Profile, Start};
+use crate::plugin::is_isolated;
 
 /// Some file systems round a file's time to two seconds.
 pub const CLOCK_SLACK: Duration = Duration::from_secs(2);
@@ -64,9 +65,10 @@ pub fn is_newer(path: &Path, moment: Option<SystemTime>, slack: Duration) -> boo
     written.duration_since(moment).is_ok_and(|later| later > slack)
 }
 
-/// None for a pipe, and for the made-up times of 1970 or 1980 that reproducible builds give files.
+/// None for a pipe, in a snapshot test, and for the made-up times of 1970 or 1980 that reproducible
+/// builds give files.
 pub fn modified(path: &Path) -> Option<SystemTime> {
-    let file = path.metadata().ok().filter(|file| file.is_file())?;
+    let file = path.metadata().ok().filter(|file| file.is_file() && !is_isolated())?;
     let time = file.modified().ok()?;
     let ms = time.duration_since(UNIX_EPOCH).ok()?.as_secs_f64() * 1e3;
     matches!(Start::from_ms(ms), Start::Date(_)).then_some(time)

@@ -5,10 +5,30 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 /// Not in a run's context, since they are opened on any thread and before there is a run.
 static OPENED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+static IS_ISOLATED: AtomicBool = AtomicBool::new(false);
+
+/// From now on, results do not depend on this machine: see [`is_isolated`].
+pub fn isolate() {
+    IS_ISOLATED.store(true, Relaxed);
+}
+
+/// Whether this is a snapshot test. It must give the same result anywhere, so a plugin then goes
+/// neither by the times of files nor by what this machine has installed or is running.
+pub fn is_isolated() -> bool {
+    IS_ISOLATED.load(Relaxed)
+}
+
+/// Whether a plugin may look at a path that the user did not name, such as a recorded one.
+pub fn is_within_reach(path: &Path) -> bool {
+    !is_isolated() || !path.has_root()
+}
 
 /// Opens a file that is read beside the inputs, and keeps every output from replacing it.
 pub fn open_side_file(path: &Path) -> io::Result<File> {

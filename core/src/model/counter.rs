@@ -4,7 +4,8 @@ use super::column::select;
 use super::{Columns, FormatExtra, ThreadId, Unit};
 
 /// What a counter measures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum CounterKind {
     /// Memory in use.

@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::replacement::{Replacement, replace_all};
+use crate::input::unnamed_file;
 use crate::{Error, Result};
 
 const MOST_LINKS: usize = 40;
@@ -62,7 +63,7 @@ impl Destination {
             (Self::Memory, _) => Sink::Memory(Vec::new()),
             _ => Sink::Stdout(io::stdout()),
         };
-        Ok(Opened { sink, failure: None })
+        Ok(Opened { sink, held: None, failure: None })
     }
 }
 
@@ -121,10 +122,29 @@ enum Sink {
 /// An output being written. A file takes its name in [`commit_all`] and vanishes without.
 pub(crate) struct Opened {
     sink: Sink,
+    /// What is kept back from a device or a pipe.
+    held: Option<File>,
     failure: Option<ErrorKind>,
 }
 
 impl Opened {
+    /// Keeps what is written back from a device or a pipe until [`commit_all`].
+    pub(crate) fn hold(&mut self) -> Result<()> {
+        if let Sink::Stdout(_) | Sink::Device(_) = self.sink {
+            self.held = Some(unnamed_file()?);
+        }
+        Ok(())
+    }
+
+    fn release(&mut self) -> io::Result<()> {
+        let Some(mut held) = self.held.take() else { return Ok(()) };
+        held.rewind()?;
+        match io::copy(&mut held, self).and_then(|_| self.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            outcome => outcome,
+        }
+    }
+
     /// Why a write failed, if one has.
     pub(crate) fn failure(&self) -> Option<ErrorKind> {
         self.failure
@@ -142,11 +162,11 @@ impl Opened {
         &mut self,
         act: impl FnOnce(&mut dyn Write) -> io::Result<T>,
     ) -> io::Result<T> {
-        let outcome = match &mut self.sink {
-            Sink::Stdout(stdout) => act(stdout),
-            Sink::Device(file) => act(file),
-            Sink::Memory(bytes) => act(bytes),
-            Sink::Replacement(replacement) => act(replacement.file()),
+        let outcome = match (&mut self.held, &mut self.sink) {
+            (Some(file), _) | (_, Sink::Device(file)) => act(file),
+            (_, Sink::Stdout(stdout)) => act(stdout),
+            (_, Sink::Memory(bytes)) => act(bytes),
+            (_, Sink::Replacement(replacement)) => act(replacement.file()),
         };
         outcome.inspect_err(|error| self.failure = Some(error.kind()))
     }
@@ -157,7 +177,8 @@ pub(crate) fn commit_all<'a>(
     outputs: impl Iterator<Item = (&'a Destination, Opened)>,
 ) -> Result<Vec<u8>> {
     let (mut files, mut captured) = (Vec::new(), Vec::new());
-    for (destination, opened) in outputs {
+    for (destination, mut opened) in outputs {
+        opened.release().map_err(|error| Error::new(error).at(format!("writing {destination}")))?;
         match opened.sink {
             Sink::Memory(bytes) => captured = bytes,
             Sink::Replacement(replacement) => files.push((destination, replacement)),

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::file::TomlFile;
-use super::{Origin, Pipeline, Settings, migrate};
+use super::external::Declaration;
+use super::toml_file::TomlFile;
+use super::{Origin, PipelineFile, Settings, migrate};
 use crate::Result;
 use crate::wording::unknown;
 
@@ -16,11 +17,11 @@ pub(super) const FUNCTIONS: &str = "functions";
 pub struct Config {
     /// By plugin name, with where the name was first written.
     pub(super) defaults: BTreeMap<String, (Origin, Settings)>,
-    pub(super) externals: BTreeMap<String, (Origin, Settings)>,
+    pub(super) externals: BTreeMap<String, Declaration>,
     pub(super) idle: Settings,
     /// The lists that several reports share.
     pub(super) functions: Settings,
-    pub pipelines: BTreeMap<String, Pipeline>,
+    pub pipelines: BTreeMap<String, PipelineFile>,
 }
 
 impl Config {
@@ -29,7 +30,7 @@ impl Config {
     }
 
     pub fn overlay_file(&mut self, path: &Path) -> Result<()> {
-        self.overlay(&TomlFile::read(path)?)
+        self.overlay(&TomlFile::read(path, path)?)
     }
 
     /// Defaults and lists are replaced key by key, all else whole.
@@ -44,7 +45,8 @@ impl Config {
                         let mut settings = file.settings(node)?;
                         migrate::move_idle_lists(&mut settings, &mut idle);
                         if section == "external" {
-                            self.externals.insert(name.into(), (origin, settings));
+                            let declaration = Declaration::read(file, node, origin, settings)?;
+                            self.externals.insert(name.into(), declaration);
                             continue;
                         }
                         if name == "digest" {
@@ -56,8 +58,7 @@ impl Config {
                 }
                 "pipeline" => {
                     for (name, _, node) in file.entries(node)? {
-                        // A named pipeline is run from anywhere, so its files are in the current folder.
-                        self.pipelines.insert(name.into(), file.pipeline(node, Path::new(""))?);
+                        self.pipelines.insert(name.into(), file.named_pipeline(node)?);
                     }
                 }
                 _ => {

@@ -13,7 +13,14 @@ pub(super) fn detect<'a>(
 }
 
 /// The importer for an input of the user's. If there is none, the error names those worth a try.
-pub(super) fn importer_for<'a>(setup: &'a Setup, source: &mut Source) -> Result<&'a Plugin> {
+pub(super) fn importer_for<'a>(
+    setup: &'a Setup,
+    input: &Stage,
+    source: &mut Source,
+) -> Result<&'a Plugin> {
+    if input.plugin.is_some() {
+        return setup.plugin_of(Kind::Importer, input);
+    }
     let may_read = |plugin: &Plugin, probe: &Probe| {
         // An external command without a signature is never detected, and is not run on a guess.
         if plugin.features().is_none() {

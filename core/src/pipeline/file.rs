@@ -1,154 +1,242 @@
-//! Reads pipeline files, and the TOML that they share with plugins.toml, keeping line numbers.
+//! A pipeline as a file or plugins.toml declares it: with its parameters open, and its tests.
 
-use std::io::Read;
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use toml::Spanned;
-use toml::de::{DeTable, DeValue, ValueDeserializer};
+use indexmap::IndexMap;
+use toml::Value;
 
 use super::config::IDLE;
+use super::params::{Argument, Param};
+use super::toml_file::{Node, TomlFile};
 use super::{Origin, Pipeline, Setting, Settings, Stage, migrate};
-use crate::input::side_files::open_side_file;
+use crate::Result;
 use crate::model::Side;
 use crate::wording::unknown;
-use crate::{Error, Result};
 
-const LARGEST_FILE: u64 = 16 << 20;
+const SECTIONS: [&str; 7] = ["input", "transform", "output", IDLE, "params", "plugins", "test"];
 
-type Node<'a> = Spanned<DeValue<'a>>;
+#[derive(Clone, Debug, Default)]
+pub struct PipelineFile {
+    pub(super) pipeline: Pipeline,
+    pub params: BTreeMap<String, Param>,
+    pub(super) plugins: Option<(String, Origin)>,
+    pub tests: Vec<Test>,
+}
 
-pub(super) struct TomlFile {
-    label: String,
-    folder: PathBuf,
-    text: String,
-    line_ends: Vec<usize>,
+/// A run whose outputs are compared with snapshots.
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub name: String,
+    /// In place of the pipeline's, if there are any.
+    pub inputs: Vec<String>,
+    pub arguments: Vec<Argument>,
+    pub origin: Origin,
+}
+
+impl PipelineFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::read_as(path, path)
+    }
+
+    /// Messages call it `label`.
+    pub fn read_as(path: &Path, label: &Path) -> Result<Self> {
+        let file = TomlFile::read(path, label)?;
+        file.pipeline(&file.parse()?, &file.folder)
+    }
 }
 
 impl TomlFile {
-    pub(super) fn new(label: &str, text: &str) -> Self {
-        let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
-        Self { label: label.into(), folder: PathBuf::new(), text: text.into(), line_ends }
-    }
-
-    pub(super) fn read(path: &Path) -> Result<Self> {
-        let label = path.display().to_string();
-        let mut bytes = Vec::new();
-        open_side_file(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-            .map_err(|error| Error::usage(error).at(&label))?;
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if is_malformed || bytes.len() as u64 > LARGEST_FILE {
-            return Err(Error::usage("is not a TOML file in UTF-8 or UTF-16").at(label));
+    /// One that is run by its name, from anywhere, so its files are in the current folder.
+    pub(super) fn named_pipeline(&self, node: &Node) -> Result<PipelineFile> {
+        let mut sections = self.entries(node)?.into_iter();
+        match sections.find(|(section, ..)| ["plugins", "test"].contains(section)) {
+            Some((section, origin, _)) => {
+                Err(origin
+                    .mistake(format!("only a pipeline in a file of its own takes `{section}`")))
+            }
+            None => self.pipeline(node, Path::new("")),
         }
-        Ok(Self {
-            folder: path.parent().unwrap_or(Path::new("")).into(),
-            ..Self::new(&label, &text)
-        })
     }
 
-    pub(super) fn parse(&self) -> Result<Node<'_>> {
-        let table = DeTable::parse(&self.text).map_err(|error| self.syntax_error(&error))?;
-        Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
-    }
-
-    fn syntax_error(&self, error: &toml::de::Error) -> Error {
-        self.origin(error.span().unwrap_or_default()).mistake(error.message())
-    }
-
-    fn origin(&self, span: Range<usize>) -> Origin {
-        let line = 1 + self.line_ends.partition_point(|&end| end < span.start);
-        Origin { label: format!("{}:{line}", self.label), folder: self.folder.clone() }
-    }
-
-    /// The entries of a table, each with where its key stands.
-    pub(super) fn entries<'n, 't>(
-        &self,
-        node: &'n Node<'t>,
-    ) -> Result<Vec<(&'n str, Origin, &'n Node<'t>)>> {
-        let found = node.get_ref().type_str();
-        let no_table =
-            || self.origin(node.span()).mistake(format!("expected a table, found {found}"));
-        let table = node.get_ref().as_table().ok_or_else(no_table)?;
-        Ok(table
-            .iter()
-            .map(|(key, value)| (&**key.get_ref(), self.origin(key.span()), value))
-            .collect())
-    }
-
-    pub(super) fn settings(&self, node: &Node) -> Result<Settings> {
-        let setting = |(key, origin, value): (&str, Origin, &Node)| {
-            let value = toml::Value::deserialize(ValueDeserializer::from(value.clone()));
-            Ok((key.into(), Setting { value: value.map_err(|e| self.syntax_error(&e))?, origin }))
-        };
-        self.entries(node)?.into_iter().map(setting).collect()
-    }
-
-    /// A pipeline whose inputs and outputs are relative to `folder`.
-    pub(super) fn pipeline(&self, node: &Node, folder: &Path) -> Result<Pipeline> {
-        let mut pipeline = Pipeline::default();
-        for (section, origin, stages) in self.entries(node)? {
-            let list = match section {
-                "input" => &mut pipeline.inputs,
-                "transform" => &mut pipeline.transforms,
-                "output" => &mut pipeline.outputs,
-                IDLE => {
-                    pipeline.idle.extend(self.settings(stages)?);
-                    continue;
-                }
-                _ => {
-                    return Err(origin.mistake(unknown(
-                        "section",
-                        section,
-                        ["input", "transform", "output", IDLE],
-                    )));
-                }
-            };
-            let not_a_list = || {
-                origin.mistake(format!("write each stage as `[[{section}]]`, in double brackets"))
-            };
-            for stage in stages.get_ref().as_array().ok_or_else(not_a_list)?.iter() {
-                list.push(self.stage(stage, section, folder)?);
+    /// Its inputs and outputs are relative to `folder`.
+    fn pipeline(&self, node: &Node, folder: &Path) -> Result<PipelineFile> {
+        let mut file = PipelineFile::default();
+        let pipeline = &mut file.pipeline;
+        for (section, origin, node) in self.entries(node)? {
+            let tables = || self.tables(section, &origin, node);
+            match section {
+                "input" => pipeline.inputs = self.ends(section, tables()?, folder)?,
+                "transform" => pipeline.transforms = self.transforms(tables()?)?,
+                "output" => pipeline.outputs = self.ends(section, tables()?, folder)?,
+                IDLE => pipeline.idle = self.settings(node)?,
+                "params" => file.params = self.params(node)?,
+                "plugins" => file.plugins = Some((self.plugins_path(node, &origin)?, origin)),
+                "test" => file.tests = self.tests(tables()?)?,
+                _ => return Err(origin.mistake(unknown("section", section, SECTIONS))),
             }
         }
         for stage in pipeline.transforms.iter_mut().chain(&mut pipeline.outputs) {
             migrate::move_idle_lists(&mut stage.options, &mut pipeline.idle);
         }
-        Ok(pipeline)
+        Ok(file)
     }
 
-    fn stage(&self, node: &Node, section: &str, folder: &Path) -> Result<Stage> {
+    fn plugins_path(&self, node: &Node, origin: &Origin) -> Result<String> {
+        let path = node.get_ref().as_str().map(String::from);
+        path.ok_or_else(|| origin.mistake("`plugins` must be the path of a plugins.toml"))
+    }
+
+    fn stage(&self, node: &Node) -> Result<Stage> {
         let mut options = self.settings(node)?;
-        let origin =
-            options.get("use").map_or_else(|| self.origin(node.span()), |s| s.origin.clone());
-        let mut text_of = |key: &str| match options.remove(key) {
-            None => Ok(None),
-            Some(Setting { value: toml::Value::String(text), .. }) => Ok(Some(text)),
-            Some(setting) => Err(setting.origin.mistake(format!("`{key}` must be a string"))),
-        };
-        let plugin = text_of("use")?;
-        let path = if section != "transform" { text_of("path")?.map(PathBuf::from) } else { None };
-        let named = options.get("side").filter(|_| section == "input");
-        let side = Side::BOTH
-            .into_iter()
-            .find(|it| named.is_some_and(|named| named.value.as_str() == Some(it.name())));
-        match (side, named) {
-            (Some(_), _) => drop(options.remove("side")),
-            // An importer that is named may have an option of that name.
-            (None, Some(named)) if plugin.is_none() => {
-                return Err(named.origin.mistake("`side` must be \"base\" or \"new\""));
-            }
-            _ => {}
+        // TOML gives a key to the heading above it.
+        if let Some(setting) = options
+            .get("plugins")
+            .filter(|it| it.value.as_str().is_some_and(|it| it.ends_with(".toml")))
+        {
+            return Err(setting
+                .origin
+                .mistake("`plugins` must stand at the top of the file, before any heading"));
         }
-        Ok(Stage { plugin, path, folder: folder.into(), options, side, origin })
+        let named = options.get("use").or(options.get("pipeline"));
+        let origin = named.map_or_else(|| self.origin(node.span()), |it| it.origin.clone());
+        let plugin = take_text(&mut options, "use")?;
+        Ok(Stage { plugin, options, origin, ..Stage::default() })
+    }
+
+    fn transforms(&self, nodes: &[Node]) -> Result<Vec<Stage>> {
+        let mut stages = Vec::new();
+        for node in nodes {
+            if let Some(name) = node.get_ref().as_str() {
+                let cause = format!("write a transform as a table: `{{ use = {name:?} }}`");
+                return Err(self.origin(node.span()).mistake(cause));
+            }
+            let mut stage = self.stage(node)?;
+            if stage.plugin.is_none() {
+                stage.include = take_text(&mut stage.options, "pipeline")?;
+            }
+            if let Some((key, setting)) =
+                stage.include.as_ref().and(stage.options.first_key_value())
+            {
+                let cause =
+                    format!("a stage that includes a pipeline takes no other key, but has `{key}`");
+                return Err(setting.origin.mistake(cause));
+            }
+            stages.push(stage);
+        }
+        Ok(stages)
+    }
+
+    /// Inputs or outputs. An input with several paths becomes a stage for each.
+    fn ends(&self, section: &str, nodes: &[Node], folder: &Path) -> Result<Vec<Stage>> {
+        let mut stages = Vec::new();
+        for node in nodes {
+            let mut stage = Stage { folder: folder.into(), ..self.stage(node)? };
+            self.take_branch(section, node, &mut stage)?;
+            let paths = if section == "input" {
+                stage.side = take_side(&mut stage)?;
+                take_texts(&mut stage.options, "path")?
+            } else {
+                Vec::from_iter(take_text(&mut stage.options, "path")?)
+            };
+            let mut paths = paths.into_iter().map(PathBuf::from);
+            stages.push(Stage { path: paths.next(), ..stage.clone() });
+            // They get the first one's transforms once those are resolved.
+            (stage.continues, stage.transforms) = (true, Vec::new());
+            stages.extend(paths.map(|path| Stage { path: Some(path), ..stage.clone() }));
+        }
+        Ok(stages)
+    }
+
+    fn take_branch(&self, section: &str, node: &Node, stage: &mut Stage) -> Result<()> {
+        let mut entries = self.entries(node)?.into_iter();
+        let Some((key, origin, branch)) = entries.find(|(key, ..)| *key == "transform") else {
+            return Ok(());
+        };
+        // A plugin may have an option of that name, but no option holds tables.
+        let value = &stage.options[key].value;
+        let is_table = |value: &Value| value.is_table();
+        let holds_tables =
+            value.as_array().map_or(value.is_table(), |items| items.iter().all(is_table));
+        if holds_tables || stage.plugin.is_none() {
+            let tables = self.tables(&format!("{section}.transform"), &origin, branch)?;
+            stage.transforms = self.transforms(tables)?;
+            stage.options.remove(key);
+        }
+        Ok(())
+    }
+
+    fn tests(&self, nodes: &[Node]) -> Result<Vec<Test>> {
+        // Some file systems would take two names that differ in case for one.
+        let mut tests: IndexMap<String, Test> = IndexMap::new();
+        for node in nodes {
+            let test = self.test(node)?;
+            if let Some(other) = tests.get(&test.file_name().to_lowercase()) {
+                let cause = format!(
+                    "`{}` and the test at {} would share their snapshots; rename one",
+                    test.name, other.origin.label
+                );
+                return Err(test.origin.mistake(cause));
+            }
+            tests.insert(test.file_name().to_lowercase(), test);
+        }
+        Ok(tests.into_values().collect())
+    }
+
+    fn test(&self, node: &Node) -> Result<Test> {
+        let (mut keys, origin) = (self.settings(node)?, self.origin(node.span()));
+        let name = take_text(&mut keys, "name")?.filter(|name| !name.is_empty());
+        let inputs = take_texts(&mut keys, "input")?;
+        let mut arguments = Vec::new();
+        for (key, origin, value) in self.entries(node)? {
+            match key {
+                "name" | "input" => {}
+                "params" => arguments = self.arguments(value)?,
+                _ => return Err(origin.mistake(unknown("key", key, ["name", "input", "params"]))),
+            }
+        }
+        let name = name.ok_or_else(|| origin.mistake("a test needs a `name`"))?;
+        Ok(Test { name, inputs, arguments, origin })
     }
 }
 
-impl Pipeline {
-    /// Reads a pipeline file.
-    pub fn read(path: &Path) -> Result<Self> {
-        let file = TomlFile::read(path)?;
-        file.pipeline(&file.parse()?, &file.folder)
+impl Test {
+    /// Its name as part of a file's.
+    pub fn file_name(&self) -> String {
+        as_file_name(&self.name)
     }
+}
+
+/// With a dash for each character that some system does not allow, or that needs quoting.
+pub fn as_file_name(text: &str) -> String {
+    text.replace(|c: char| !c.is_alphanumeric() && !"._".contains(c), "-")
+}
+
+pub(super) fn take_text(settings: &mut Settings, key: &str) -> Result<Option<String>> {
+    match settings.remove(key) {
+        None => Ok(None),
+        Some(Setting { value: Value::String(text), .. }) => Ok(Some(text)),
+        Some(setting) => Err(setting.origin.mistake(format!("`{key}` must be a string"))),
+    }
+}
+
+fn take_texts(settings: &mut Settings, key: &str) -> Result<Vec<String>> {
+    let Some(Setting { value, origin }) = settings.remove(key) else { return Ok(Vec::new()) };
+    let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+    let texts: Option<Vec<String>> = items.iter().map(|it| it.as_str().map(String::from)).collect();
+    let mistake = || origin.mistake(format!("`{key}` must be a string, or a list of one or more"));
+    texts.filter(|texts| !texts.is_empty()).ok_or_else(mistake)
+}
+
+fn take_side(input: &mut Stage) -> Result<Option<Side>> {
+    let Some(named) = input.options.get("side") else { return Ok(None) };
+    let side = Side::BOTH.into_iter().find(|side| named.value.as_str() == Some(side.name()));
+    // An importer that is named may have an option of that name.
+    if side.is_none() && input.plugin.is_none() {
+        return Err(named.origin.mistake("`side` must be \"base\" or \"new\""));
+    }
+    if side.is_some() {
+        input.options.remove("side");
+    }
+    Ok(side)
 }

@@ -39,6 +39,7 @@ impl Setup {
                 is_side: input.side.is_some(),
                 max_input_bytes,
             };
+            let mut continues = input.continues;
             for path in input.matching_files()? {
                 let is_archive =
                     archive_of(&path) == Some(&path) && !self.is_for_outside_importer(input, &path);
@@ -48,9 +49,11 @@ impl Setup {
                         .map_err(|e| e.at(path.display()))?,
                     false => vec![path],
                 };
-                let stage =
-                    |file| Stage { path: Some(file), folder: PathBuf::new(), ..input.clone() };
-                expanded.extend(files.into_iter().map(stage));
+                for file in files {
+                    let (path, folder) = (Some(file), PathBuf::new());
+                    expanded.push(Stage { path, folder, continues, ..input.clone() });
+                    continues = true;
+                }
             }
         }
         pipeline.inputs = expanded;

@@ -12,7 +12,7 @@ use crate::analysis::count_samples;
 use crate::import::finish;
 use crate::input::{Observer, Source};
 use crate::model::{Profile, Provenance};
-use crate::plugin::{Context, Importer, Kind};
+use crate::plugin::{Context, Importer};
 use crate::text::Repairs;
 use crate::wording::count;
 
@@ -24,11 +24,11 @@ impl Plan<'_> {
     ) -> Result<Vec<Profile>> {
         let reader = Reader {
             setup: self.setup,
-            transforms: self.transform_stages,
+            transforms: self.pipeline.all_transforms().collect(),
             title: self.input_title.as_deref(),
             amendment: self.amendment.as_deref(),
         };
-        let (files, profiles) = match self.inputs {
+        let (files, profiles) = match &self.pipeline.inputs[..] {
             [input] => (reader.label_of(input), vec![reader.read(input, options, cx)?]),
             inputs => {
                 let files = count(inputs.len(), "file");
@@ -51,10 +51,18 @@ impl Plan<'_> {
     }
 }
 
+impl Setup {
+    /// The importer that would read an input, with its options.
+    pub fn importer_of(&self, input: &Stage) -> Result<Box<dyn Importer>> {
+        let mut source = Source::open(input.input_path().as_deref(), u64::MAX)?;
+        self.importer(importer_for(self, input, &mut source)?, input)
+    }
+}
+
 /// The part of a plan that threads can share.
 struct Reader<'a> {
     setup: &'a Setup,
-    transforms: &'a [Stage],
+    transforms: Vec<&'a Stage>,
     title: Option<&'a str>,
     amendment: Option<&'a Amendment>,
 }
@@ -104,16 +112,12 @@ impl Reader<'_> {
         cx.about(Some(label.clone()), |cx| {
             let mut source = Source::open(path.as_deref(), options.max_input_bytes)?;
             options.observed(&format!("read {label}"), source.size(), || {
-                let plugin = match input.plugin {
-                    Some(_) => self.setup.plugin_of(Kind::Importer, input)?,
-                    None => importer_for(self.setup, &mut source)?,
-                };
+                let plugin = importer_for(self.setup, input, &mut source)?;
                 let mut stage = input.clone();
                 for option in plugin.options.iter().filter(|option| option.shared_with.is_some()) {
-                    let mut sharing = self
-                        .transforms
-                        .iter()
-                        .filter(|it| it.plugin.as_deref() == option.shared_with);
+                    let mut sharing =
+                        (input.transforms.iter().chain(self.transforms.iter().copied()))
+                            .filter(|it| it.plugin.as_deref() == option.shared_with);
                     if let Some(setting) = sharing.find_map(|it| it.options.get(option.name())) {
                         stage
                             .options

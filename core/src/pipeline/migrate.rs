@@ -3,7 +3,7 @@
 use super::{Setting, Settings};
 
 /// Until 0.2 these were options of each plugin that needed them.
-const IDLE_KEYS: [(&str, &str); 5] = [
+pub(super) const IDLE_KEYS: [(&str, &str); 5] = [
     ("idle_macos", "macos"),
     ("idle_linux", "linux"),
     ("idle_windows", "windows"),

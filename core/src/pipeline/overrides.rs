@@ -5,10 +5,11 @@ use super::setup::find_option;
 use super::{Origin, Pipeline, Setting, Setup, Stage};
 use crate::Result;
 use crate::plugin::{Kind, OptionSpec, OptionValue, Plugin, Wildcards};
+use crate::wording::unknown;
 
 impl Setup {
-    /// Sets an option, read by its type, on every stage of that name that declares it. The name
-    /// `idle` stands for the pipeline's lists of waits.
+    /// Sets an option, read by its type, on the stage with this id, or else on every stage of that
+    /// name that declares it. The name `idle` stands for the pipeline's lists of waits.
     pub fn set(
         &self,
         pipeline: &mut Pipeline,
@@ -33,10 +34,8 @@ impl Setup {
         text: &str,
         origin: &Origin,
     ) -> Result<()> {
-        let plugins = self.registry.all().iter();
-        let is_used = self.change_stages(pipeline, plugins, key, origin, |option, _| {
-            option.value_type().read(text)
-        })?;
+        let new_value = |option: &OptionSpec, _| option.value_type().read(text);
+        let is_used = self.change_stages(pipeline, |_, _| true, key, origin, new_value)?;
         is_used
             .then_some(())
             .ok_or_else(|| origin.mistake(format!("no stage of the pipeline takes `{key}`")))
@@ -80,9 +79,22 @@ impl Setup {
         origin: &Origin,
         new_value: impl Fn(&OptionSpec, Option<toml::Value>) -> toml::Value,
     ) -> Result<()> {
-        let plugins = self.registry.named(name).map_err(|error| origin.mistake(error))?;
+        let (mut ids, mut with_id) = (Vec::new(), Vec::new());
+        pipeline.for_each_stage(|kind, stage| {
+            if stage.id.as_deref() == Some(name) {
+                with_id = self.candidates(kind, stage);
+            }
+            ids.extend(stage.id.clone());
+            Ok(())
+        })?;
+        let is_id = ids.iter().any(|id| id == name);
+        let plugins = if is_id { with_id } else { self.plugins_called(name, &ids, origin)? };
         find_option(name, &plugins, key).map_err(|error| origin.mistake(error))?;
-        if !self.change_stages(pipeline, plugins.into_iter(), key, origin, new_value)? {
+        let is_meant = |plugin: &Plugin, stage: &Stage| match is_id {
+            true => stage.id.as_deref() == Some(name),
+            false => plugin.names().any(|known| known == name),
+        };
+        if !self.change_stages(pipeline, is_meant, key, origin, new_value)? {
             return Err(
                 origin.mistake(format!("the pipeline has no `{name}` stage that takes `{key}`"))
             );
@@ -90,40 +102,40 @@ impl Setup {
         Ok(())
     }
 
-    /// Returns whether any stage of these plugins has the option.
-    fn change_stages<'a>(
+    fn plugins_called(&self, name: &str, ids: &[String], origin: &Origin) -> Result<Vec<&Plugin>> {
+        self.registry.named(name).map_err(|error| {
+            let names = self.registry.all().iter().map(|plugin| plugin.name);
+            match ids {
+                [] => origin.mistake(error),
+                _ => origin.mistake(unknown(
+                    "plugin or id",
+                    name,
+                    ids.iter().map(|id| &**id).chain(names.map(|it| it as &str)),
+                )),
+            }
+        })
+    }
+
+    /// Returns whether any stage that is meant has the option.
+    fn change_stages(
         &self,
         pipeline: &mut Pipeline,
-        plugins: impl Iterator<Item = &'a Plugin>,
+        is_meant: impl Fn(&Plugin, &Stage) -> bool,
         key: &str,
         origin: &Origin,
         new_value: impl Fn(&OptionSpec, Option<toml::Value>) -> toml::Value,
     ) -> Result<bool> {
         let mut is_used = false;
-        for plugin in plugins {
-            let Some(option) = plugin.option(key) else { continue };
-            for stage in stages_of(pipeline, plugin) {
+        pipeline.for_each_stage(|kind, stage| {
+            let plugins = self.candidates(kind, stage).into_iter();
+            let mut meant = plugins.filter(|plugin| is_meant(plugin, stage));
+            if let Some((plugin, option)) = meant.find_map(|it| Some((it, it.option(key)?))) {
                 let value = new_value(option, self.value_of(plugin, option, &stage.options)?);
                 stage.options.insert(key.into(), Setting { value, origin: origin.clone() });
                 is_used = true;
             }
-        }
+            Ok(())
+        })?;
         Ok(is_used)
     }
-}
-
-/// An input that names no importer may turn out to be any.
-fn stages_of<'a>(
-    pipeline: &'a mut Pipeline,
-    plugin: &'a Plugin,
-) -> impl Iterator<Item = &'a mut Stage> {
-    let stages = match plugin.kind {
-        Kind::Importer => &mut pipeline.inputs,
-        Kind::Transform => &mut pipeline.transforms,
-        Kind::Exporter => &mut pipeline.outputs,
-    };
-    stages.iter_mut().filter(|stage| match &stage.plugin {
-        Some(name) => plugin.names().any(|known| known == name),
-        None => plugin.kind == Kind::Importer,
-    })
 }

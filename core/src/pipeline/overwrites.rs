@@ -70,7 +70,7 @@ impl Plan<'_> {
     /// An input may be replaced only by a profile in its own format.
     pub(super) fn check_replaced_inputs(&self, imported: &[Profile]) -> Result<()> {
         for (Output { destination, plugin, .. }, file) in self.existing_outputs() {
-            for (input, profile) in self.inputs.iter().zip(imported) {
+            for (input, profile) in self.pipeline.inputs.iter().zip(imported) {
                 let path = input.input_path();
                 let format = match path.as_deref().and_then(archive_of) {
                     Some(_) => "zip",
@@ -108,7 +108,7 @@ impl Plan<'_> {
     }
 
     fn reads(&self, file: &Path) -> bool {
-        self.inputs.iter().any(|input| is_read_from(input.input_path().as_deref(), file))
+        self.pipeline.inputs.iter().any(|input| is_read_from(input.input_path().as_deref(), file))
     }
 
     /// The format of a file, if it is a profile.

@@ -25,11 +25,12 @@ impl Stage {
     }
 
     /// The file that an output writes, given the first input's.
-    pub(super) fn output_path(&self, first_input: Option<&Path>) -> Result<Option<PathBuf>> {
+    pub fn output_path(&self, first_input: Option<&Path>) -> Result<Option<PathBuf>> {
         let Some(template) = self.path.as_ref().and_then(|path| path.to_str()) else {
             return Ok(self.located_path());
         };
-        let filled = fill(template, first_input.unwrap_or(Path::new("stdin")));
+        let input = first_input.unwrap_or(Path::new("stdin"));
+        let filled = refuse_shell_syntax(template).and_then(|()| fill(template, input));
         let filled = filled.map_err(|cause| self.origin.mistake(cause))?;
         let stands_alone = template == "-" || template.starts_with("{dir}");
         Ok(Some(if stands_alone { filled } else { self.folder.join(filled) }))
@@ -55,6 +56,22 @@ impl Stage {
     }
 }
 
+/// Or else `$OUT/a.svg` would make a folder called `$OUT`.
+pub(super) fn refuse_shell_syntax(path: &str) -> Result<(), String> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let variable = path.strip_prefix('$').map(|rest| rest.strip_prefix('{').unwrap_or(rest));
+    let variable = variable.and_then(|rest| rest.split(|c| !is_in_name(c)).next());
+    let (name, value) = match variable {
+        Some(name) if !name.is_empty() => (name.to_lowercase(), format!("${name}")),
+        _ if path.starts_with('~') => ("home".to_owned(), "$HOME".to_owned()),
+        _ => return Ok(()),
+    };
+    Err(format!(
+        "`{path}` is not expanded, since no shell reads it. Write the path in full; or declare `{name} = {{}}` under [params], \
+         write `{{params.{name}}}`, and run with `--param {name}=\"{value}\"`. A file that is really called so is `./{path}`"
+    ))
+}
+
 fn fill(template: &str, input: &Path) -> Result<PathBuf, String> {
     let (stem, ext) = split_name(input);
     // Nothing can be written into an archive.
@@ -67,6 +84,9 @@ fn fill(template: &str, input: &Path) -> Result<PathBuf, String> {
     let mut rest = template;
     while let Some((before, after)) = rest.split_once('{') {
         filled.push(before);
+        if after.starts_with("param.") {
+            return Err("unknown placeholder `param`; did you mean `params`?".into());
+        }
         let word = after
             .split_once('}')
             .filter(|(w, _)| !w.is_empty() && w.chars().all(char::is_lowercase));

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::branches::Step;
 use super::setup::check_settings;
-use super::{Pipeline, Setup, Skipped, Stage};
+use super::stage::input_groups;
+use super::{Pipeline, Setup, Stage};
 use crate::input::Compression;
 use crate::model::{Profile, Side};
 use crate::output::Destination;
-use crate::plugin::{Exporter, IdleLists, Kind, Plugin, ProfileCount, Transform};
+use crate::plugin::{Exporter, IdleLists, Kind, Plugin, ProfileCount};
 use crate::wording::count;
 use crate::{Error, Result};
 
@@ -16,20 +18,21 @@ pub(super) struct Output<'a> {
     pub exporter: Box<dyn Exporter>,
     pub destination: Destination,
     pub is_gzipped: bool,
+    pub branch: Vec<Step<'a>>,
 }
 
 pub(super) type Amendment = dyn Fn(&mut Profile) + Sync;
 
 pub struct Plan<'a> {
     pub(super) setup: &'a Setup,
-    pub(super) inputs: &'a [Stage],
+    pub(super) pipeline: &'a Pipeline,
     /// What reports call the input, in place of its path.
     pub(super) input_title: Option<String>,
     pub(super) amendment: Option<Box<Amendment>>,
-    pub(super) transform_stages: &'a [Stage],
-    pub(super) skipped: &'a Skipped,
     pub(super) idle_lists: Arc<IdleLists>,
-    pub(super) transforms: Vec<(&'a Plugin, Box<dyn Transform>)>,
+    /// The files of each input as it was written, and its own transforms.
+    pub(super) input_branches: Vec<(&'a [Stage], Vec<Step<'a>>)>,
+    pub(super) transforms: Vec<Step<'a>>,
     pub(super) outputs: Vec<Output<'a>>,
 }
 
@@ -59,11 +62,7 @@ impl Setup {
 
     /// How many profiles a pipeline's transforms leave of its inputs.
     pub fn profiles_left(&self, pipeline: &Pipeline) -> Result<usize> {
-        pipeline.transforms.iter().try_fold(pipeline.inputs.len(), |profiles, stage| {
-            Ok(self
-                .transform(self.plugin_of(Kind::Transform, stage)?, stage)?
-                .profiles_from(profiles))
-        })
+        Ok(profiles_from(&Step::build_all(self, &pipeline.transforms)?, pipeline.inputs.len()))
     }
 
     /// How many profiles an output takes, given its options.
@@ -75,29 +74,26 @@ impl Setup {
 impl<'a> Plan<'a> {
     /// Builds a pipeline whose exporters have been named.
     pub fn new(setup: &'a Setup, pipeline: &'a Pipeline) -> Result<Self> {
-        for input in &pipeline.inputs {
+        let mut input_branches = Vec::new();
+        for files in input_groups(&pipeline.inputs) {
+            let input = &files[0];
             if input.plugin.is_some() {
                 setup.importer(setup.plugin_of(Kind::Importer, input)?, input)?;
             } else {
-                let importers: Vec<&Plugin> = setup.registry.of_kind(Kind::Importer).collect();
-                check_settings("input", &importers, &input.options)?;
+                check_settings("input", &setup.candidates(Kind::Importer, input), &input.options)?;
             }
+            input_branches.push((files, Step::build_all(setup, &input.transforms)?));
         }
         let mut plan = Self {
             setup,
-            inputs: &pipeline.inputs,
+            pipeline,
             input_title: None,
             amendment: None,
-            transform_stages: &pipeline.transforms,
-            skipped: &pipeline.skipped,
             idle_lists: Arc::new(setup.idle_lists(&pipeline.idle)?),
-            transforms: Vec::new(),
+            input_branches,
+            transforms: Step::build_all(setup, &pipeline.transforms)?,
             outputs: Vec::new(),
         };
-        for stage in &pipeline.transforms {
-            let plugin = setup.plugin_of(Kind::Transform, stage)?;
-            plan.transforms.push((plugin, setup.transform(plugin, stage)?));
-        }
         let first_input = pipeline.inputs.first().and_then(Stage::input_path);
         for stage in &pipeline.outputs {
             let plugin = setup.plugin_of(Kind::Exporter, stage)?;
@@ -113,6 +109,7 @@ impl<'a> Plan<'a> {
                 exporter: setup.exporter(plugin, stage)?,
                 is_gzipped: plugin.is_gzipped || compression.is_some(),
                 destination: Destination::at(path.as_deref()),
+                branch: Step::build_all(setup, &stage.transforms)?,
             });
         }
         Ok(plan)
@@ -147,44 +144,46 @@ impl<'a> Plan<'a> {
 
     /// Checks what depends on the inputs, once their globs have been expanded.
     pub fn check_inputs(&self) -> Result<()> {
-        if self.inputs.is_empty() {
+        let inputs = &self.pipeline.inputs;
+        if inputs.is_empty() {
             return Err(Error::usage("there is no input; name a file, or `-` for standard input"));
         }
-        if self.inputs.iter().filter(|input| input.input_path().is_none()).count() > 1 {
+        if inputs.iter().filter(|input| input.input_path().is_none()).count() > 1 {
             return Err(Error::usage("standard input can be read only once"));
         }
-        let transforms = self.transforms.iter().map(|(_, transform)| transform);
-        self.check_profile_count(transforms.fold(self.inputs.len(), |n, t| t.profiles_from(n)))
-    }
-
-    pub(super) fn check_profile_count(&self, profiles: usize) -> Result<()> {
-        for output in &self.outputs {
-            if output.exporter.profile_count() == ProfileCount::TwoSides {
-                let sides =
-                    self.inputs.iter().map(|input| input.side).chain(std::iter::repeat(None));
-                let sides: Vec<Option<Side>> = sides.take(profiles).collect();
-                if Side::assign(&sides).is_none() {
-                    let cause = match sides.iter().all(Option::is_none) {
-                        true => format!(
-                            "would be given {}, but takes two profiles, or runs that each have a `side`",
-                            count(profiles, "profile")
-                        ),
-                        false => "needs a `side` on every input, and a profile on each side".into(),
-                    };
-                    return Err(Error::usage(format!("`{}` {cause}", output.plugin.name)));
-                }
-            }
-            let wanted = match output.exporter.profile_count() {
-                ProfileCount::One if profiles > 1 => "one profile (merge or sum them first)",
-                ProfileCount::One if profiles == 0 => "one profile",
-                ProfileCount::Two if profiles != 2 => "two profiles",
-                _ => continue,
-            };
-            let (name, given) = (output.plugin.name, count(profiles, "profile"));
-            return Err(Error::usage(format!(
-                "`{name}` would be given {given}, but takes {wanted}"
-            )));
+        let mut sides = Vec::new();
+        for (files, branch) in &self.input_branches {
+            sides.resize(sides.len() + profiles_from(branch, files.len()), files[0].side);
         }
-        Ok(())
+        let shared = profiles_from(&self.transforms, sides.len());
+        self.outputs.iter().try_for_each(|output| {
+            let sides = sides.iter().copied().chain(std::iter::repeat(None));
+            output.check_profile_count(sides.take(profiles_from(&output.branch, shared)).collect())
+        })
+    }
+}
+
+fn profiles_from(steps: &[Step], profiles: usize) -> usize {
+    steps.iter().fold(profiles, |profiles, step| step.transform.profiles_from(profiles))
+}
+
+impl Output<'_> {
+    /// Takes the side of each profile that it would be given.
+    pub(super) fn check_profile_count(&self, sides: Vec<Option<Side>>) -> Result<()> {
+        let (name, profiles) = (self.plugin.name, sides.len());
+        let wanted = match self.exporter.profile_count() {
+            ProfileCount::TwoSides if Side::assign(&sides).is_some() => return Ok(()),
+            ProfileCount::TwoSides if sides.iter().any(Option::is_some) => {
+                let cause = "needs a `side` on every input, and a profile on each side";
+                return Err(Error::usage(format!("`{name}` {cause}")));
+            }
+            ProfileCount::TwoSides => "two profiles, or runs that each have a `side`",
+            ProfileCount::One if profiles > 1 => "one profile (merge or sum them first)",
+            ProfileCount::One if profiles == 0 => "one profile",
+            ProfileCount::Two if profiles != 2 => "two profiles",
+            _ => return Ok(()),
+        };
+        let given = count(profiles, "profile");
+        Err(Error::usage(format!("`{name}` would be given {given}, but takes {wanted}")))
     }
 }

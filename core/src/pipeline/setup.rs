@@ -62,7 +62,12 @@ impl Setup {
 
     /// The plugin that a stage names.
     pub fn plugin_of(&self, kind: Kind, stage: &Stage) -> Result<&Plugin> {
-        let nameless = || stage.origin.mistake(format!("name the {kind} with `use`"));
+        let nameless = || match kind {
+            Kind::Transform => stage
+                .origin
+                .mistake("name the transform with `use`, or a pipeline to include with `pipeline`"),
+            _ => stage.origin.mistake(format!("name the {kind} with `use`")),
+        };
         let name = stage.plugin.as_deref().ok_or_else(nameless)?;
         self.registry.find(kind, name).map_err(|error| stage.origin.mistake(error))
     }
@@ -159,8 +164,12 @@ pub(super) fn find_option(
 ) -> Result<&'static OptionSpec> {
     plugins.iter().find_map(|plugin| plugin.option(key)).ok_or_else(|| {
         let options = plugins.iter().flat_map(|plugin| plugin.options).map(OptionSpec::name);
-        let own_keys =
-            ["use", "path"].into_iter().filter(|own| strsim::damerau_levenshtein(own, key) == 1);
+        if key == "transform" {
+            let cause = "only an input or an output has transforms of its own, each a table: `transform = [{ use = \"NAME\" }]`";
+            return Error::usage(cause).at(owner);
+        }
+        let own_keys = ["use", "path", "transform"].into_iter();
+        let own_keys = own_keys.filter(|own| strsim::damerau_levenshtein(own, key) == 1);
         Error::usage(unknown("option", key, options.chain(own_keys))).at(owner)
     })
 }

@@ -1,11 +1,11 @@
 //! A pipeline as it was written, with where each part was written.
 
 use std::collections::BTreeMap;
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use crate::model::Side;
-use crate::plugin::{Context, OptionSpec};
+use crate::plugin::{Context, Kind, OptionSpec};
 use crate::wording::{count, listed};
 use crate::{Error, Result};
 
@@ -57,6 +57,15 @@ pub struct Stage {
     pub options: Settings,
     /// Of an input that is compared.
     pub side: Option<Side>,
+    /// What `--set` and snapshots call it.
+    pub id: Option<String>,
+    /// Those that only this input or output has.
+    pub transforms: Vec<Stage>,
+    /// Of an input: whether it is a further file of the one before it, as from a glob. Their
+    /// transforms see them together.
+    pub continues: bool,
+    /// Of a transform as it was written: the pipeline whose transforms take its place.
+    pub include: Option<String>,
     pub origin: Origin,
 }
 
@@ -79,6 +88,8 @@ pub struct Pipeline {
     pub outputs: Vec<Stage>,
     /// The lists that replace those of plugins.toml's `[idle]`.
     pub idle: Settings,
+    /// The plugins.toml that it needs.
+    pub plugins: Option<PathBuf>,
     pub skipped: Skipped,
 }
 
@@ -101,46 +112,51 @@ impl Skipped {
 }
 
 impl Pipeline {
-    /// Replaces the inputs' paths. The new inputs keep the first one's plugin and options, and
-    /// the sides if there is a path for each.
+    /// Replaces the inputs' paths. The new inputs keep the first one's plugin and options. Given
+    /// a path for each, every input keeps its side and its transforms; else all are the first's.
     pub fn replace_inputs(&mut self, paths: &[PathBuf]) {
         let first = self.inputs.first().cloned().unwrap_or_default();
-        let has_all = self.inputs.len() == paths.len();
-        let side = |at: usize| self.inputs.get(at).filter(|_| has_all)?.side;
-        self.inputs =
-            (0..paths.len()).map(|at| Stage { side: side(at), ..first.clone() }).collect();
-        for (input, path) in self.inputs.iter_mut().zip(paths) {
+        let written = Vec::from_iter(self.inputs.iter().filter(|input| !input.continues));
+        let mut inputs = Vec::new();
+        for (position, path) in paths.iter().enumerate() {
+            let mut input = Stage { side: None, continues: position > 0, ..first.clone() };
+            if written.len() == paths.len() {
+                let Stage { side, id, transforms, .. } = written[position].clone();
+                input = Stage { side, id, transforms, continues: false, ..input };
+            }
             input.replace_path(path.clone());
+            inputs.push(input);
         }
+        self.inputs = inputs;
     }
 
-    /// The pipeline file that says the same, for use from the current folder.
-    pub fn to_toml(&self) -> String {
-        let mut text = String::new();
-        let sections =
-            [("input", &self.inputs), ("transform", &self.transforms), ("output", &self.outputs)];
-        for (section, stages) in sections {
+    /// The shared transforms, and then those of inputs and outputs.
+    pub fn all_transforms(&self) -> impl Iterator<Item = &Stage> {
+        let ends = self.inputs.iter().filter(|input| !input.continues).chain(&self.outputs);
+        self.transforms.iter().chain(ends.flat_map(|end| &end.transforms))
+    }
+
+    /// Visits every stage, those of branches too, until `visit` fails.
+    pub(super) fn for_each_stage(
+        &mut self,
+        mut visit: impl FnMut(Kind, &mut Stage) -> Result<()>,
+    ) -> Result<()> {
+        let lists = [
+            (Kind::Importer, &mut self.inputs),
+            (Kind::Transform, &mut self.transforms),
+            (Kind::Exporter, &mut self.outputs),
+        ];
+        for (kind, stages) in lists {
             for stage in stages {
-                let path = stage.located_path().map(|path| path.to_string_lossy().as_ref().into());
-                let plugin = stage.plugin.as_deref().map(toml::Value::from);
-                let head = [
-                    ("path", path),
-                    ("use", plugin),
-                    ("side", stage.side.map(|side| side.name().into())),
-                ]
-                .into_iter();
-                let options =
-                    stage.options.iter().map(|(key, set)| (&**key, Some(set.value.clone())));
-                let _ = writeln!(text, "{}[[{section}]]", if text.is_empty() { "" } else { "\n" });
-                for (key, value) in head.chain(options) {
-                    text.extend(value.map(|value| format!("{key} = {value}\n")));
-                }
+                visit(kind, stage)?;
+                stage.transforms.iter_mut().try_for_each(|own| visit(Kind::Transform, own))?;
             }
         }
-        if !self.idle.is_empty() {
-            text += "\n[idle]\n";
-            text.extend(self.idle.iter().map(|(key, list)| format!("{key} = {}\n", list.value)));
-        }
-        text
+        Ok(())
     }
+}
+
+/// The files of each input as it was written.
+pub(super) fn input_groups(inputs: &[Stage]) -> impl Iterator<Item = &[Stage]> {
+    inputs.chunk_by(|_, next| next.continues)
 }

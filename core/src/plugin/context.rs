@@ -16,6 +16,9 @@ use crate::model::{Caveat, CaveatKind, Profile};
 pub struct Context {
     warnings: Messages,
     notes: Messages,
+    /// What external commands wrote to their standard error.
+    remarks: Messages,
+    unmatched: Messages,
     summary: Summary,
     tripped_gates: Vec<String>,
     /// Those of the running stage, until they are given to its profile.
@@ -31,6 +34,8 @@ pub struct Context {
     pub(crate) terminal: bool,
     pub(crate) color: bool,
     pub(crate) has_shown_addresses: bool,
+    /// While a profile is written for an external command: what the format loses of it.
+    pub(crate) losses: Option<Vec<&'static str>>,
 }
 
 impl Context {
@@ -76,7 +81,23 @@ impl Context {
         self.summary.add(words.to_string(), &self.subject);
     }
 
-    /// The same for a number of things, which is added up over all inputs.
+    /// The same for a pattern of the user's that matched nothing, which `profpipe test` also shows.
+    pub fn summarize_unmatched(&mut self, words: impl Display) {
+        self.unmatched.add(words.to_string(), &self.subject);
+        self.summarize(words);
+    }
+
+    /// Names something of the profile that an exporter loses and that is no [`Feature`](super::Feature),
+    /// such as `idle marks`. On the way to an external command, that is a warning.
+    pub fn lose(&mut self, what: &'static str) {
+        self.losses.iter_mut().for_each(|losses| losses.push(what));
+    }
+
+    pub(crate) fn remark(&mut self, line: String) {
+        self.remarks.add(line, &self.subject);
+    }
+
+    /// The same as [`Context::summarize`] for a number of things, which is added up over all inputs.
     pub fn tally(&mut self, verb: &'static str, number: usize, noun: &'static str) {
         self.summary.tally(verb, number, noun);
     }
@@ -105,6 +126,16 @@ impl Context {
     /// The notes so far.
     pub fn notes(&self) -> Vec<String> {
         self.notes.lines()
+    }
+
+    /// What external commands have said so far, other than warnings.
+    pub fn remarks(&self) -> Vec<String> {
+        self.remarks.lines()
+    }
+
+    /// The patterns that have matched nothing so far.
+    pub fn unmatched(&self) -> Vec<String> {
+        self.unmatched.lines()
     }
 
     /// The parts of the summary so far.
@@ -156,6 +187,7 @@ impl Context {
     pub(crate) fn join(&mut self, forked: Self) {
         self.warnings.append(forked.warnings);
         self.notes.append(forked.notes);
+        self.remarks.append(forked.remarks);
         self.summary.append(forked.summary);
         self.tripped_gates.extend(forked.tripped_gates);
     }

@@ -233,17 +233,26 @@ impl Plugin {
         self.is_report
     }
 
+    /// Whether people can read what it writes.
+    pub fn is_plain_text(&self) -> bool {
+        self.is_plain_text
+    }
+
     /// Names, in one note, those parts of the profiles that an exporter has no place for.
     pub(crate) fn note_losses(&self, profiles: &[Profile], cx: &mut Context) {
-        let Some(held) = self.features else { return };
-        let is_lost = |feature: &Feature| {
-            !held.contains(feature) && profiles.iter().any(|p| feature.is_in(p))
-        };
-        let lost: Vec<&str> =
-            Feature::CONTEXT.into_iter().filter(is_lost).map(Feature::name).collect();
+        let lost = self.lost_of(profiles, &Feature::CONTEXT);
         if !lost.is_empty() {
             cx.note(format!("{} cannot hold this profile's {}", self.name, lost.join(", ")));
         }
+    }
+
+    /// The names of those of these features that the profiles have and it has no place for.
+    pub(crate) fn lost_of(&self, profiles: &[Profile], features: &[Feature]) -> Vec<&'static str> {
+        let is_lost = |feature: &&Feature| {
+            self.features.is_some_and(|held| !held.contains(feature))
+                && profiles.iter().any(|profile| feature.is_in(profile))
+        };
+        features.iter().filter(is_lost).map(|feature| feature.name()).collect()
     }
 
     /// The endings of its files. An exporter is chosen by them.

@@ -39,6 +39,15 @@ pub enum Feature {
 }
 
 impl Feature {
+    /// All of them.
+    pub const ALL: [Self; 15] = {
+        let mut all = [Self::Threads; 15];
+        let (context, weights) = all.split_at_mut(Self::CONTEXT.len());
+        context.copy_from_slice(&Self::CONTEXT);
+        weights.copy_from_slice(&Self::WEIGHTS);
+        all
+    };
+
     /// What describes samples and their code.
     pub const CONTEXT: [Self; 10] = [
         Self::Threads,

@@ -21,7 +21,7 @@ pub use traits::{Exporter, Importer, ProfileCount, Transform};
 pub use wildcards::{IdleLists, Wildcards};
 
 pub use crate::input::files::{is_file, is_folder};
-pub use crate::input::side_files::{open_side_file, read_side_file};
+pub use crate::input::side_files::{is_isolated, is_within_reach, open_side_file, read_side_file};
 pub use crate::input::{
     Input, Lines, Observer, Probe, RecordingFolder, SeekableInput, UnreadEndings, UnreadFolder,
     UnreadFormat, UnreadReport, ZstdStream, too_large, without_compression,

@@ -1,6 +1,6 @@
 //! Weights as people and programs read them.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::{Unit, WeightType};
 
@@ -14,7 +14,8 @@ const SIZES: [(f64, &str); 5] = [
 ];
 
 /// A number that JSON shows without a fraction where it is whole.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(transparent)]
 pub struct Amount(pub f64);
 
 impl Serialize for Amount {

@@ -15,7 +15,7 @@ impl Importer for Tracelog {
         let mut builder = Builder::new();
         let mut lines = input.lines();
         while let Some((number, line)) = lines.next_line()? {
-            if line.is_empty() || line.starts_with('#') {
+            if line.trim().is_empty() || line.starts_with('#') {
                 continue;
             }
             let fault = |cause: &str| Error::new(cause).at(format!("line {number}"));
@@ -33,7 +33,7 @@ impl Importer for Tracelog {
 
 profpipe::register! {
     Plugin::importer::<Tracelog>("tracelog", "Our own sampler's log", |probe| {
-        probe.text().starts_with("# tracelog").into()
+        probe.text().trim_start().starts_with("# tracelog").into()
     })
     .with_options(&[
         OptionSpec::new("separator", OptionType::Text, "What parts frames").with_default(">"),
@@ -42,4 +42,9 @@ profpipe::register! {
 
 fn main() -> std::process::ExitCode {
     profpipe::main()
+}
+
+#[test]
+fn a_log_passes_the_checks_of_the_built_in_formats() {
+    profpipe::testing::Conversion::new("tests/app.log", &[]).assert_all("detected");
 }

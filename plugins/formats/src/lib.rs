@@ -9,6 +9,7 @@ mod firefox;
 mod folded;
 mod gecko;
 mod jfr;
+mod jsonl;
 mod macos_sample;
 mod namesakes;
 mod notes;

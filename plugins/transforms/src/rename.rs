@@ -75,6 +75,9 @@ impl Transform for Rename {
             namesakes.entry(profile.strings.intern(&new)).or_default().push(func);
         }
         cx.summarize(format!("renamed {}", count(count_true(&is_renamed), "function")));
+        if !profile.funcs.ids().any(|func| self.rule.pattern.is_match(profile.func_name(func))) {
+            cx.summarize_unmatched(format!("`{}` matched nothing", self.rule.pattern.as_str()));
+        }
         self.rewrite_recorded_names(profile);
         if !is_renamed.contains(&true) {
             return Ok(());

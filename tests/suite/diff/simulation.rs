@@ -5,7 +5,7 @@ use profpipe::plugin::{Context, Kind};
 use profpipe_core::pipeline::{Origin, Pipeline, Stage};
 use serde_json::Value;
 
-use crate::support::exercise::built_in_setup;
+use crate::support::built_in_setup;
 
 const COMPARISONS: usize = 500;
 const RUNS: usize = 5;

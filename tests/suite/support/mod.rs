@@ -2,7 +2,6 @@
 
 pub mod browser;
 pub mod describe;
-pub mod exercise;
 pub mod loader;
 pub mod serving;
 pub mod stacks;
@@ -14,12 +13,19 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use profpipe_core::pipeline::{Config, Registry, Setup};
 use serde_json::Value;
 
 pub const PLAIN: &str = "--no-default-transforms";
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn built_in_setup() -> Setup {
+    let mut config = Config::default();
+    config.overlay_file(&repository().join("plugins.toml")).unwrap();
+    Setup::new(Registry::linked().unwrap(), config, "processed").unwrap()
 }
 
 fn text_of(path: PathBuf) -> String {

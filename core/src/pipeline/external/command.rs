@@ -4,16 +4,15 @@
 //! process that it leaves behind cannot keep us waiting.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::Seek;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
+use super::stderr::Stderr;
 use crate::cleanup::{Leftover, Tracked, end_processes};
 use crate::input::unnamed_file;
 use crate::{Error, Result};
-
-const STDERR_BYTES_SHOWN: u64 = 4096;
 
 #[derive(Clone)]
 pub(super) struct Command {
@@ -28,20 +27,24 @@ pub(super) struct Command {
 pub(super) struct Ended {
     /// Its standard output, open at the start.
     pub output: Result<File>,
-    /// The end of its standard error.
-    pub stderr: String,
+    pub stderr: Stderr,
 }
 
 impl Command {
-    pub(super) fn run(&self, mut input: File, max_bytes: u64) -> Result<Ended> {
+    pub(super) fn run(
+        &self,
+        mut input: File,
+        variables: [(&str, &str); 2],
+        max_bytes: u64,
+    ) -> Result<Ended> {
         input.rewind()?;
-        let (mut stdout, mut stderr) = (unnamed_file()?, unnamed_file()?);
+        let (mut stdout, stderr) = (unnamed_file()?, unnamed_file()?);
         let folder = std::path::absolute(Path::new(".").join(&self.folder))?;
         let is_path = Path::new(&self.program).components().nth(1).is_some();
         let program =
             if is_path { folder.join(&self.program) } else { self.program.clone().into() };
         let mut command = std::process::Command::new(program);
-        command.args(&self.arguments).current_dir(folder).stdin(input);
+        command.args(&self.arguments).envs(variables).current_dir(folder).stdin(input);
         command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         // In a group of its own, it can be ended with whatever it has started.
         #[cfg(unix)]
@@ -59,11 +62,7 @@ impl Command {
             true => Ok(stdout.rewind().map(|()| stdout)?),
             false => Err(Error::new(format!("`{}` failed ({status})", self.program))),
         });
-        let mut tail = Vec::new();
-        stderr
-            .seek(SeekFrom::Start(stderr.metadata()?.len().saturating_sub(STDERR_BYTES_SHOWN)))?;
-        stderr.take(STDERR_BYTES_SHOWN).read_to_end(&mut tail)?;
-        Ok(Ended { output, stderr: String::from_utf8_lossy(&tail).trim().into() })
+        Ok(Ended { output, stderr: Stderr::read(stderr)? })
     }
 
     fn wait(&self, child: &mut Child, outputs: [&File; 2], max_bytes: u64) -> Result<ExitStatus> {

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::command::Command;
+use super::command::{Command, Ended};
 use crate::input::{Source, spool, unnamed_file};
 use crate::model::Profile;
 use crate::output::write_through;
 use crate::pipeline::import::import_checked;
 use crate::plugin::{
-    Context, Exporter, Importer, Input, Instance, OptionSpec, OptionType, Plugin, ProfileCount,
-    Transform,
+    Context, Exporter, Feature, Importer, Input, Instance, OptionSpec, OptionType, Plugin,
+    ProfileCount, Transform,
 };
 use crate::{Error, Result};
 
@@ -23,9 +23,18 @@ pub(super) const TIMEOUT: OptionSpec = OptionSpec::new(
 )
 .with_default("600");
 
+pub(super) const LOSSY: OptionSpec = OptionSpec::new(
+    "lossy",
+    OptionType::Bool,
+    "Do not warn of what the format that it speaks cannot hold",
+)
+.with_default("false");
+
 pub(super) struct External {
     name: &'static str,
     command: Command,
+    /// The options that it declares, as JSON.
+    options: String,
 }
 
 /// Reads what the command writes.
@@ -35,14 +44,15 @@ struct Reader(Box<dyn Importer>, &'static str);
 struct Writer {
     exporter: Box<dyn Exporter>,
     format: Plugin,
+    may_lose: bool,
 }
 
 impl External {
     pub(super) fn build(
         name: &'static str,
         mut command: Command,
-        reader: Option<Plugin>,
-        writer: Option<Plugin>,
+        own_options: &[OptionSpec],
+        formats: [Option<Plugin>; 2],
         options: toml::Table,
     ) -> Result<Instance> {
         let seconds = options
@@ -51,13 +61,16 @@ impl External {
             .filter(|&seconds| seconds > 0.0);
         let seconds = seconds.ok_or_else(|| Error::usage("`timeout` must be more than 0"))?;
         command.timeout = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-        let external = Self { name, command };
+        let external = Self { name, command, options: as_json(own_options, &options)? };
+        let may_lose = options.get(LOSSY.name()) == Some(&true.into());
         let (mut reading, mut writing) = (None, None);
-        for format in reader.into_iter().chain(writer) {
+        for format in formats.into_iter().flatten() {
             let own = options.clone().into_iter().filter(|(key, _)| format.option(key).is_some());
             match (format.construct)(own.collect())? {
                 Instance::Importer(importer) => reading = Some(Reader(importer, format.name)),
-                Instance::Exporter(exporter) => writing = Some(Writer { exporter, format }),
+                Instance::Exporter(exporter) => {
+                    writing = Some(Writer { exporter, format, may_lose })
+                }
                 Instance::Transform(_) => {}
             }
         }
@@ -76,21 +89,32 @@ impl External {
     fn run<T>(
         &self,
         input: File,
+        input_name: &str,
         cx: &mut Context,
         take: impl FnOnce(File, &mut Context) -> Result<T>,
     ) -> Result<T> {
-        let ended = self.command.run(input, cx.max_input_bytes())?;
-        match (ended.output.and_then(|output| take(output, cx)), ended.stderr) {
-            (outcome, stderr) if stderr.is_empty() => outcome,
-            (Err(error), stderr) => Err(Error::new(error)
-                .followed_by(["its standard error:"])
-                .followed_by(stderr.lines())),
-            (Ok(value), stderr) => {
-                stderr.lines().for_each(|line| cx.note(format!("{} says: {line}", self.name)));
-                Ok(value)
-            }
-        }
+        let variables = [("PROFPIPE_OPTIONS", &*self.options), ("PROFPIPE_INPUT", input_name)];
+        let Ended { output, stderr } = self.command.run(input, variables, cx.max_input_bytes())?;
+        stderr.tell_warnings(self.name, cx);
+        let value = output.and_then(|output| take(output, cx)).map_err(|it| stderr.explain(it))?;
+        stderr.tell_other_lines(self.name, cx);
+        Ok(value)
     }
+}
+
+/// Paths are made absolute, since the command runs in a folder of its own.
+fn as_json(declared: &[OptionSpec], values: &toml::Table) -> Result<String> {
+    let mut json = serde_json::Map::new();
+    for option in declared {
+        let value = match (values.get(option.name()), option.value_type()) {
+            (Some(toml::Value::String(path)), OptionType::Path) => {
+                std::path::absolute(path)?.to_string_lossy().into()
+            }
+            (value, _) => serde_json::to_value(value)?,
+        };
+        json.insert(option.name().into(), value);
+    }
+    Ok(serde_json::to_string(&json)?)
 }
 
 impl Reader {
@@ -109,22 +133,33 @@ impl Reader {
 }
 
 impl Writer {
-    fn write(&self, profiles: &[Profile], cx: &mut Context) -> Result<File> {
+    fn write(&self, plugin: &str, profiles: &[Profile], cx: &mut Context) -> Result<File> {
         let file = unnamed_file()?;
         // The command may pass names on to a terminal, but colour is for it to choose.
         cx.color = false;
-        self.format.note_losses(profiles, cx);
-        write_through(&file, self.format.is_gzipped, |out| self.exporter.export(profiles, out, cx))
-            .map(|()| file)
+        // Exporters warn of the other losses of weights themselves.
+        let features = [&Feature::CONTEXT[..], &[Feature::SeveralWeights, Feature::Units]].concat();
+        cx.losses = Some(self.format.lost_of(profiles, &features));
+        let export = |out: &mut dyn Write| self.exporter.export(profiles, out, cx);
+        let outcome = write_through(&file, self.format.is_gzipped, export);
+        let lost = cx.losses.take().unwrap_or_default().join(", ");
+        if !lost.is_empty() && !self.may_lose {
+            let format = self.format.name;
+            cx.warn(format!(
+                "`{plugin}` speaks {format}, which loses this profile's {lost}; let it speak another format, or set `lossy = true`"
+            ));
+        }
+        outcome.map(|()| file)
     }
 }
 
 impl Importer for (External, Reader) {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let (external, reader) = self;
+        let name = input.path().map_or("-".into(), |path| path.display().to_string());
         let file = spool(input.bytes())?;
         external
-            .run(file, cx, |output, cx| reader.read(output, cx))
+            .run(file, &name, cx, |output, cx| reader.read(output, cx))
             .map_err(|error| error.at(external.name))
     }
 }
@@ -132,13 +167,14 @@ impl Importer for (External, Reader) {
 impl Transform for (External, Reader, Writer) {
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
         let (external, reader, writer) = self;
-        let file = writer.write(std::slice::from_ref(profile), cx)?;
+        let file = writer.write(external.name, std::slice::from_ref(profile), cx)?;
         // An earlier filter has left nothing, and has said so.
         if file.metadata()?.len() == 0 {
             return Ok(());
         }
         let before = std::mem::take(profile).meta;
-        *profile = external.run(file, cx, |output, cx| reader.read(output, cx))?;
+        let name = before.provenance.name();
+        *profile = external.run(file, &name, cx, |output, cx| reader.read(output, cx))?;
         (profile.meta.provenance, profile.meta.outcome) = (before.provenance, before.outcome);
         // The format that it speaks may have no place for them.
         let mut lost = before.caveats;
@@ -156,6 +192,7 @@ impl Exporter for (External, Writer) {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         let (external, writer) = self;
         let copy = |mut output: File, _: &mut Context| Ok(io::copy(&mut output, out).map(drop)?);
-        external.run(writer.write(profiles, cx)?, cx, copy)
+        let name = profiles.first().map(Profile::input_name).unwrap_or_default();
+        external.run(writer.write(external.name, profiles, cx)?, &name, cx, copy)
     }
 }

@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::settings::{Settings, Style};
 use crate::Result;
 use crate::plugin::Context;
-use crate::wording::printable;
+use crate::wording::{printable, printable_json};
 
 enum Span {
     /// Our own words.
@@ -192,23 +192,8 @@ pub trait Report: Serialize {
             Style::Text => text::render(&self.document(), width, cx.wants_color()),
             Style::Markdown => markdown::render(&self.document(), width),
             Style::Html => html::html_document(&self.document(), width, None),
-            Style::Json => harmless_json(&serde_json::to_string(self)?) + "\n",
+            Style::Json => printable_json(&serde_json::to_string(self)?) + "\n",
         };
         Ok(out.write_all(written.as_bytes())?)
     }
-}
-
-/// JSON may hold some of the characters that steer a terminal unescaped.
-fn harmless_json(json: &str) -> String {
-    let mut harmless = String::with_capacity(json.len());
-    for character in json.chars() {
-        let mut buffer = [0; 4];
-        let plain = &*character.encode_utf8(&mut buffer);
-        if matches!(character, ' '..='~') || printable(plain) == plain {
-            harmless.push(character);
-        } else {
-            harmless.extend(plain.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
-        }
-    }
-    harmless
 }

@@ -60,7 +60,13 @@ impl Counts {
         if profile.frames.ids().any(is_placed) {
             cx.summarize("unnamed code loses its library");
         }
-        let seemingly_idle = busy_in_blocking_calls(profile, choice, cx);
+        let [seemingly_idle, seemingly_busy] = misread_by_names(profile, choice, cx);
+        if seemingly_idle + seemingly_busy > 0.0 {
+            cx.lose("idle marks");
+        }
+        if choice.kind.quantity != Quantity::Unknown {
+            cx.lose("kind of weight");
+        }
         if seemingly_idle > 0.0 {
             let share = percent(seemingly_idle / all);
             cx.summarize(format!(
@@ -83,22 +89,23 @@ fn is_whole(count: f64) -> bool {
     (count - count.round()).abs() <= 1e-9 * count.abs()
 }
 
-/// The weight that is not idle, although a reader that has only its names would think so.
-fn busy_in_blocking_calls(profile: &Profile, choice: &WeightChoice, cx: &Context) -> f64 {
+/// The weight that a reader with only the names would wrongly take for idle, and for busy.
+fn misread_by_names(profile: &Profile, choice: &WeightChoice, cx: &Context) -> [f64; 2] {
     let has_busy_marks =
         |table: &Samples| (0..table.len()).any(|row| table.idle(row) == Some(false));
+    // Wall time is reported as lost in any case, and this saves telling the functions apart.
     if choice.kind.quantity == Quantity::WallTime && !profile.sample_tables().any(has_busy_marks) {
-        return 0.0;
+        return [0.0; 2];
     }
     let functions = Functions::new(profile, false);
     let mut blocks = vec![None; functions.len()];
-    let mut weight = 0.0;
+    let mut weights = [0.0; 2];
     for sample in profile.threads.iter().flat_map(|thread| choice.samples(thread)) {
         let leaf = functions.of_leaf(sample.stack);
         let look_up = || is_blocking(functions.get(leaf), None, cx.idle_lists());
-        if !sample.is_idle && *blocks[leaf as usize].get_or_insert_with(look_up) {
-            weight += sample.weight.abs();
+        if sample.is_idle != *blocks[leaf as usize].get_or_insert_with(look_up) {
+            weights[usize::from(sample.is_idle)] += sample.weight.abs();
         }
     }
-    weight
+    weights
 }

@@ -18,11 +18,7 @@ use self::text::{Text, number};
 profpipe_core::register! {
     Plugin::exporter::<Snapshot>("snapshot", "The whole profile as stable text, for tests", &[".snap"])
         .plain_text()
-        .with_features(&const {
-            use Feature::*;
-            [Threads, Times, Labels, Markers, Counters, CpuUse, Categories, Libraries, Lines, InlinedCalls,
-             SeveralWeights, Units, SamplesWithoutStack, NegativeWeights, FractionalCounts]
-        })
+        .with_features(&Feature::ALL)
 }
 
 #[derive(Deserialize)]

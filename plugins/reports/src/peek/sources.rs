@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use profpipe_core::analysis::{Selection, normalized, path_in};
 use profpipe_core::import::recorded::{CLOCK_SLACK, Recorded, is_newer, modified};
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::{Context, read_side_file};
+use profpipe_core::plugin::{Context, is_within_reach, read_side_file};
 use profpipe_core::wording::listed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -166,7 +166,7 @@ fn build_times(profile: &Profile) -> FxHashMap<String, SystemTime> {
 fn local_path(file: &str) -> Option<PathBuf> {
     let path = path_in(file);
     let is_share = path.bytes().take(2).all(|byte| b"/\\".contains(&byte));
-    (!is_share).then(|| path.into())
+    (!is_share && is_within_reach(Path::new(path))).then(|| path.into())
 }
 
 /// A pipe would block, and so would some files of /proc, whose size is 0.

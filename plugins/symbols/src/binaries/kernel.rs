@@ -7,6 +7,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use profpipe_core::model::Lib;
+use profpipe_core::plugin::is_within_reach;
 
 use super::{KERNEL_NAME, hex};
 
@@ -28,16 +29,20 @@ pub fn module_of(lib: &Lib) -> Option<String> {
     (is_name && ["", ".gz", ".xz", ".zst"].contains(&ending)).then(|| name.replace('-', "_"))
 }
 
+fn of_this_machine(path: &str) -> Option<&Path> {
+    Some(Path::new(path)).filter(|path| is_within_reach(path))
+}
+
 pub fn running_release() -> Option<String> {
-    Some(fs::read_to_string("/proc/sys/kernel/osrelease").ok()?.trim().into())
+    Some(fs::read_to_string(of_this_machine("/proc/sys/kernel/osrelease")?).ok()?.trim().into())
 }
 
 pub fn running_build_id(module: Option<&str>) -> Option<String> {
     const NT_GNU_BUILD_ID: usize = 3;
-    let path = module.map_or("/sys/kernel/notes".into(), |it| {
+    let path: String = module.map_or("/sys/kernel/notes".into(), |it| {
         format!("/sys/module/{it}/notes/.note.gnu.build-id")
     });
-    let mut notes = &fs::read(path).ok()?[..];
+    let mut notes = &fs::read(of_this_machine(&path)?).ok()?[..];
     loop {
         let (head, rest) = notes.split_first_chunk::<12>()?;
         let [name_size, size, kind] =
@@ -51,7 +56,7 @@ pub fn running_build_id(module: Option<&str>) -> Option<String> {
 }
 
 pub fn running_base(module: Option<&str>) -> Option<u64> {
-    let symbols = Path::new(RUNNING_SYMBOLS);
+    let symbols = of_this_machine(RUNNING_SYMBOLS)?;
     match module {
         Some(module) => module_base(symbols, module),
         None => {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use profpipe_core::import::recorded::{CLOCK_SLACK, Recorded, is_newer};
-use profpipe_core::plugin::open_side_file;
+use profpipe_core::plugin::{is_isolated, is_within_reach, open_side_file};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::Location;
@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
             return Ok(Some(RuntimeFile { path, is_named: true }));
         }
         let path = PathBuf::from(recorded);
-        if !path.is_file() {
+        if !is_within_reach(&path) || !path.is_file() {
             return Ok(None);
         }
         let doubt = if let Some(user) = self.recorded.stranger_owning(&path) {
@@ -88,9 +88,10 @@ impl<'a> Search<'a> {
         self.seen.clear();
         self.near_misses.clear();
         let mut files = Vec::new();
-        let usual = usual_paths::of_library(library, self.dirs).into_iter().map(Location::File);
-        let vdso =
-            (library.name == VDSO_NAME && cfg!(target_os = "linux")).then_some(Location::Vdso);
+        let usual = usual_paths::of_library(library, self.dirs).into_iter();
+        let usual = usual.filter(|path| is_within_reach(path)).map(Location::File);
+        let vdso = (library.name == VDSO_NAME && cfg!(target_os = "linux") && !is_isolated())
+            .then_some(Location::Vdso);
         self.add_matching(usual.chain(vdso), &mut files, library);
 
         let lacks_needed = |files: &[File]| {
@@ -195,6 +196,7 @@ impl<'a> Search<'a> {
     /// A debug file without a build id has only the link's checksum to be known by.
     fn linked_from(&mut self, binary: &File, (name, checksum): (String, u32)) -> Option<File> {
         let mut paths = usual_paths::of_debug_link(&name, binary.location.folder(), self.dirs);
+        paths.retain(|path| is_within_reach(path));
         paths.extend(self.folders().named(&name).cloned());
         paths.into_iter().filter(|path| path.is_file()).find_map(|path| {
             let identity = self.identity(&Location::File(path.clone())).ok()?;

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use profpipe_core::plugin::is_within_reach;
+
 use super::{Library, is_hex};
 
 const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
@@ -64,7 +66,8 @@ pub fn by_build_id(build_id: &str, dirs: &[PathBuf]) -> Vec<PathBuf> {
 pub fn in_perf_caches(library: &Library, dirs: &[PathBuf]) -> Vec<PathBuf> {
     let Some(build_id) = library.build_id() else { return Vec::new() };
     let own = (std::env::var_os("PERF_BUILDID_DIR").map(PathBuf::from))
-        .or_else(|| Some(std::env::home_dir()?.join(".debug")));
+        .or_else(|| Some(std::env::home_dir()?.join(".debug")))
+        .filter(|cache| is_within_reach(cache));
     let (head, tail) = build_id.split_at(2);
     dirs.iter().chain(&own).map(|root| root.join(".build-id").join(head).join(tail)).collect()
 }
@@ -120,7 +123,7 @@ pub fn dyld_caches(library: &Library) -> Vec<(PathBuf, String)> {
         .flat_map(|dir| {
             architectures.map(|arch| Path::new(dir).join(format!("dyld_shared_cache_{arch}")))
         })
-        .filter(|cache| cache.is_file())
+        .filter(|cache| is_within_reach(cache) && cache.is_file())
         .map(|cache| (cache, image.to_owned()))
         .collect()
 }

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use indexmap::IndexSet;
 use profpipe_core::model::Lib;
 use profpipe_core::plugin::Context;
+use profpipe_core::plugin::is_within_reach;
 use profpipe_core::wording::listed;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use samply_symbols::debugid::DebugId;
@@ -100,7 +101,8 @@ impl<'a> Libraries<'a> {
         if lib.code_id.is_some() {
             return (lib, Evidence::Recorded);
         }
-        let here = Path::new(&lib.path).metadata().ok().filter(|_| lib.path.starts_with('/'));
+        let path = Some(Path::new(&lib.path)).filter(|it| it.has_root() && is_within_reach(it));
+        let here = path.and_then(|path| path.metadata().ok());
         let (location, evidence) = if lib.name == VDSO_NAME && self.is_of_this_kernel() {
             (Location::Vdso, Evidence::Path)
         } else if here.as_ref().is_some_and(|here| self.is_unchanged(file, here)) {

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
+use profpipe_core::plugin::is_within_reach;
 use profpipe_core::{Error, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,7 +35,9 @@ impl<'a> Finder<'a> {
         let in_dir = self.in_dir(url);
         let disputed = in_dir.as_ref().filter(|path| self.claims[*path].len() > 1);
         let paths = in_dir.clone().filter(|_| disputed.is_none()).into_iter();
-        for path in paths.chain(local_path(url).filter(|path| path.is_absolute())) {
+        for path in
+            paths.chain(local_path(url).filter(|path| path.is_absolute() && is_within_reach(path)))
+        {
             let script = Script::read(path, max_bytes)?;
             if let Some(map) = script.map(max_bytes)? {
                 return Ok(Some((script, map)));

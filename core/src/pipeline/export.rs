@@ -1,0 +1,70 @@
+//! Writes one output.
+
+use std::io::ErrorKind;
+
+use super::RunOptions;
+use super::plan::Output;
+use crate::model::Profile;
+use crate::output::{Destination, Opened, write_through};
+use crate::plugin::{Context, Feature};
+use crate::{Error, Result};
+
+pub(super) fn check_terminal_output(output: &Output, is_terminal: bool) -> Result<()> {
+    if is_terminal && !output.plugin.is_plain_text {
+        let name = output.plugin.name;
+        return Err(Error::usage(format!(
+            "`{name}` output is not for a terminal; name a file with -o, or redirect it"
+        )));
+    }
+    Ok(())
+}
+
+/// With `holds_streams`, what is for a device or a pipe is kept back until it is released.
+pub(super) fn export(
+    output: &Output,
+    profiles: &[Profile],
+    holds_streams: bool,
+    options: &RunOptions,
+    cx: &mut Context,
+) -> Result<Opened> {
+    output.check_profile_count(profiles.iter().map(|it| it.meta.provenance.side).collect())?;
+    let writing = |error: Error| error.at(format!("writing {}", output.destination));
+    let mut opened = output.destination.open().map_err(writing)?;
+    if holds_streams {
+        opened.hold().map_err(writing)?;
+    }
+    let is_terminal = opened.is_terminal();
+    check_terminal_output(output, is_terminal)?;
+    (cx.terminal, cx.color) = (is_terminal, is_terminal && options.color);
+    cx.output_path = match &output.destination {
+        Destination::File(path) => Some(path.clone()),
+        _ => None,
+    };
+    output.plugin.note_losses(profiles, cx);
+    // A file that keeps the libraries can still be symbolicated later.
+    if output.plugin.features().is_none_or(|held| !held.contains(&Feature::Libraries)) {
+        cx.has_shown_addresses |= profiles.iter().any(has_addresses);
+    }
+    let mut write = || {
+        write_through(&mut opened, output.is_gzipped, |out| {
+            output.exporter.export(profiles, out, cx)
+        })
+    };
+    // Progress would be drawn over what the terminal is being sent.
+    let outcome = if is_terminal {
+        write()
+    } else {
+        options.observed(&format!("write {}", output.destination), None, write)
+    };
+    match (outcome, opened.failure()) {
+        // A pipe's reader has had enough, as `head` does.
+        (Ok(()), _) | (_, Some(ErrorKind::BrokenPipe)) => Ok(opened),
+        (Err(error), Some(_)) => Err(writing(error)),
+        (Err(error), None) => Err(error.at(output.plugin.name)),
+    }
+}
+
+fn has_addresses(profile: &Profile) -> bool {
+    let frames = &profile.frames;
+    frames.ids().any(|frame| profile.lacks_name(frame) && frames.get(frame).lib.is_some())
+}
