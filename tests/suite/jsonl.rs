@@ -57,6 +57,14 @@ fn every_kind_of_line_comes_back() {
 }
 
 #[test]
+fn frames_that_have_their_names_are_not_looked_up_again() {
+    let sandbox = Sandbox::new();
+    let args = ["convert", &example("lean-small.json.gz"), "-t", "time-range=..50ms", "-o", "a.jsonl"];
+    sandbox.run(&args).ok().says(&["resolved "]);
+    assert!(!sandbox.run(&["top", "a.jsonl"]).ok().stderr.contains("resolved "));
+}
+
+#[test]
 #[ignore = "needs jq, pandas and DuckDB"]
 fn data_tools_get_the_total_of_top() {
     let sandbox = Sandbox::new();
@@ -65,7 +73,7 @@ fn data_tools_get_the_total_of_top() {
         let total = sandbox.top("a.jsonl", "--thread=all").number("total");
         assert_eq!(sandbox.top(&file, "--thread=all").number("total"), total);
         let pandas = "import pandas; print(pandas.read_json('a.jsonl', lines=True).weights.dropna().str['samples'].sum())";
-        let duckdb = "import duckdb; print(duckdb.sql(\"select sum(weights.samples) from 'a.jsonl'\").fetchone()[0])";
+        let duckdb = "import duckdb; print(duckdb.sql(\"select sum(weights.samples) from read_json('a.jsonl', sample_size = -1)\").fetchall()[0][0])";
         for command in [
             &["jq", "-n", "[inputs.weights.samples] | add", "a.jsonl"][..],
             &["python3", "-c", pandas],

@@ -49,6 +49,7 @@ objects! {
         start_column: Option<u32>,
         library: Option<String>,
         address: Option<String>,
+        symbol: Option<String>,
         inlined: Option<u32>,
         category: Option<String>,
         js: Option<bool>,

@@ -1,8 +1,8 @@
 //! Frames, and the libraries and categories that they name.
 
 use profpipe_core::model::{
-    Builder, Category, CategoryId, Frame, FrameId, Func, Lib, LibId, Profile, Resource,
-    ResourceKind, StackId,
+    Builder, Category, CategoryId, Frame, FrameId, Func, Lib, LibId, NativeSymbol, Profile, Resource,
+    ResourceKind, StackId, SymbolId,
 };
 use profpipe_core::wording::excerpt;
 use profpipe_core::{Error, Result};
@@ -18,6 +18,7 @@ pub(super) struct Code {
     /// By their JSON.
     frames: FxHashMap<Box<str>, FrameId>,
     libs: FxHashMap<String, LibId>,
+    symbols: FxHashMap<(LibId, u64), SymbolId>,
     categories: FxHashMap<String, CategoryId>,
 }
 
@@ -70,6 +71,16 @@ impl Code {
         (frame.lib, frame.line, frame.column) = (lib, object.line, object.column);
         frame.address = object.address.as_deref().map(address).transpose()?;
         frame.inline_depth = object.inlined.unwrap_or_default();
+        if let Some((lib, start)) = lib.zip(object.symbol.as_deref().map(address).transpose()?) {
+            let (symbols, name) = (&mut builder.profile.symbols, func.system_name.unwrap_or(func.name));
+            let new = || symbols.push(NativeSymbol::new(lib, start, name));
+            let symbol = *self.symbols.entry((lib, start)).or_insert_with(new);
+            // An inlined call's symbol is its host's.
+            if frame.inline_depth == 0 {
+                symbols[symbol].name = name;
+            }
+            frame.symbol = Some(symbol);
+        }
         frame.category = object.category.map(|key| self.category(key, builder));
         frame.recorded_name = object.recorded_name.map(|name| builder.string(&name));
         Ok(builder.frame(frame))

@@ -83,6 +83,7 @@ impl<'a> Code<'a> {
             start_column: func.column,
             library: frame.lib.map(|lib| self.libs[lib.index()].clone()),
             address: frame.address.map(|address| format!("{address:#x}")),
+            symbol: frame.symbol.map(|id| format!("{:#x}", profile.symbols[id].address)),
             inlined: Some(frame.inline_depth).filter(|&depth| depth > 0),
             category: self.category(frame.category),
             js: func.is_js.then_some(true),
