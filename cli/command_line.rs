@@ -41,6 +41,10 @@ pub enum Command {
     Peek(query::PeekArgs),
     /// Show a profile's weights, labels, threads, libraries and activity over time
     Info(query::InfoArgs),
+    /// List the markers by name with their durations, or the longest that match
+    Markers(query::MarkersArgs),
+    /// Show each counter's range, and its course over time
+    Counters(query::CountersArgs),
     /// Say whether a build got slower than noise explains, and why
     Diff(diff::DiffArgs),
     /// Run a pipeline file, or a pipeline from plugins.toml by its name
@@ -76,6 +80,8 @@ pub fn dispatch(cli: Cli) -> Result<Status> {
         Command::Tree(args) => query::tree(args, &setup),
         Command::Peek(args) => query::peek(args, &setup),
         Command::Info(args) => query::info(&args, &setup),
+        Command::Markers(args) => query::markers(args, &setup),
+        Command::Counters(args) => query::counters(&args, &setup),
         Command::Diff(args) => diff::run(args, &setup),
         Command::Run(args) => run::run(&args, setup, &files),
         Command::Test(args) => test::run(&args, &files),

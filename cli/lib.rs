@@ -11,13 +11,11 @@ mod execute;
 mod flags;
 mod interrupt;
 mod names;
-mod recorded_run;
-mod recorder;
+mod recorders;
 mod server;
 mod setup;
 mod snapshots;
 mod status;
-mod timer;
 
 pub mod testing;
 
@@ -42,7 +40,7 @@ use crate::status::Status;
 /// `record` starts the program a second time to time its command, so call this before anything
 /// that reads the arguments.
 pub fn main() -> ExitCode {
-    if let Some(status) = timer::run_if_asked() {
+    if let Some(status) = recorders::timer::run_if_asked() {
         return status;
     }
     interrupt::set(OnInterrupt::Abort);

@@ -3,11 +3,13 @@
 /// A plugin's name and one of its options.
 pub type OptionName = (&'static str, &'static str);
 
+pub const COUNTERS: &str = "counters";
 pub const DEFAULT_EXPORTER: &str = "processed";
 pub const DEFAULT_PIPELINE: &str = "default";
 pub const DIFF: &str = "diff";
 pub const DIGEST: &str = "digest";
 pub const INFO: &str = "info";
+pub const MARKERS: &str = "markers";
 pub const PEEK: &str = "peek";
 pub const SNAPSHOT: &str = "snapshot";
 pub const TOP: &str = "top";
@@ -19,6 +21,10 @@ pub const VIEWER_FORMAT: &str = "processed";
 pub const LOSSLESS_FORMATS: [&str; 2] = ["processed", "jslb"];
 pub const SAMPLY_FORMAT: &str = "processed";
 pub const PERF_FORMAT: &str = "perf-data";
+pub const NODE_FORMAT: &str = "cpuprofile";
+pub const JFR_FORMAT: &str = "jfr";
+pub const PYTHON_FORMAT: &str = "processed";
+pub const PY_SPY_FORMAT: &str = "speedscope";
 pub const SYMBOLICATE: &str = "symbolicate";
 pub const MERGE: &str = "merge";
 pub const DEMANGLERS: [&str; 2] = ["demangle", "lean-demangle"];
@@ -44,6 +50,9 @@ pub mod report {
     pub const FULL_NAMES: &str = "full_names";
     pub const ROWS: &str = "rows";
     pub const IDLE: &str = "idle";
+    pub const ALSO: &str = "also";
+    pub const ASM: &str = "asm";
+    pub const BINARY_DIRS: &str = "binary_dirs";
     pub const BY: &str = "by";
     pub const SORT: &str = "sort";
     pub const INVERTED: &str = "inverted";
@@ -54,6 +63,7 @@ pub mod report {
     pub const SOURCE_DIRS: &str = "source_dirs";
     pub const LIST_THREADS: &str = "list_threads";
     pub const STYLE: &str = "style";
+    pub const CSV_STYLE: &str = "csv";
     pub const JSON_STYLE: &str = "json";
     pub const MARKDOWN_STYLE: &str = "markdown";
     pub const THREAD: &str = "thread";

@@ -30,7 +30,20 @@ pub fn samply(folder: &Path) {
     };
     Job::ours(folder, &["convert", path, "--no-default-transforms", "-o", "in.jslb.gz"]).run();
     std::fs::copy(input.with_extension("syms.json"), folder.join("in.jslb.syms.json")).unwrap();
-    let [gzip, convert, slabs, digest, top, tree, peek, info] = in_turn(
+    let [
+        gzip,
+        convert,
+        slabs,
+        digest,
+        top,
+        tree,
+        peek,
+        info,
+        markers,
+        counters,
+        addresses,
+        own_code,
+    ] = in_turn(
         ROUNDS,
         [
             Job::new(folder, "gzip", &["-dc", path]),
@@ -41,6 +54,10 @@ pub fn samply(folder: &Path) {
             query("tree", &[]),
             query("peek", &["lean_dec_ref_cold"]),
             query("info", &[]),
+            query("markers", &["."]),
+            query("counters", &[]),
+            query("top", &["--by=address", "--also=samples"]).into_file("addresses.json"),
+            query("top", &["-t", "own-code"]).into_file("own-code.json"),
         ],
     );
     let leaves = leaves_of_profile(folder, "out.json.gz", &[]);
@@ -49,7 +66,9 @@ pub fn samply(folder: &Path) {
         None => assert_eq!(total(&leaves), COPIES * EXAMPLE_SAMPLES),
     }
     assert!(leaves_of_profile(folder, "out.jslb.gz", &[]) == leaves);
-    for name in ["digest", "top", "tree", "peek", "info"] {
+    for name in
+        ["digest", "top", "tree", "peek", "info", "markers", "counters", "addresses", "own-code"]
+    {
         assert_eq!(total_of_digest(&folder.join(format!("{name}.json"))), total(&leaves));
     }
     let sizes = (megabytes(&input), megabytes(&folder.join("out.json.gz")));
@@ -68,6 +87,10 @@ pub fn samply(folder: &Path) {
             ("profpipe tree", tree),
             ("profpipe peek", peek),
             ("profpipe info", info),
+            ("profpipe markers", markers),
+            ("profpipe counters", counters),
+            ("top --by address --also", addresses),
+            ("top -t own-code", own_code),
         ],
     );
 }

@@ -1,4 +1,4 @@
-//! `profpipe top`, `tree`, `peek` and `info`.
+//! `profpipe top`, `tree`, `peek`, `info`, `markers` and `counters`.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use profpipe_core::Result;
 use profpipe_core::pipeline::Setup;
 
 use super::report::{Flag, ReportArgs};
-use crate::names::{INFO, PEEK, TOP, TREE, report};
+use crate::names::{COUNTERS, INFO, MARKERS, PEEK, TOP, TREE, report};
 use crate::status::Status;
 
 #[derive(Args)]
@@ -18,17 +18,23 @@ pub struct Inputs {
 }
 
 #[derive(Args)]
-pub struct QueryArgs {
-    /// The most rows in a list, or 0 for all [default: a screenful, and all in JSON]
+pub struct ListArgs {
+    /// The most rows in a list, or 0 for all [default: a screenful, and all in JSON and CSV]
     #[arg(short = 'n', long, value_name = "ROWS")]
     rows: Option<u32>,
 
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+#[derive(Args)]
+pub struct QueryArgs {
     /// Count idle samples too
     #[arg(long)]
     idle: bool,
 
     #[command(flatten)]
-    report: ReportArgs,
+    list: ListArgs,
 }
 
 #[derive(Args)]
@@ -36,13 +42,17 @@ pub struct TopArgs {
     #[command(flatten)]
     inputs: Inputs,
 
-    /// function, line, file, library, thread, process, category or label:KEY [default: function]
+    /// function, line, address, file, library, thread, process, category or label:KEY [default: function]
     #[arg(long, value_name = "WHAT")]
     by: Option<String>,
 
     /// self or total [default: self]
     #[arg(long, value_name = "COLUMN")]
     sort: Option<String>,
+
+    /// Add a column of another weight, or with A/B of the ratio of two
+    #[arg(long, value_name = "WEIGHT")]
+    also: Vec<String>,
 
     #[command(flatten)]
     query: QueryArgs,
@@ -86,6 +96,10 @@ pub struct PeekArgs {
     #[arg(long = "source-dir", value_name = "DIR")]
     source_dirs: Vec<String>,
 
+    /// Also show the machine code, with the weight of each instruction
+    #[arg(long)]
+    asm: bool,
+
     #[command(flatten)]
     query: QueryArgs,
 }
@@ -99,7 +113,28 @@ pub struct InfoArgs {
     query: QueryArgs,
 }
 
-impl QueryArgs {
+#[derive(Args)]
+pub struct MarkersArgs {
+    /// A profile in any format, or a folder of them; `-` is standard input
+    input: PathBuf,
+
+    /// Show only the markers that match, and the longest of them with their details
+    pattern: Option<String>,
+
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Args)]
+pub struct CountersArgs {
+    #[command(flatten)]
+    inputs: Inputs,
+
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+impl ListArgs {
     fn run(
         &self,
         exporter: &str,
@@ -108,8 +143,20 @@ impl QueryArgs {
         setup: &Setup,
     ) -> Result<Status> {
         flags.push(Flag::value("-n", report::ROWS, self.rows));
-        flags.push(Flag::switch("--idle", report::IDLE, self.idle));
         self.report.run(exporter, self.report.inputs(paths), flags, setup)
+    }
+}
+
+impl QueryArgs {
+    fn run(
+        &self,
+        exporter: &str,
+        paths: &[PathBuf],
+        mut flags: Vec<Flag>,
+        setup: &Setup,
+    ) -> Result<Status> {
+        flags.push(Flag::switch("--idle", report::IDLE, self.idle));
+        self.list.run(exporter, paths, flags, setup)
     }
 }
 
@@ -117,6 +164,7 @@ pub fn top(args: TopArgs, setup: &Setup) -> Result<Status> {
     let flags = vec![
         Flag::value("--by", report::BY, args.by),
         Flag::value("--sort", report::SORT, args.sort),
+        Flag::list("--also", report::ALSO, &args.also),
     ];
     args.query.run(TOP, &args.inputs.paths, flags, setup)
 }
@@ -132,7 +180,10 @@ pub fn tree(args: TreeArgs, setup: &Setup) -> Result<Status> {
 }
 
 pub fn peek(args: PeekArgs, setup: &Setup) -> Result<Status> {
+    let symbol_dirs = &args.query.list.report.chain.shared.symbol_dirs;
     let flags = vec![
+        Flag::switch("--asm", report::ASM, args.asm),
+        Flag::list("--symbol-dir", report::BINARY_DIRS, if args.asm { symbol_dirs } else { &[] }),
         Flag::value("PATTERN", report::PATTERN, Some(args.pattern)),
         Flag::list("--source-dir", report::SOURCE_DIRS, &args.source_dirs),
     ];
@@ -141,4 +192,13 @@ pub fn peek(args: PeekArgs, setup: &Setup) -> Result<Status> {
 
 pub fn info(args: &InfoArgs, setup: &Setup) -> Result<Status> {
     args.query.run(INFO, &args.inputs.paths, Vec::new(), setup)
+}
+
+pub fn markers(args: MarkersArgs, setup: &Setup) -> Result<Status> {
+    let flags = vec![Flag::value("PATTERN", report::PATTERN, args.pattern)];
+    args.list.run(MARKERS, &[args.input], flags, setup)
+}
+
+pub fn counters(args: &CountersArgs, setup: &Setup) -> Result<Status> {
+    args.list.run(COUNTERS, &args.inputs.paths, Vec::new(), setup)
 }

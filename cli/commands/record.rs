@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use profpipe_core::pipeline::{Plan, Setup, Stage};
+use profpipe_core::pipeline::{Pipeline, Plan, Setup, Stage};
 use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 
@@ -14,8 +14,8 @@ use crate::console::{self, Progress};
 use crate::execute::{conclude, execute, run_options};
 use crate::flags::ChainArgs;
 use crate::interrupt::{self, OnInterrupt};
-use crate::names::{DIGEST, RUN_ENDING, VIEWER_FORMAT};
-use crate::recorder::{Recorder, Recording, Sampling};
+use crate::names::{DIGEST, MERGE, RUN_ENDING, VIEWER_FORMAT};
+use crate::recorders::{Invocation, Recorder, Recording, Sampling};
 use crate::server::{Server, ServerArgs};
 use crate::status::Status;
 
@@ -33,7 +33,7 @@ pub struct RecordArgs {
     #[arg(long, value_name = "N", requires = "outputs", value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
 
-    /// The program to record with [default: samply where it works, else perf]
+    /// The program to record with [default: the runtime's own for Node, Java and Python; else samply where it works, else perf]
     #[arg(long, value_enum)]
     recorder: Option<Recorder>,
 
@@ -41,9 +41,21 @@ pub struct RecordArgs {
     #[arg(long, value_name = "MODE")]
     call_graph: Option<String>,
 
-    /// Samples a second
-    #[arg(long, value_name = "HZ", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
-    rate: u32,
+    /// Samples a second [default: 1000; 100 with JFR and py-spy]
+    #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..))]
+    rate: Option<u32>,
+
+    /// Also record where threads wait; for native code, with perf
+    #[arg(long)]
+    off_cpu: bool,
+
+    /// Pass this word on to the recorder; may be repeated
+    #[arg(long = "recorder-flag", value_name = "WORD", allow_hyphen_values = true)]
+    recorder_flags: Vec<OsString>,
+
+    /// Keep the recorder's own file here; several go into a folder of this name
+    #[arg(long, value_name = "PATH", conflicts_with = "runs")]
+    keep_raw: Option<PathBuf>,
 
     #[command(flatten)]
     server: ServerArgs,
@@ -52,11 +64,21 @@ pub struct RecordArgs {
     chain: ChainArgs,
 }
 
+impl RecordArgs {
+    fn sampling(&self) -> Sampling<'_> {
+        let call_graph = self.call_graph.as_deref();
+        Sampling { rate: self.rate, call_graph, off_cpu: self.off_cpu, flags: &self.recorder_flags }
+    }
+}
+
 pub fn run(args: &RecordArgs, setup: &Setup) -> Result<Status> {
     if args.outputs.iter().any(|path| path == Path::new("-")) {
         return Err(Error::usage(
             "standard output is for the command and the digest; name a file with -o",
         ));
+    }
+    if let Some(place) = &args.keep_raw {
+        check_place_of_raw(place, &args.outputs).map_err(|error| error.at(place.display()))?;
     }
     let recorder = recorder(args)?;
     if let Some(runs) = args.runs {
@@ -66,20 +88,36 @@ pub fn run(args: &RecordArgs, setup: &Setup) -> Result<Status> {
     let mut outputs = vec![Stage::new(Some(DIGEST), None)];
     outputs.extend(args.outputs.iter().map(|path| Stage::new(None, Some(path.clone()))));
     outputs.extend(serves.then(|| Stage::new(Some(VIEWER_FORMAT), None)));
-    record(outputs, recorder, args, setup)
+    record(&outputs, recorder, args, setup)
+}
+
+fn check_place_of_raw(place: &Path, outputs: &[PathBuf]) -> Result<()> {
+    let whole = std::path::absolute(place)?;
+    if outputs.iter().any(|output| std::path::absolute(output).is_ok_and(|it| it == whole)) {
+        return Err(Error::usage("--keep-raw and -o name the same file"));
+    }
+    if !whole.parent().is_some_and(Path::is_dir) {
+        return Err(Error::new("the folder for --keep-raw does not exist"));
+    }
+    Ok(())
 }
 
 fn recorder(args: &RecordArgs) -> Result<Recorder> {
     match (args.recorder, &args.call_graph) {
-        (Some(Recorder::Samply), Some(_)) => {
-            Err(Error::usage("--call-graph is for perf; samply always unwinds the stack"))
+        (Some(Recorder::Samply), None) if args.off_cpu => {
+            Err(Error::usage("--off-cpu needs perf for native code"))
         }
-        (Some(recorder), _) => Ok(recorder),
-        (None, Some(_)) => Ok(Recorder::Perf),
+        (Some(Recorder::Perf) | None, Some(_)) => Ok(Recorder::Perf),
+        (Some(other), Some(_)) => Err(Error::usage(format!(
+            "--call-graph is for perf; {} always unwinds the stack",
+            other.name()
+        ))),
+        (Some(recorder), None) => Ok(recorder),
         (None, None) => {
-            let (recorder, reason) = Recorder::choose()?;
+            let (recorder, reason) =
+                Recorder::choose(&Invocation::new(&args.command), args.sampling())?;
             if !args.chain.shared.quiet && !args.chain.shared.print_pipeline {
-                console::say(&format!("recording with {}{reason}", recorder.program()));
+                console::say(&format!("recording with {}{reason}", recorder.name()));
             }
             Ok(recorder)
         }
@@ -91,12 +129,7 @@ fn record_runs(runs: u32, recorder: Recorder, args: &RecordArgs, setup: &Setup) 
         return Err(Error::usage("--runs takes one folder, named with -o"));
     };
     if args.chain.shared.print_pipeline {
-        return record(
-            vec![Stage::new(None, Some(run_file(folder, 1, runs)))],
-            recorder,
-            args,
-            setup,
-        );
+        return record(&[Stage::new(None, Some(run_file(folder, 1, runs)))], recorder, args, setup);
     }
     if setup.holds_profiles(folder, args.chain.shared.max_input_size) {
         let cause = "it holds profiles already, which a diff would take for runs of this build; empty it or name another";
@@ -105,7 +138,7 @@ fn record_runs(runs: u32, recorder: Recorder, args: &RecordArgs, setup: &Setup) 
     std::fs::create_dir_all(folder).map_err(|error| Error::new(error).at(folder.display()))?;
     for run in 1..=runs {
         let output = Stage::new(None, Some(run_file(folder, run, runs)));
-        record(vec![output], recorder, args, setup)
+        record(&[output], recorder, args, setup)
             .map_err(|error| error.at(format!("run {run} of {runs}")))?;
     }
     Ok(Status::Done)
@@ -116,31 +149,38 @@ fn run_file(folder: &Path, run: u32, runs: u32) -> PathBuf {
 }
 
 fn record(
-    outputs: Vec<Stage>,
+    outputs: &[Stage],
     recorder: Recorder,
     args: &RecordArgs,
     setup: &Setup,
 ) -> Result<Status> {
     let (shared, serves) = (&args.chain.shared, args.outputs.is_empty());
     let mut recording = Recording::prepare(recorder)?;
-    let input = Stage::new(Some(recorder.format()), Some(recording.path()));
-    let pipeline = chain::build(vec![input], outputs, &args.chain, setup)?;
+    let build = |path: PathBuf, merges: bool| -> Result<Pipeline> {
+        let mut input = Stage::new(Some(recorder.format()), Some(path));
+        input.transforms.extend(merges.then(|| Stage::new(Some(MERGE), None)));
+        chain::build(vec![input], outputs.to_vec(), &args.chain, setup)
+    };
+    let planned = build(recording.path().join(recorder.format()), false)?;
     if shared.print_pipeline {
-        return execute(&pipeline, shared, setup);
+        return execute(&planned, shared, setup);
     }
 
     // Whatever can be found wrong now is not found after a long recording.
-    let mut plan = Plan::new(setup, &pipeline)?;
-    plan.output_files()?;
+    Plan::new(setup, &planned)?.output_files()?;
     let server = serves.then(|| Server::bind(&args.server)).transpose()?;
-    if serves {
-        plan.capture_last_output();
+    let (invocation, mut cx) = (Invocation::new(&args.command), Context::default());
+    if let Some(limit) = recorder.check(&invocation, args.sampling())? {
+        if shared.strict {
+            return Err(Error::new(limit));
+        }
+        if !shared.quiet {
+            console::say(&format!("warning: {limit}"));
+        }
     }
 
-    let mut cx = Context::default();
     interrupt::set(OnInterrupt::CarryOn);
-    let sampling = Sampling { rate: args.rate, call_graph: args.call_graph.as_deref() };
-    let run = recording.record(&args.command, &sampling)?;
+    let run = recording.record(&invocation, args.sampling(), shared.quiet)?;
     if let Some(complaint) = &run.complaint {
         // A run that ended early would pass for a fast one.
         if args.runs.is_some() {
@@ -149,20 +189,28 @@ fn record(
         }
         cx.warn(complaint.clone());
     }
+    interrupt::set(OnInterrupt::Abort);
+    let kept = |error: Error| {
+        let (message, details) = error.lines();
+        let kept = format!("the recording is kept: {}", recording.path().display());
+        Error::new(message).followed_by(details).followed_by([kept])
+    };
+    if let Some(place) = &args.keep_raw {
+        recording.keep(place).map_err(|error| kept(Error::new(error).at(place.display())))?;
+    }
+    let pipeline = build(recording.path(), recording.files().len() > 1).map_err(kept)?;
+    let mut plan = Plan::new(setup, &pipeline).map_err(kept)?;
+    if serves {
+        plan.capture_last_output();
+    }
     plan.call_input(run.program.clone());
     plan.amend_input(move |profile| run.apply_to(profile));
-    interrupt::set(OnInterrupt::Abort);
     let mut options = run_options(shared, Arc::new(Progress::new(shared)));
     // Copies of the stack make perf's file large, but take no memory.
     if recorder == Recorder::Perf {
         options.max_input_bytes = options.max_input_bytes.max(recording.path().metadata()?.len());
     }
     let outcome = plan.run(&options, &mut cx);
-    let kept = |error: Error| {
-        let (message, details) = error.lines();
-        let kept = format!("the recording is kept: {}", recording.path().display());
-        Error::new(message).followed_by(details).followed_by([kept])
-    };
     let (status, profile) = conclude(outcome, &cx, shared).map_err(kept)?;
     recording.discard();
     server.map_or(Ok(status), |server| server.serve(profile, shared.quiet))

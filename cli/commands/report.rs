@@ -30,7 +30,11 @@ pub struct ReportArgs {
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
 
-    /// Write here instead of to standard output; `.md`, `.json` and `.html` choose the style
+    /// Write the tables as CSV
+    #[arg(long, conflicts_with_all = ["json", "markdown"])]
+    csv: bool,
+
+    /// Write here instead of to standard output; `.md`, `.json`, `.csv` and `.html` choose the style
     #[arg(short, long, value_name = "OUTPUT")]
     output: Option<PathBuf>,
 
@@ -86,6 +90,7 @@ impl ReportArgs {
         let shared = [
             Flag::value("--thread", report::THREAD, self.thread.as_ref()),
             Flag::switch("--full-names", report::FULL_NAMES, self.full_names),
+            Flag::value("--csv", report::STYLE, self.csv.then_some(report::CSV_STYLE)),
             Flag::value("--json", report::STYLE, self.json.then_some(report::JSON_STYLE)),
             Flag::value(
                 "--markdown",

@@ -59,7 +59,8 @@ fn every_kind_of_line_comes_back() {
 #[test]
 fn frames_that_have_their_names_are_not_looked_up_again() {
     let sandbox = Sandbox::new();
-    let args = ["convert", &example("lean-small.json.gz"), "-t", "time-range=..50ms", "-o", "a.jsonl"];
+    let args =
+        ["convert", &example("lean-small.json.gz"), "-t", "time-range=..50ms", "-o", "a.jsonl"];
     sandbox.run(&args).ok().says(&["resolved "]);
     assert!(!sandbox.run(&["top", "a.jsonl"]).ok().stderr.contains("resolved "));
 }

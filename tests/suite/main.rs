@@ -51,6 +51,8 @@ mod queries;
 mod reading;
 #[cfg(unix)]
 mod record;
+#[cfg(target_os = "linux")]
+mod record_runtimes;
 mod recorders;
 mod round_trips;
 mod schema;

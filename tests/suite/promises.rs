@@ -130,7 +130,8 @@ fn the_profiles_that_0_1_wrote_open_whole() {
 fn the_profiles_that_0_2_wrote_open_whole() {
     let sandbox = with_files_of("0.2");
     let top = |file: &str| {
-        let report = sandbox.run(&["top", file, "--json"]).ok().json();
+        let mut report = sandbox.run(&["top", file, "--json"]).ok().json();
+        report["rows"] = top::bare(&report["rows"]);
         ["weight", "measures", "unit", "total", "idle", "rows"].map(|key| report[key].clone())
     };
     for ending in ["json", "jslb", "pb.gz", "otlp", "otlp.json", "sym", "speedscope.json"] {

@@ -63,6 +63,7 @@ impl Hash for Function<'_> {
 }
 
 /// The functions of a profile, and which one each frame is in.
+#[derive(Clone)]
 pub struct Functions<'a> {
     profile: &'a Profile,
     /// By [`FunctionId`].

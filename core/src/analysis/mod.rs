@@ -5,8 +5,10 @@
 //! part of it that a report is about, and has the [`CallTree`] of those samples.
 
 mod call_order;
+mod external;
 mod functions;
 pub(crate) mod idle;
+mod markers;
 pub(crate) mod names;
 mod pattern;
 mod places;
@@ -18,8 +20,10 @@ mod weight_choice;
 mod weighted;
 
 pub use call_order::in_call_order;
+pub use external::ExternalCode;
 pub use functions::{Function, FunctionId, Functions, NO_STACK, library_of};
 pub use idle::{is_blocking, shows_kernel};
+pub use markers::{Events, MarkerMatch, Occurrence, partners};
 pub use names::profilers::split_place;
 pub use pattern::{Arguments, Matches, NamePattern};
 pub use places::{normalized, path_in, shown_names, tail};

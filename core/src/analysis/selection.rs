@@ -7,7 +7,7 @@ use super::pattern::{Arguments, Matches, NamePattern};
 use super::thread_choice::ThreadChoice;
 use super::tree::CallTree;
 use super::weighted::{Sample, Totals, WeightedProfile};
-use super::{WeightOption, round_sum};
+use super::{WeightChoice, WeightOption, round_sum};
 use crate::Result;
 use crate::model::ThreadId;
 
@@ -47,10 +47,22 @@ impl<'a> Selection<'a> {
     ) -> Result<Self> {
         let choice = ThreadChoice::new(&weighted, criteria)
             .map_err(|error| error.at(weighted.profile.input_name()))?;
+        Ok(Self::of_choice(weighted, choice, counts_idle))
+    }
+
+    /// The same threads in another weight.
+    #[must_use]
+    pub fn in_weight(&self, weight: WeightChoice) -> Self {
+        let weighted =
+            WeightedProfile { functions: self.functions().clone(), weight, ..self.weighted };
+        Self::of_choice(weighted, self.choice.clone(), self.counts_idle)
+    }
+
+    fn of_choice(weighted: WeightedProfile<'a>, choice: ThreadChoice, counts_idle: bool) -> Self {
         let (totals, trees) = Default::default();
         let mut selection = Self { weighted, choice, totals, counts_idle, trees };
         selection.totals = Totals::of(selection.samples(), counts_idle);
-        Ok(selection)
+        selection
     }
 
     /// Those of the profile.

@@ -12,6 +12,7 @@ pub const ALL_THREADS: &str = "all";
 const THREADS_IN_ERROR: usize = 30;
 
 /// The thread that a report is about.
+#[derive(Clone)]
 pub struct ThreadChoice {
     /// None for all of them.
     pub thread: Option<ThreadId>,

@@ -22,6 +22,14 @@ pub enum CounterKind {
     Other,
 }
 
+impl CounterKind {
+    /// Whether the sum of the changes is what matters, as of memory. Otherwise each change is an
+    /// amount that was used, as of energy.
+    pub fn is_level(self) -> bool {
+        matches!(self, Self::Memory | Self::Other)
+    }
+}
+
 /// A quantity that a process measured over time, such as its memory.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -117,16 +117,21 @@ impl Markers {
         self.ends.push(marker.end);
     }
 
-    /// Copies of all markers, in order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Marker> + Clone {
-        (0..self.len()).map(|row| Marker {
+    /// A copy of the marker in a row.
+    pub fn get(&self, row: usize) -> Marker {
+        Marker {
             name: self.names[row],
             phase: self.phases[row],
             category: self.categories[row],
             payload: self.payloads[row],
             start: self.starts[row],
             end: self.ends[row],
-        })
+        }
+    }
+
+    /// Copies of all markers, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Marker> + Clone {
+        (0..self.len()).map(|row| self.get(row))
     }
 
     /// Keeps only these rows, in this order.

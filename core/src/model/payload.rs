@@ -61,6 +61,11 @@ impl Payload {
         json
     }
 
+    /// Whether this word is anywhere in its JSON, which is much quicker to tell than to parse it.
+    pub(crate) fn mentions(&self, word: &str) -> bool {
+        self.json.contains(word)
+    }
+
     /// Equal for equal payloads.
     pub(super) fn fingerprint(&self) -> u64 {
         let mut hasher = rustc_hash::FxHasher::default();

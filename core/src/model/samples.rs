@@ -1,6 +1,6 @@
 //! A thread's samples, or its allocations, as columns.
 
-use super::column::{Columns, select};
+use super::column::{Column, Columns, select};
 use super::{LabelSetId, StackId, Unit, WeightType};
 
 /// One weight for each sample: signed, and perhaps fractional.
@@ -80,6 +80,9 @@ impl Default for Samples {
 }
 
 impl Samples {
+    /// The name of the column of [`Samples::event_delays`].
+    pub const EVENT_DELAY: &str = "eventDelay";
+
     /// No samples yet, with a column for each of these weights.
     pub fn new(kinds: impl IntoIterator<Item = WeightType>) -> Self {
         Self {
@@ -118,6 +121,17 @@ impl Samples {
     /// The column of this weight, if there is one.
     pub fn weights_of(&self, kind: &WeightType) -> Option<&Weights> {
         self.weights.iter().find(|weights| weights.kind == *kind)
+    }
+
+    /// By row: for how many milliseconds an event had been waiting for the thread; NaN where unknown.
+    pub fn event_delays(&self) -> Option<&[f64]> {
+        // The first is an older Firefox's name for it.
+        ["responsiveness", Self::EVENT_DELAY].iter().find_map(|&name| {
+            match self.columns.get(name)? {
+                Column::Numbers(delays) => Some(&delays[..]),
+                Column::Values(_) => None,
+            }
+        })
     }
 
     /// Makes the column at this position the default. The others keep their order.

@@ -103,6 +103,9 @@ impl<'a> Plan<'a> {
         for (files, branch) in &self.input_branches {
             let mut flow = Flow::new(imported.by_ref().take(files.len()).collect());
             branch.iter().try_for_each(|step| flow.apply(step, options, cx))?;
+            if let Some(amend) = self.amendment.as_ref().filter(|_| !branch.is_empty()) {
+                flow.profiles.iter_mut().for_each(amend);
+            }
             all.profiles.append(&mut flow.profiles);
         }
         self.transforms.iter().try_for_each(|step| all.apply(step, options, cx))?;

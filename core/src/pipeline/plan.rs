@@ -62,7 +62,11 @@ impl Setup {
 
     /// How many profiles a pipeline's transforms leave of its inputs.
     pub fn profiles_left(&self, pipeline: &Pipeline) -> Result<usize> {
-        Ok(profiles_from(&Step::build_all(self, &pipeline.transforms)?, pipeline.inputs.len()))
+        let mut count = 0;
+        for files in input_groups(&pipeline.inputs) {
+            count += profiles_from(&Step::build_all(self, &files[0].transforms)?, files.len());
+        }
+        Ok(profiles_from(&Step::build_all(self, &pipeline.transforms)?, count))
     }
 
     /// How many profiles an output takes, given its options.
@@ -120,7 +124,8 @@ impl<'a> Plan<'a> {
         self.input_title = Some(title);
     }
 
-    /// For what the caller knows of an input and its file does not. It is applied after the import.
+    /// For what the caller knows of an input and its file does not. It is applied after the import,
+    /// and again after the input's own transforms, which may have joined its files.
     pub fn amend_input(&mut self, amend: impl Fn(&mut Profile) + Sync + 'static) {
         self.amendment = Some(Box::new(amend));
     }

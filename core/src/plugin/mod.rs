@@ -3,6 +3,7 @@
 mod context;
 mod declare_options;
 mod descriptor;
+mod disassembler;
 mod features;
 mod format_rules;
 mod messages;
@@ -14,6 +15,7 @@ pub use context::Context;
 pub use declare_options::OptionValue;
 pub(crate) use descriptor::{Effect, Instance};
 pub use descriptor::{Kind, Match, Plugin};
+pub use disassembler::{Disassembler, Instruction, Routine};
 pub use features::Feature;
 pub use format_rules::{FormatRules, NewIds, format_rules};
 pub use options::{OptionSpec, OptionType, Pattern};

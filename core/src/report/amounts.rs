@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::Cell;
 use crate::model::{Unit, WeightType};
 
 const TIMES: [(f64, &str); 4] = [(1.0, "ns"), (1e3, "µs"), (1e6, "ms"), (1e9, "s")];
@@ -28,7 +29,7 @@ impl Serialize for Amount {
 }
 
 /// How a report shows the weights of one type.
-#[derive(Serialize)]
+#[derive(Clone, PartialEq, Serialize)]
 #[serde(tag = "kind", content = "of", rename_all = "lowercase")]
 pub enum Scale {
     /// A bare count of samples.
@@ -57,11 +58,6 @@ impl Scale {
 
     /// A number of samples is bare; anything else has its unit.
     pub fn show(&self, weight: f64) -> String {
-        let exact = || match weight.abs() {
-            _ if weight.fract() == 0.0 => weight,
-            10.0.. => (weight * 10.0).round() / 10.0,
-            _ => three_digits(weight),
-        };
         let in_largest_of = |units: &[(f64, &str)], amount: f64| {
             let fits = |unit: &&(f64, &str)| three_digits(amount.abs() / unit.0) >= 1.0;
             let (size, name) = units.iter().rfind(fits).unwrap_or(&units[0]);
@@ -72,11 +68,16 @@ impl Scale {
             }
         };
         match self {
-            Self::Samples => exact().to_string(),
+            Self::Samples => rounded(weight).to_string(),
             Self::Time(length) => in_largest_of(&TIMES, weight * length),
             Self::Bytes => in_largest_of(&SIZES, weight),
-            Self::Count(unit) => format!("{} {unit}", exact()),
+            Self::Count(unit) => format!("{} {unit}", rounded(weight)),
         }
+    }
+
+    /// For a table.
+    pub fn cell(&self, weight: f64) -> Cell {
+        Cell::Amount(weight, self.clone())
     }
 
     /// With the unit in any case.
@@ -87,6 +88,39 @@ impl Scale {
     /// Whether it shows bare counts of samples.
     pub fn is_samples(&self) -> bool {
         matches!(self, Self::Samples)
+    }
+
+    /// The unit for a column of weights up to `largest`, and what a weight is multiplied by to be in it.
+    pub(super) fn unit_for(&self, largest: f64) -> (&str, f64) {
+        let fitting = |units: &[(f64, &'static str)], each: f64| {
+            let fits = |unit: &&(f64, &str)| largest * each >= 10.0 * unit.0;
+            let unit = units.iter().rfind(fits).filter(|_| largest > 0.0);
+            unit.map_or((self.own_unit(), 1.0), |&(size, name)| (name, each / size))
+        };
+        match self {
+            Self::Time(length) => fitting(&TIMES, *length),
+            Self::Bytes => fitting(&SIZES, 1.0),
+            _ => (self.own_unit(), 1.0),
+        }
+    }
+
+    /// That of the weights as they are; empty for samples.
+    pub(super) fn own_unit(&self) -> &str {
+        match self {
+            Self::Samples => "",
+            Self::Time(length) => TIMES.iter().find(|it| it.0 == *length).map_or("", |it| it.1),
+            Self::Bytes => SIZES[0].1,
+            Self::Count(unit) => unit,
+        }
+    }
+}
+
+/// A count, with as much of its fraction as matters.
+pub(super) fn rounded(count: f64) -> f64 {
+    match count.abs() {
+        _ if count.fract() == 0.0 => count,
+        10.0.. => (count * 10.0).round() / 10.0,
+        _ => three_digits(count),
     }
 }
 

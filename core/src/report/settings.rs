@@ -21,10 +21,12 @@ pub enum Style {
     Json,
     /// A page without a script.
     Html,
+    /// Its tables alone, for a spreadsheet.
+    Csv,
 }
 
 impl OptionValue for Style {
-    const TYPE: OptionType = OptionType::Choice(&["text", "markdown", "json", "html"]);
+    const TYPE: OptionType = OptionType::Choice(&["text", "markdown", "json", "html", "csv"]);
 }
 
 /// A number from 0 to 100.
@@ -93,6 +95,11 @@ impl Settings {
         Selection::new(self.weigh(profile, cx)?, &self.criteria, false)
     }
 
+    /// The threads that the user chose, for a report that is not about their samples.
+    pub fn select_threads<'a>(&self, profile: &'a Profile) -> Result<Selection<'a>> {
+        self.select(profile, &mut Context::default())
+    }
+
     /// The style of the output that is being written.
     pub fn style(&self, cx: &Context) -> Style {
         let name = cx.output_path().and_then(Path::file_name).unwrap_or_default();
@@ -101,35 +108,60 @@ impl Settings {
             Some((_, "md" | "markdown")) => Style::Markdown,
             Some((_, "json")) => Style::Json,
             Some((_, "html" | "htm")) => Style::Html,
+            Some((_, "csv")) => Style::Csv,
             _ => Style::Text,
         })
+    }
+
+    /// Whether the output is for a program, which wants every row.
+    pub fn is_for_program(&self, cx: &Context) -> bool {
+        matches!(self.style(cx), Style::Json | Style::Csv)
     }
 }
 
 crate::options! {
-    /// The options of a report that lists rows, as `top` does.
-    pub struct ListSettings {
-        /// The most rows in a list, or 0 for all; by default a screenful, and all in JSON
+    /// The options of a report that lists rows.
+    pub struct RowSettings {
+        /// The most rows in a list, or 0 for all; by default a screenful, and all in JSON and CSV
         rows: Option<usize>,
-        /// Count idle samples too
-        idle: bool = "false",
         ..pub settings: Settings,
     }
 }
 
+impl RowSettings {
+    /// How many rows a list may have, given how many fill a screen.
+    pub fn most_rows(&self, screenful: usize, cx: &Context) -> usize {
+        match self.rows {
+            None if !self.settings.is_for_program(cx) => screenful,
+            None | Some(0) => usize::MAX,
+            Some(rows) => rows,
+        }
+    }
+}
+
+crate::options! {
+    /// The options of a report that lists the weights of samples, as `top` does.
+    pub struct ListSettings {
+        /// Count idle samples too
+        idle: bool = "false",
+        ..limit: RowSettings,
+    }
+}
+
 impl ListSettings {
+    /// Those of every report.
+    pub fn settings(&self) -> &Settings {
+        &self.limit.settings
+    }
+
     /// The samples that the user chose.
     pub fn select<'a>(&self, profile: &'a Profile, cx: &mut Context) -> Result<Selection<'a>> {
-        Selection::new(self.settings.weigh(profile, cx)?, &self.settings.criteria, self.idle)
+        Selection::new(self.settings().weigh(profile, cx)?, &self.settings().criteria, self.idle)
     }
 
     /// How many rows a list may have, given how many fill a screen.
     pub fn most_rows(&self, screenful: usize, cx: &Context) -> usize {
-        match self.rows {
-            None if self.settings.style(cx) != Style::Json => screenful,
-            None | Some(0) => usize::MAX,
-            Some(rows) => rows,
-        }
+        self.limit.most_rows(screenful, cx)
     }
 }
 

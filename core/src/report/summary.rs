@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::amounts::{Amount, Scale};
-use super::document::{Document, Line, Table};
+use super::document::{Cell, Document, Line, Table};
 use super::weight::NamedWeight;
 use crate::analysis::{ALL_THREADS, Selection, Totals, name_and_id};
 use crate::model::{Profile, ThreadId};
@@ -88,8 +88,8 @@ impl<'a> Summary<'a> {
     }
 
     /// A weight's share, and the weight.
-    pub fn cells(&self, weight: Amount) -> Vec<String> {
-        vec![format!("{:.1}%", self.selection.totals.share(weight.0)), self.scale.show(weight.0)]
+    pub fn cells(&self, weight: Amount) -> Vec<Cell> {
+        vec![Cell::share(self.selection.totals.share(weight.0)), self.scale.cell(weight.0)]
     }
 
     /// Its own lines, followed by these tables.
@@ -106,6 +106,14 @@ impl<'a> Summary<'a> {
         if totals.gross != 0.0 || totals.idle != 0.0 || !self.scale.is_samples() {
             lines.push(self.weight.after(Line::default()));
         }
+        Document { title: Line::default().input(&self.input), lines, tables }
+    }
+
+    /// The same for a report that is not about samples, and says `what` it is about instead.
+    pub fn document_without_weights(&self, what: String, tables: Vec<Table>) -> Document {
+        let mut lines = vec![Line::new("thread [").name(self.thread).text(format!("]  {what}"))];
+        lines.extend(self.other_threads());
+        lines.extend(caveat_lines(&self.caveats));
         Document { title: Line::default().input(&self.input), lines, tables }
     }
 
@@ -128,17 +136,22 @@ impl<'a> Summary<'a> {
         }
     }
 
+    fn other_threads(&self) -> Option<Line> {
+        let Selection { weighted, choice, .. } = self.selection;
+        let (Some(chosen), others @ [_, ..]) = (choice.thread, &*self.also_matching) else {
+            return None;
+        };
+        let line = Line::new(format!("{} threads match: this is ", others.len() + 1))
+            .name(name_and_id(&weighted.profile.threads[chosen]))
+            .text(", not ")
+            .names(others.iter().take(OTHER_THREADS_NAMED).map(|other| &other.label));
+        Some(line.text(if others.len() > OTHER_THREADS_NAMED { ", ..." } else { "" }))
+    }
+
     /// What a reader must know of the choice of samples, so as not to misread the numbers.
     pub fn remarks(&self) -> Vec<Line> {
-        let mut lines = Vec::new();
-        let Selection { weighted, choice, totals, .. } = self.selection;
-        if let (Some(chosen), others @ [_, ..]) = (choice.thread, &*self.also_matching) {
-            let line = Line::new(format!("{} threads match: this is ", others.len() + 1))
-                .name(name_and_id(&weighted.profile.threads[chosen]))
-                .text(", not ")
-                .names(others.iter().take(OTHER_THREADS_NAMED).map(|other| &other.label));
-            lines.push(line.text(if others.len() > OTHER_THREADS_NAMED { ", ..." } else { "" }));
-        }
+        let mut lines = Vec::from_iter(self.other_threads());
+        let Selection { weighted, totals, .. } = self.selection;
         if totals.has_negatives {
             let gross = Scale::new(&weighted.weight.kind).spell(totals.gross);
             let line = Line::new("some weights are negative: shares are of ").name(gross);
@@ -150,7 +163,7 @@ impl<'a> Summary<'a> {
 
 /// A line for each of a profile's caveats, given their texts.
 pub fn caveat_lines(texts: impl IntoIterator<Item: AsRef<str>>) -> Vec<Line> {
-    texts.into_iter().map(|text| Line::new(format!("caveat: {}", text.as_ref()))).collect()
+    texts.into_iter().map(Line::caveat).collect()
 }
 
 /// Keeps the `limit` items of the largest weight, whatever its sign, and returns how many go.

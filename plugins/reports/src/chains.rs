@@ -1,6 +1,6 @@
 //! Of functions that only hand the same weight on to each other, a list needs one.
 
-use profpipe_core::analysis::{CallTree, Function};
+use profpipe_core::analysis::CallTree;
 use profpipe_core::model::FrameId;
 
 /// How much of the larger one's weight two functions must share to be links of a chain.
@@ -8,22 +8,12 @@ const SHARED: f64 = 0.9;
 /// How many functions are looked at for each row of a list.
 pub(super) const CANDIDATES_PER_ROW: usize = 8;
 const MOST_CANDIDATES: usize = 256;
-/// Their functions say less about a chain than the program's own.
-const STANDARD_LIBRARIES: [&str; 6] =
-    ["std::", "core::", "alloc::", "hashbrown::", "__gnu_cxx::", "runtime."];
 
 pub(super) struct Candidate {
-    total: f64,
-    own: f64,
-    is_telling: bool,
-}
-
-impl Candidate {
-    pub(super) fn new(function: &Function, total: f64, own: f64) -> Self {
-        let name = function.name.trim_start_matches('<');
-        let is_standard = STANDARD_LIBRARIES.iter().any(|start| name.starts_with(start));
-        Self { total, own, is_telling: function.has_name() && !is_standard }
-    }
+    pub total: f64,
+    pub own: f64,
+    /// Whether it has a name and is the program's own code, which says most about a chain.
+    pub is_telling: bool,
 }
 
 /// For two candidates, the weight that gets to the second from within the first.
@@ -56,7 +46,7 @@ impl Nesting {
     }
 
     /// By candidate, of which the heaviest come first: whether it stands for its chain. That is the
-    /// innermost of the program's own, unless its weight is its own and so has a row among the self weights.
+    /// innermost of the program's own, if possible one without a row among the self weights.
     pub(super) fn representatives(&self, candidates: &[Candidate]) -> Vec<bool> {
         let mut verdicts = vec![None; candidates.len()];
         for (head, Candidate { total, .. }) in candidates.iter().enumerate() {
@@ -73,7 +63,7 @@ impl Nesting {
                 std::iter::once(head).chain((head + 1..self.count).filter(is_link)).collect();
             let rank = |&link: &usize| {
                 let depth = chain.iter().filter(|&&it| is_most(self.weight(it, link))).count();
-                (!is_most(candidates[link].own), candidates[link].is_telling, depth)
+                (candidates[link].is_telling, !is_most(candidates[link].own), depth)
             };
             let chosen = chain.iter().copied().rev().max_by_key(rank);
             chain.iter().for_each(|&link| verdicts[link] = Some(Some(link) == chosen));

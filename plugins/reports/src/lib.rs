@@ -1,10 +1,12 @@
 //! Exporters that write for a person, each of which registers itself.
 
+mod counters;
 mod diff;
 mod digest;
 mod flamegraph;
 mod html;
 mod info;
+mod markers;
 mod peek;
 mod top;
 mod tree;

@@ -59,7 +59,7 @@ impl<'a> Threads<'a> {
         let row = |thread: &Listed| {
             let name = Line::of_name(&thread.name.label);
             Row {
-                numbers: vec![scale.show(thread.total.0), scale.show(thread.busy.0)],
+                cells: vec![scale.cell(thread.total.0), scale.cell(thread.busy.0)],
                 label: thread.entry.into_iter().fold(name, |line, f| line.text("  runs ").name(f)),
             }
         };

@@ -2,7 +2,7 @@
 
 use profpipe_core::Result;
 use profpipe_core::analysis::{Arguments, Functions, Matches, NamePattern};
-use profpipe_core::model::{Frame, FrameId, Frames, Markers, Phase, Profile, Samples};
+use profpipe_core::model::{Frame, FrameId, Frames, Profile, Samples};
 use profpipe_core::plugin::{Context, Pattern, Transform};
 use rustc_hash::FxHashMap;
 
@@ -81,22 +81,6 @@ impl FrameVariants {
         }
         *self.0.entry(variant).or_insert_with(|| frames.push(variant))
     }
-}
-
-/// By marker: the row of the other half, where a start and an end make an interval.
-pub(super) fn partners(markers: &Markers) -> Vec<Option<usize>> {
-    let mut partners = vec![None; markers.len()];
-    let mut open: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-    for (row, marker) in markers.iter().enumerate() {
-        if marker.phase == Phase::Start {
-            open.entry(marker.name).or_default().push(row);
-        } else if marker.phase == Phase::End
-            && let Some(start) = open.get_mut(&marker.name).and_then(Vec::pop)
-        {
-            (partners[start], partners[row]) = (Some(row), Some(start));
-        }
-    }
-    partners
 }
 
 /// Applies a transform to each profile, with a pattern that means the same in all.

@@ -37,7 +37,10 @@ fn the_gate_trips_only_above_its_limit_and_the_report_is_still_written() {
 
     let args = ["--diff", "a", "b", "--fail-above", "0.1", "--set", "diff.max_changes=0", "--json"];
     let gate = &digest(&sandbox, &args).fails(3, &[]).json()["gate"];
-    assert_eq!(gate["functions"][1], json!({"name": "rare", "a": 0, "b": 0.25, "change": 0.25}));
+    assert_eq!(
+        top::bare(&gate["functions"])[1],
+        json!({"name": "rare", "a": 0, "b": 0.25, "change": 0.25})
+    );
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn samples_without_a_stack_are_shown() {
     let sandbox = Sandbox::new();
     let report = digest_json(sandbox.write("p", "5 Thread_1\n  2 f\n"), &["p"]);
     assert_eq!(
-        report["hotspots"],
+        top::bare(&report["hotspots"]),
         json!([{"name": "(no stack)", "self": 3}, {"name": "f", "self": 2}])
     );
 }
@@ -83,7 +83,10 @@ fn negative_weights_keep_shares_within_100_percent() {
 fn fractions_add_up_and_ties_go_by_name() {
     let sandbox = Sandbox::new();
     let report = digest_json(sandbox.write("p", "x;b 0.1\ny;b 0.2\na 0.3\n"), &["p"]);
-    assert_eq!(report["hotspots"], json!([{"name": "a", "self": 0.3}, {"name": "b", "self": 0.3}]));
+    assert_eq!(
+        top::bare(&report["hotspots"]),
+        json!([{"name": "a", "self": 0.3}, {"name": "b", "self": 0.3}])
+    );
     assert_eq!(report["busy"], 0.6);
 }
 

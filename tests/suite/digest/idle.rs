@@ -86,5 +86,8 @@ fn a_stack_may_be_idle_where_its_frame_is_not() {
 #[test]
 fn a_library_without_a_name_is_unknown() {
     let report = digest_json(Sandbox::new().write("p", one_frame_in_two_stacks()), &["p"]);
-    assert_eq!(report["hotspots"], json!([{"name": "??? (in <unknown binary>)", "self": 3}]));
+    assert_eq!(
+        top::bare(&report["hotspots"]),
+        json!([{"name": "??? (in <unknown binary>)", "self": 3}])
+    );
 }

@@ -75,7 +75,11 @@ fn what_is_missing_is_told() {
         let ran = convert(&whole[..whole.len() - 3]).ok();
         assert_eq!(ran.says(&["samples after the first 2 may be missing"]).stdout, "0xa 2\n");
     }
-    convert(&recording.clone().lost(9).file()).ok().says(&["perf lost 9 samples", "75", "-m"]);
+    convert(&recording.clone().lost(9).file()).ok().says(&[
+        "perf lost 9 samples",
+        "75",
+        "larger buffer",
+    ]);
     let deep = recording.clone().sample(4, 7, &[0xc; 127]).file();
     convert(&deep).ok().says(&[
         "25",

@@ -1,11 +1,15 @@
 //! `profpipe top`, `tree`, `peek` and `info`.
 
 mod functions;
+#[cfg(target_os = "linux")]
+mod instructions;
+mod markers;
 mod naive;
 mod patterns;
 #[cfg(target_os = "linux")]
 mod real_tools;
 mod sources;
+mod tables;
 
 use serde_json::{Value, json};
 

@@ -104,7 +104,7 @@ fn a_library_or_a_file_is_charged_to_its_callers_but_a_wait_stays_idle() {
     );
     let top = report(&sandbox, &["top", "p", "-t", "hide-file=^/lib/"]);
     assert_eq!(
-        (&top["rows"], &top["idle"]),
+        (&top::bare(&top["rows"]), &top["idle"]),
         (&json!([{"name": "f", "self": 3, "total": 3}]), &json!(5))
     );
 

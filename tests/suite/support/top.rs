@@ -56,3 +56,13 @@ impl Top {
 pub fn assert_near(found: f64, expected: f64, margin: f64) {
     assert!((found - expected).abs() <= margin, "{found} is not {expected} ± {margin}");
 }
+
+/// Rows without the keys that only spell out their names.
+pub fn bare(rows: &Value) -> Value {
+    let mut rows = rows.clone();
+    for row in rows.as_array_mut().unwrap() {
+        let keys = ["function", "file", "line", "library", "address", "also"];
+        row.as_object_mut().unwrap().retain(|key, _| !keys.contains(&key.as_str()));
+    }
+    rows
+}

@@ -1,5 +1,6 @@
 //! The transforms that filter and reshape a profile.
 
+mod own_code;
 mod source_map;
 mod stacks;
 mod threads_and_time;

@@ -72,7 +72,7 @@ fn a_range_cuts_everything_that_has_a_time() {
             "profilingEndTime=16.5 profilingStartTime=14.5",
             "time=16: main",
             "weight=-4096",
-            "count=-1024",
+            "count=3072",
             "Load 1",
             r#""Layout" phase=2"#,
             r#""Layout" endTime=15"#,

@@ -43,7 +43,11 @@ fn samples_weigh_their_period_where_that_varies() {
     let sandbox = with_inputs();
     assert_eq!(hotspots(&sandbox, &["periods.perf", "--strict"]), "cycles: heavy 999, light 1");
     assert!(
-        sandbox.run(&["digest", "periods.perf"]).ok().stdout.contains("99.9%  999 cycles  heavy")
+        sandbox
+            .run(&["digest", "periods.perf"])
+            .ok()
+            .stdout
+            .contains("in cycles\n    99.9%     999  heavy")
     );
     assert_eq!(
         hotspots(&sandbox, &["periods.perf", "--weight", "samples"]),

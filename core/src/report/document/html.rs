@@ -4,7 +4,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
 use super::{Document, Line, Markup, Table};
-use crate::wording::printable;
 
 const STYLE: &str = include_str!("report.css");
 const MARKUP: Markup =
@@ -63,14 +62,13 @@ pub fn html_document(
 fn table(table: &Table, line: impl Fn(&Line) -> String) -> String {
     let mut html = format!("<section class=\"report\">\n<h2>{}</h2>\n", line(&table.title));
     if !table.rows.is_empty() {
+        let grid = table.grid(true);
         html += "<table>\n<tr>";
-        html.extend(table.columns.iter().map(|column| format!("<th>{column}</th>")));
+        html.extend(grid.headings.iter().map(|it| format!("<th>{}</th>", escaped(it))));
         html += "</tr>\n";
-        for row in &table.rows {
+        for (row, cells) in table.rows.iter().zip(&grid.rows) {
             html += "<tr>";
-            html.extend(
-                row.numbers.iter().map(|it| format!("<td>{}</td>", escaped(&printable(it)))),
-            );
+            html.extend(cells.iter().map(|it| format!("<td>{}</td>", escaped(it))));
             html += &format!("<td>{}</td></tr>\n", line(&row.label));
         }
         html += "</table>\n";

@@ -1,7 +1,6 @@
 //! A document for a pull request comment, in GitHub's Markdown.
 
 use super::{Document, Line, Markup};
-use crate::wording::printable;
 
 const MARKUP: Markup = Markup { text, name: code, strong: ["**"; 2], shows_folders: true };
 
@@ -13,10 +12,12 @@ pub(super) fn render(document: &Document, name_width: usize) -> String {
         blocks.push(format!("**{}**", line(&table.title)));
         if !table.rows.is_empty() {
             let rule = format!("|{}---|", "--:|".repeat(table.columns.len() - 1));
-            let mut rows = vec![format!("| {} |", table.columns.join(" | ")), rule];
-            rows.extend(table.rows.iter().map(|row| {
-                let numbers = row.numbers.iter().map(|number| text(&printable(number)) + " | ");
-                format!("| {}{} |", numbers.collect::<String>(), line(&row.label))
+            let grid = table.grid(true);
+            let headings = Vec::from_iter(grid.headings.iter().map(|heading| text(heading)));
+            let mut rows = vec![format!("| {} |", headings.join(" | ")), rule];
+            rows.extend(table.rows.iter().zip(&grid.rows).map(|(row, cells)| {
+                let cells = String::from_iter(cells.iter().map(|cell| text(cell) + " | "));
+                format!("| {cells}{} |", line(&row.label))
             }));
             blocks.push(rows.join("\n"));
         }

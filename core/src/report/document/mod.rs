@@ -1,6 +1,8 @@
 //! A report's content, apart from how it is written. Whatever came from a file is escaped by the
 //! writers here and nowhere else.
 
+mod cells;
+mod csv;
 pub mod html;
 mod markdown;
 mod shorten;
@@ -11,6 +13,7 @@ use std::io::Write;
 
 use serde::Serialize;
 
+pub use self::cells::Cell;
 use super::settings::{Settings, Style};
 use crate::Result;
 use crate::plugin::Context;
@@ -21,6 +24,8 @@ enum Span {
     Text(String),
     /// Likewise, and the point of the report.
     Strong(String),
+    /// A limit of the profile.
+    Caveat(String),
     /// A name from a file or from the user.
     Name(String),
     /// What an input is called, which may start with its folders.
@@ -42,6 +47,11 @@ impl Line {
     /// Starts with a name.
     pub fn of_name(name: impl Into<String>) -> Self {
         Self::default().name(name)
+    }
+
+    /// Says a caveat, given its text.
+    pub fn caveat(text: impl AsRef<str>) -> Self {
+        Self(vec![Span::Caveat(format!("caveat: {}", text.as_ref()))])
     }
 
     /// Adds what an input is called. HTML shows it without its folders.
@@ -89,7 +99,7 @@ impl Line {
         &Markup { text, name, strong, shows_folders }: &Markup,
     ) -> String {
         let render_span = |span: &Span| match span {
-            Span::Text(words) => text(&printable(words)),
+            Span::Text(words) | Span::Caveat(words) => text(&printable(words)),
             Span::Strong(words) => [strong[0], &text(&printable(words)), strong[1]].concat(),
             Span::Name(whole) => name(&shorten::name(&printable(whole), width)),
             Span::Input(path) => {
@@ -129,7 +139,7 @@ fn without_folders(path: &str) -> &str {
 /// A row of a table.
 pub struct Row {
     /// Its cells, one for each column but the last.
-    pub numbers: Vec<String>,
+    pub cells: Vec<Cell>,
     /// Its last cell.
     pub label: Line,
 }
@@ -138,8 +148,8 @@ pub struct Row {
 pub struct Table {
     /// Its title.
     pub title: Line,
-    /// The headings of the numbers, and then that of the label.
-    pub columns: &'static [&'static str],
+    /// The headings of the cells, without a unit, and then that of the label.
+    pub columns: Vec<String>,
     /// Whether plain text needs them too.
     pub shows_columns: bool,
     /// Its rows.
@@ -150,11 +160,8 @@ pub struct Table {
 
 impl Table {
     /// A table that shows its headings, and has no footer.
-    pub fn new(
-        title: Line,
-        columns: &'static [&'static str],
-        rows: impl IntoIterator<Item = Row>,
-    ) -> Self {
+    pub fn new(title: Line, columns: &[&str], rows: impl IntoIterator<Item = Row>) -> Self {
+        let columns = columns.iter().map(|&heading| heading.into()).collect();
         Self { title, columns, shows_columns: true, rows: Vec::from_iter(rows), footer: None }
     }
 
@@ -185,15 +192,40 @@ pub trait Report: Serialize {
     /// What it says as text, Markdown or HTML. Its JSON is its serialised form.
     fn document(&self) -> Document;
 
+    /// What it says as CSV: by default the tables of its document.
+    fn sheet(&self) -> Sheet {
+        Sheet::Several(self.document().tables)
+    }
+
     /// Writes it in the style that the user chose.
-    fn write(&self, settings: &Settings, out: &mut dyn Write, cx: &Context) -> Result<()> {
+    fn write(&self, settings: &Settings, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         let width = settings.name_width;
         let written = match settings.style(cx) {
             Style::Text => text::render(&self.document(), width, cx.wants_color()),
             Style::Markdown => markdown::render(&self.document(), width),
             Style::Html => html::html_document(&self.document(), width, None),
             Style::Json => printable_json(&serde_json::to_string(self)?) + "\n",
+            Style::Csv => {
+                // CSV has no place for them.
+                for span in self.document().lines.iter().flat_map(|line| &line.0) {
+                    if let Span::Caveat(text) = span {
+                        cx.summarize(text);
+                    }
+                }
+                return match self.sheet() {
+                    Sheet::One(table) => csv::write(&[table], false, out),
+                    Sheet::Several(tables) => csv::write(&tables, true, out),
+                };
+            }
         };
         Ok(out.write_all(written.as_bytes())?)
     }
+}
+
+/// A report's tables for CSV.
+pub enum Sheet {
+    /// Of a report that never has more.
+    One(Table),
+    /// A first column says which table a row is of.
+    Several(Vec<Table>),
 }

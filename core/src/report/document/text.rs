@@ -1,11 +1,11 @@
 //! A document for a terminal or a log.
 
-use std::borrow::Cow;
-
+use super::cells::Grid;
 use super::{Document, Line, Markup, Table};
+use crate::report::Scale;
 use crate::wording::printable;
 
-const PLAIN: Markup =
+pub(super) const PLAIN: Markup =
     Markup { text: str::to_owned, name: str::to_owned, strong: [""; 2], shows_folders: true };
 const BOLD: &str = "1";
 const CYAN: &str = "36";
@@ -19,10 +19,7 @@ pub(super) fn render(document: &Document, name_width: usize, has_color: bool) ->
     let mut lines = vec![writer.painted(BOLD, format!("== {title}"))];
     lines.extend(document.lines.iter().map(|line| writer.line(line)));
     for table in &document.tables {
-        lines.extend([
-            String::new(),
-            writer.painted(CYAN, format!("-- {}", writer.line(&table.title))),
-        ]);
+        lines.extend([String::new(), writer.painted(CYAN, format!("-- {}", writer.title(table)))]);
         lines.extend(writer.rows(table));
         lines.extend(table.footer.iter().map(|line| format!("    {}", writer.line(line))));
     }
@@ -43,13 +40,24 @@ impl Writer {
         line.render(self.name_width, &PLAIN)
     }
 
+    /// Where there are no headings, it names what is counted.
+    fn title(&self, table: &Table) -> String {
+        let title = self.line(&table.title);
+        match (0..table.columns.len()).find_map(|column| table.scale_of(column)) {
+            Some(Scale::Count(unit)) if !table.shows_columns => {
+                format!("{title}, in {}", printable(unit))
+            }
+            _ => title,
+        }
+    }
+
     fn rows(&self, table: &Table) -> Vec<String> {
-        let mut rows: Vec<(Vec<_>, String)> = (table.rows.iter())
-            .map(|row| (row.numbers.iter().map(|n| printable(n)).collect(), self.line(&row.label)))
-            .collect();
-        let Some((&label, headings)) = table.columns.split_last() else { return Vec::new() };
+        let Grid { mut headings, rows } = table.grid(table.shows_columns);
+        let labels = table.rows.iter().map(|row| self.line(&row.label));
+        let mut rows: Vec<(Vec<String>, String)> = rows.into_iter().zip(labels).collect();
+        let Some(label) = headings.pop() else { return Vec::new() };
         if table.shows_columns && !rows.is_empty() {
-            rows.insert(0, (headings.iter().map(|&text| text.into()).collect(), label.into()));
+            rows.insert(0, (headings.clone(), label));
         }
         let width_of = |column: usize| {
             let widest = rows.iter().map(|(numbers, _)| numbers[column].chars().count()).max();
@@ -57,7 +65,7 @@ impl Writer {
         };
         let widths: Vec<usize> = (0..headings.len()).map(width_of).collect();
         let line_break = format!("\n{}", " ".repeat(widths.iter().sum::<usize>() + 4));
-        let line = |(numbers, label): &(Vec<Cow<str>>, String)| {
+        let line = |(numbers, label): &(Vec<String>, String)| {
             let cells =
                 numbers.iter().zip(&widths).map(|(number, &width)| self.cell(number, width));
             format!("{}  {}", cells.collect::<String>(), label.replace('\n', &line_break))

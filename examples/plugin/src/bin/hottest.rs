@@ -63,14 +63,14 @@ impl Exporter for Hottest {
         let most = self.list.most_rows(3, cx);
         profpipe::report::keep_heaviest(&mut functions, most, |&(name, weight)| (weight.0, name));
         let findings = Findings { summary: Summary::new(&selection), functions };
-        findings.write(&self.list.settings, out, cx)
+        findings.write(self.list.settings(), out, cx)
     }
 }
 
 impl Report for Findings<'_> {
     fn document(&self) -> Document {
         let rows = self.functions.iter().map(|&(name, weight)| Row {
-            numbers: self.summary.cells(weight),
+            cells: self.summary.cells(weight),
             label: Line::of_name(name),
         });
         let table = Table::new(Line::new("hottest"), &["share", "self", "function"], rows);

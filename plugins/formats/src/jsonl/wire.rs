@@ -38,6 +38,7 @@ objects! {
         labels: Extra,
         idle: Option<bool>,
         cpu: Option<Amount>,
+        event_delay: Option<Amount>,
     }
 
     #[derive(PartialEq)]

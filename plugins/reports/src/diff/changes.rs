@@ -1,6 +1,6 @@
 //! The functions that explain a change of the total.
 
-use profpipe_core::report::keep_heaviest;
+use profpipe_core::report::{Keys, keep_heaviest};
 use serde::Serialize;
 
 use super::Diff;
@@ -19,6 +19,10 @@ pub(super) struct Changed<'a> {
     #[serde(flatten)]
     pub weight: Change,
     pub shares: Shares,
+    #[serde(flatten)]
+    keys: Keys<'a>,
+    #[serde(skip)]
+    is_telling: bool,
     #[serde(skip)]
     position: usize,
 }
@@ -42,6 +46,8 @@ impl<'a> Changes<'a> {
                     name: &paired.names[position],
                     weight: noise.change_of_part(weights),
                     shares,
+                    keys: Keys::of(&paired.all[position]),
+                    is_telling: paired.are_telling[position],
                     position,
                 })
             };
@@ -80,12 +86,12 @@ impl<'a> Changes<'a> {
         Self { own: largest(own, most), total: largest(total.concat(), most), new, gone }
     }
 
-    /// The function that accounts for most of a change in this direction.
+    /// The innermost function that accounts for most of a change in this direction, if possible
+    /// one of the program's own.
     pub(super) fn cause(&self, change: f64) -> Option<&Changed<'a>> {
-        let is_real = |it: &&Changed| !it.weight.within_noise && it.weight.change.0 * change > 0.0;
-        let own = self.own.iter().find(is_real);
-        let is_most = |it: &&Changed| it.weight.change.0 / change > 0.5;
-        own.filter(is_most).or_else(|| self.total.iter().filter(is_real).rfind(is_most))
+        let is_most = |it: &&Changed| !it.weight.within_noise && it.weight.change.0 / change > 0.5;
+        let causes = self.own.iter().filter(is_most).chain(self.total.iter().rev().filter(is_most));
+        causes.min_by_key(|it| !it.is_telling)
     }
 }
 
@@ -109,7 +115,11 @@ fn explaining<'a>(rows: &[Changed<'a>], sides: &Sides, paired: &Paired) -> Vec<C
     }
     let candidate = |it: &Changed| {
         let [base, new] = &paired.own[it.position];
-        Candidate::new(&paired.all[it.position], it.weight.change.0, mean(new) - mean(base))
+        Candidate {
+            total: it.weight.change.0,
+            own: mean(new) - mean(base),
+            is_telling: it.is_telling,
+        }
     };
     let are_kept = nesting.representatives(&Vec::from_iter(rows.iter().map(candidate)));
     rows.iter().zip(are_kept).filter(|(_, is_kept)| *is_kept).map(|(it, _)| *it).collect()

@@ -1,7 +1,7 @@
 //! A diff for people: the verdict, the gates, the sides, and then the functions that explain it.
 
 use profpipe_core::model::WeightType;
-use profpipe_core::report::{Document, Line, Report, Row, Scale, Table, caveat_lines};
+use profpipe_core::report::{Cell, Document, Line, Report, Row, Scale, Table, caveat_lines};
 use profpipe_core::wording::count;
 
 use super::changes::Changed;
@@ -119,15 +119,13 @@ impl Comparison<'_> {
     fn weight_tables(&self, scale: &Scale) -> Vec<Table> {
         const COLUMNS: &[&str] = &["base", "new", "change", "±", "base %", "new %", "function"];
         let row = |weight: Change, shares: Shares, label: Line| {
-            let sign = if weight.change.0 > 0.0 { "+" } else { "" };
-            let change = if weight.within_noise {
-                "~".into()
-            } else {
-                format!("{sign}{}", scale.show(weight.change.0))
+            let change = match weight.within_noise {
+                true => Cell::Noise,
+                false => Cell::Change(weight.change.0, scale.clone()),
             };
-            let margin = weight.margin.map(|margin| scale.show(margin.0)).unwrap_or_default();
-            let weights = [scale.show(weight.base.0), scale.show(weight.new.0), change, margin];
-            Row { numbers: weights.into_iter().chain(percentages(shares)).collect(), label }
+            let margin = weight.margin.map_or(Cell::Blank, |margin| scale.cell(margin.0));
+            let weights = [scale.cell(weight.base.0), scale.cell(weight.new.0), change, margin];
+            Row { cells: weights.into_iter().chain(percentages(shares)).collect(), label }
         };
         let rate = if self.per_second { ", a second" } else { "" };
         let table = |title: &str, rows: &[Changed]| {
@@ -156,14 +154,17 @@ impl Comparison<'_> {
 
     fn share_tables(&self, has_watchlist: bool) -> Vec<Table> {
         let row = |name: &str, shares: Shares| Row {
-            numbers: percentages(shares).into_iter().chain([signed(shares.change.0)]).collect(),
+            cells: percentages(shares)
+                .into_iter()
+                .chain([Cell::Number(shares.change.0, signed(shares.change.0))])
+                .collect(),
             label: Line::of_name(name),
         };
         let table = |title: &str, rows: Vec<Row>| Table {
             footer: rows.is_empty().then(|| Line::new("no change")),
             ..Table::new(
                 Line::new(format!("{title} (% of busy, change in points)")),
-                &["base", "new", "change", "function"],
+                &["base %", "new %", "points", "function"],
                 rows,
             )
         };
@@ -255,8 +256,8 @@ fn share_gate(gate: &Gate) -> Line {
     }
 }
 
-fn percentages(shares: Shares) -> [String; 2] {
-    [shares.a, shares.b].map(|share| format!("{:.1}%", share.0))
+fn percentages(shares: Shares) -> [Cell; 2] {
+    [shares.a, shares.b].map(|share| Cell::share(share.0))
 }
 
 fn signed(change: f64) -> String {

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::sides::{ByRun, Run, Sides};
 use crate::diff::pairing::{Build, pair};
+use crate::highlights::Highlights;
 
 /// In percent.
 const LIGHT_SHARE: f64 = 1.0;
@@ -18,6 +19,8 @@ pub(super) struct Paired<'a> {
     /// As the new side has them, unless they are gone.
     pub all: Vec<Function<'a>>,
     pub names: Vec<Cow<'a, str>>,
+    /// Whether each has a name and is the program's own code.
+    pub are_telling: Vec<bool>,
     /// For each of a run's functions, its position in `all`.
     positions: ByRun<Vec<usize>>,
     pub own: Vec<ByRun<f64>>,
@@ -25,7 +28,7 @@ pub(super) struct Paired<'a> {
 }
 
 impl<'a> Paired<'a> {
-    pub(super) fn new(sides: &'a Sides<'a>) -> Self {
+    pub(super) fn new(sides: &'a Sides<'a>, highlights: &Highlights) -> Self {
         let totals = sides.map(|run| run.selection.total_weights(run.selection.tree()));
         // The runs of a side are of one build, so there a function is where it was.
         let [(base, base_is_light, mut in_base), (mut all, is_light, in_new)] =
@@ -57,7 +60,13 @@ impl<'a> Paired<'a> {
             .collect();
         in_base.iter_mut().flatten().for_each(|position| *position = partners[*position]);
         let (names, positions) = (shown_names(&all), [in_base, in_new]);
-        let mut paired = Self { sides, all, names, positions, own: Vec::new(), totals: Vec::new() };
+        let mut are_telling = vec![true; all.len()];
+        for (run, positions) in sides.runs.iter().flatten().zip(positions.iter().flatten()) {
+            let verdicts = highlights.telling_functions(&run.selection).into_iter();
+            verdicts.zip(positions).for_each(|(is_telling, &at)| are_telling[at] &= is_telling);
+        }
+        let mut paired =
+            Self { sides, all, names, are_telling, positions, own: Vec::new(), totals: Vec::new() };
         paired.own = paired.gather(&sides.map(|run| run.selection.self_weights()));
         paired.totals = paired.gather(&totals);
         paired

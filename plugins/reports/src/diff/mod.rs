@@ -65,7 +65,7 @@ impl Exporter for Diff {
                 cx.warn(format!("{obstacle}, so the diff compares only shares"));
             }
         }
-        let paired = Paired::new(&sides);
+        let paired = Paired::new(&sides, &self.highlights);
         // This gives the verdicts, which stand even if the report's reader has left.
         let comparison = Comparison::new(&sides, &paired, self, cx)?;
         if self.settings.style(cx) == Style::Html {

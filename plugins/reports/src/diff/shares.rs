@@ -1,7 +1,7 @@
 //! Changes of shares, and the gate on them. They need no weight in common.
 
 use profpipe_core::plugin::Context;
-use profpipe_core::report::{Amount, keep_heaviest};
+use profpipe_core::report::{Amount, Keys, keep_heaviest};
 use serde::Serialize;
 
 use super::Diff;
@@ -42,6 +42,8 @@ pub(super) struct Function<'a> {
     pub name: &'a str,
     #[serde(flatten)]
     pub shares: Shares,
+    #[serde(flatten)]
+    keys: Keys<'a>,
 }
 
 #[derive(Serialize)]
@@ -65,16 +67,18 @@ impl<'a> ShareChanges<'a> {
         let largest = |weights: &[ByRun<f64>], most, is_kept: &dyn Fn(usize, Shares) -> bool| {
             let shares = weights.iter().map(|weights| Shares::new(sides, weights)).enumerate();
             let kept = shares.filter(|&(at, shares)| is_kept(at, shares));
-            let mut kept = Vec::from_iter(
-                kept.map(|(at, shares)| Function { name: &paired.names[at], shares }),
-            );
+            let mut kept = Vec::from_iter(kept.map(|(at, shares)| Function {
+                name: &paired.names[at],
+                shares,
+                keys: Keys::of(&paired.all[at]),
+            }));
             keep_heaviest(&mut kept, most, |function| (function.shares.change.0, function.name));
             kept
         };
         let is_notable = |it: Shares| it.change.0.abs() >= VISIBLE_CHANGE && it.reach(options);
         let gate = options.fail_above.map(|limit| {
             let functions = largest(&paired.own, usize::MAX, &|_, it| it.change.0 > limit.0);
-            if let [Function { name, shares }, others @ ..] = &functions[..] {
+            if let [Function { name, shares, .. }, others @ ..] = &functions[..] {
                 let more = if others.is_empty() { String::new() } else { format!(", as did {} more", others.len()) };
                 cx.trip_gate(format!(
                     "`{name}` went from {:.2}% to {:.2}% of busy, and so grew by more than {} points{more}",

@@ -1,17 +1,18 @@
 //! What a digest says. The serialised fields are the JSON report, which is a promise.
 
 use profpipe_core::Result;
-use profpipe_core::analysis::{FunctionId, Selection};
+use profpipe_core::analysis::Selection;
 use profpipe_core::plugin::Context;
 use profpipe_core::report::{
-    Amount, Document, Line, Report, Row, Summary, Table, ThreadName, keep_heaviest,
+    Amount, Document, Keys, Line, Report, Row, Summary, Table, ThreadName, keep_heaviest,
 };
 use serde::Serialize;
 
 use super::Digest;
 use super::call_paths::{self, CallPath};
+use super::inclusive::{self, Inclusive, OwnCode};
+use super::off_cpu::OffCpu;
 use super::waits::{self, Wait};
-use crate::chains::{CANDIDATES_PER_ROW, Candidate, Nesting};
 
 #[derive(Serialize)]
 pub(super) struct Findings<'a> {
@@ -19,11 +20,13 @@ pub(super) struct Findings<'a> {
     summary: Summary<'a>,
     busiest: Option<Busiest<'a>>,
     hotspots: Vec<Hotspot<'a>>,
+    own_code: Option<OwnCode<'a>>,
     watch: Vec<Watched<'a>>,
     unmatched: Vec<&'a str>,
     inclusive: Vec<Inclusive<'a>>,
     paths: Vec<CallPath<'a>>,
     waits: Vec<Wait<'a>>,
+    off_cpu: Option<OffCpu<'a>>,
     #[serde(skip)]
     options: &'a Digest,
 }
@@ -44,18 +47,13 @@ struct Hotspot<'a> {
     name: &'a str,
     #[serde(rename = "self")]
     weight: Amount,
+    #[serde(flatten)]
+    keys: Keys<'a>,
 }
 
 #[derive(Serialize)]
 struct Watched<'a> {
     pattern: &'a str,
-    busy: Amount,
-    idle: Amount,
-}
-
-#[derive(Serialize)]
-struct Inclusive<'a> {
-    name: &'a str,
     busy: Amount,
     idle: Amount,
 }
@@ -80,22 +78,30 @@ impl<'a> Findings<'a> {
         }
         keep_heaviest(&mut watch, usize::MAX, |watched| (watched.busy.0, watched.pattern));
         let (own, is_watching) = (selection.self_weights(), watch.len() + unmatched.len() > 0);
+        let are_telling = options.highlights.telling_functions(selection);
+        let own_code = OwnCode::of(selection, &own, &are_telling, options);
+        let inclusive = match is_watching {
+            true => Vec::new(),
+            false => inclusive::heaviest(selection, &own, &are_telling, own_code.as_ref(), options),
+        };
         Ok(Self {
             summary: Summary::new(selection),
             busiest: busiest(selection, options),
             hotspots: hotspots(selection, &own, options),
             watch,
             unmatched,
-            inclusive: if is_watching { Vec::new() } else { inclusive(selection, &own, options) },
+            own_code,
+            inclusive,
             paths: call_paths::heaviest(selection, options),
             waits: waits::of(selection, options, cx.idle_lists()),
+            off_cpu: OffCpu::of(selection, options, cx.idle_lists()),
             options,
         })
     }
 
     fn tables(&self) -> Vec<Table> {
         let (summary, whole) = (&self.summary, self.summary.whole());
-        let row = |weight: Amount, label| Row { numbers: summary.cells(weight), label };
+        let row = |weight: Amount, label| Row { cells: summary.cells(weight), label };
         let with_idle = |name: &str, idle: Amount| match idle.0 {
             0.0 => Line::of_name(name),
             idle => Line::of_name(name).text(format!("  (+{} idle)", summary.scale.show(idle))),
@@ -122,8 +128,10 @@ impl<'a> Findings<'a> {
                 &["share", "total", "path"],
                 self.paths.iter().map(|it| row(it.busy, Line::default().path(&it.frames))),
             ),
-            waits::table(&self.waits, self.options.max_waits, summary),
+            waits::table(&self.waits, self.options.max_waits, &summary.scale, summary.selection),
         ];
+        tables
+            .extend(self.off_cpu.iter().filter_map(|it| it.table(self.options, summary.selection)));
         if self.hotspots.is_empty() && summary.selection.totals.gross > 0.0 {
             tables[0].footer = Some(Line::new("none to show"));
         }
@@ -141,6 +149,8 @@ impl Report for Findings<'_> {
                 .name(&busiest.name.label)
                 .text(format!(", with {}", self.summary.scale.spell(busiest.busy.0)))
         }));
+        page.lines.extend(self.off_cpu.iter().map(OffCpu::line));
+        page.lines.extend(self.own_code.iter().map(|it| it.line(&self.summary)));
         page
     }
 }
@@ -166,39 +176,9 @@ fn hotspots<'a>(selection: &'a Selection, own: &[f64], options: &Digest) -> Vec<
         .map(|(id, &weight)| Hotspot {
             name: selection.functions().name(id),
             weight: Amount(weight),
+            keys: Keys::of(selection.functions().get(id)),
         })
         .collect();
     keep_heaviest(&mut hotspots, options.max_hotspots, |hotspot| (hotspot.weight.0, hotspot.name));
     hotspots
-}
-
-fn inclusive<'a>(selection: &'a Selection, own: &[f64], options: &Digest) -> Vec<Inclusive<'a>> {
-    let (functions, gross) = (selection.functions(), selection.totals.gross);
-    let [busy, idle] =
-        [selection.tree(), selection.idle_tree()].map(|it| selection.total_weights(it));
-    let mut listed: Vec<(usize, &str)> = ((0..).zip(&busy))
-        .filter(|&(id, &busy): &(FunctionId, _)| {
-            options.highlights.min_share.is_reached(busy, gross)
-                && !options.common_share.is_reached(busy, gross)
-                && !options.highlights.boilerplate.contains(functions.get(id))
-        })
-        .map(|(id, _)| (id as usize, functions.name(id)))
-        .collect();
-    let most = options.max_inclusive.saturating_mul(CANDIDATES_PER_ROW);
-    keep_heaviest(&mut listed, most, |&(id, name)| (busy[id], name));
-
-    let mut positions = vec![None; functions.len()];
-    (0..).zip(&listed).for_each(|(at, &(id, _))| positions[id] = Some(at));
-    let mut nesting = Nesting::new(listed.len());
-    nesting.add(selection.tree(), &functions.spread(&positions), 1.0);
-    let candidates =
-        listed.iter().map(|&(id, _)| Candidate::new(&functions.all[id], busy[id], own[id]));
-    let are_kept = nesting.representatives(&candidates.collect::<Vec<_>>());
-    let kept = listed.into_iter().zip(are_kept).filter(|(_, is_kept)| *is_kept);
-    let row = |((id, name), _): ((usize, _), _)| Inclusive {
-        name,
-        busy: Amount(busy[id]),
-        idle: Amount(idle[id]),
-    };
-    kept.take(options.max_inclusive).map(row).collect()
 }

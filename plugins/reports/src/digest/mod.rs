@@ -2,14 +2,16 @@
 
 mod call_paths;
 mod findings;
+mod inclusive;
+mod off_cpu;
 mod waits;
 
 use std::io::Write;
 
-use profpipe_core::Result;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Exporter, Plugin, ProfileCount, Wildcards};
 use profpipe_core::report::{Percent, Report, Settings, Style};
+use profpipe_core::{Error, Result};
 
 use self::findings::Findings;
 use super::thread_list::{EntryPoints, ThreadList};
@@ -64,6 +66,11 @@ impl Exporter for Digest {
 
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         let settings = &self.settings;
+        if profiles.len() > 1 && settings.style(cx) == Style::Csv {
+            return Err(Error::usage(
+                "a CSV file holds one digest; give one input, or join them with -t merge",
+            ));
+        }
         // Held back, so that a failure on a later input does not follow half a report.
         let mut reports = Vec::new();
         for profile in profiles {

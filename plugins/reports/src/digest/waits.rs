@@ -1,10 +1,10 @@
 //! Where threads wait, which is what a report of a hang is for.
 
 use indexmap::IndexMap;
-use profpipe_core::analysis::{FunctionId, Selection, is_blocking, round_sum};
+use profpipe_core::analysis::{FunctionId, Sample, Selection, is_blocking, round_sum};
 use profpipe_core::model::{Category, Profile, StackId, ThreadId};
 use profpipe_core::plugin::IdleLists;
-use profpipe_core::report::{Amount, Line, Row, Summary, Table, ThreadName};
+use profpipe_core::report::{Amount, Line, Row, Scale, Table, ThreadName};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -30,7 +30,7 @@ pub(super) fn of<'a>(
     options: &Digest,
     lists: &IdleLists,
 ) -> Vec<Wait<'a>> {
-    let Selection { weighted, choice, totals, .. } = selection;
+    let Selection { weighted, totals, .. } = selection;
     if !options.idle_share.is_reached(totals.idle, totals.idle.abs() + totals.gross) {
         return Vec::new();
     }
@@ -38,11 +38,23 @@ pub(super) fn of<'a>(
         Some(_) => selection.threads().collect(),
         None => weighted.profile.threads.ids().collect(),
     };
+    places(selection, &threads, |thread| weighted.samples(thread), options, lists)
+}
+
+/// Where the idle ones among these samples of each thread are.
+pub(super) fn places<'a, I: Iterator<Item = Sample>>(
+    selection: &'a Selection,
+    threads: &[ThreadId],
+    samples: impl Fn(ThreadId) -> I,
+    options: &Digest,
+    lists: &IdleLists,
+) -> Vec<Wait<'a>> {
+    let Selection { weighted, choice, .. } = selection;
     let mut places: IndexMap<Vec<FunctionId>, (f64, Vec<ThreadId>)> = IndexMap::new();
     let mut by_stack: FxHashMap<StackId, usize> = FxHashMap::default();
-    for thread in threads {
+    for &thread in threads {
         let (mut by_place, mut whole): (IndexMap<usize, f64>, f64) = Default::default();
-        for sample in weighted.samples(thread) {
+        for sample in samples(thread) {
             whole += sample.weight.abs();
             let Some(stack) = sample.stack.filter(|_| sample.is_idle) else { continue };
             let place = *by_stack.entry(stack).or_insert_with(|| {
@@ -109,31 +121,31 @@ fn place_of(
 
 /// The stack without the frames of a thread that is blocked in the kernel; none if it has no others.
 fn above_kernel(profile: &Profile, stack: StackId) -> Option<StackId> {
-    let blocked = Category::blocked_in_kernel();
+    let (blocked, kernel) = (Category::blocked_in_kernel(), Category::kernel());
     let mut stacks = std::iter::successors(Some(stack), |&it| profile.stacks.get(it).parent);
     stacks.find(|&it| {
         let category = profile.frames.get(profile.stacks.get(it).frame).category;
-        !category.is_some_and(|id| {
-            profile.categories[id].idle && profile.categories[id].subcategory == blocked.subcategory
+        !category.map(|id| &profile.categories[id]).is_some_and(|it| {
+            it.name == kernel.name || it.idle && it.subcategory == blocked.subcategory
         })
     })
 }
 
-pub(super) fn table(waits: &[Wait], most: usize, summary: &Summary) -> Table {
+pub(super) fn table(waits: &[Wait], most: usize, scale: &Scale, selection: &Selection) -> Table {
     let row = |wait: &Wait| {
         let mut label =
             Line::default().names(wait.threads.iter().take(THREADS_NAMED).map(|it| &it.label));
         if wait.threads.len() > THREADS_NAMED {
             label = label.text(format!(" and {} more", wait.threads.len() - THREADS_NAMED));
         }
-        let is_alone = summary.selection.weighted.profile.threads.len() == 1;
+        let is_alone = selection.weighted.profile.threads.len() == 1;
         label = if is_alone { Line::default() } else { label.text(": ") }
             .text("waits in ")
             .name(wait.call);
         if !wait.under.is_empty() {
             label = label.text(", under ").path(&wait.under);
         }
-        Row { numbers: vec![summary.scale.show(wait.idle.0)], label }
+        Row { cells: vec![scale.cell(wait.idle.0)], label }
     };
     let table = Table::new(
         Line::new("where threads wait"),

@@ -7,12 +7,13 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use profpipe_core::Result;
-use profpipe_core::analysis::{Selection, round_sum};
+use profpipe_core::analysis::{Events, Selection, round_sum};
 use profpipe_core::model::{Profile, WeightType};
 use profpipe_core::plugin::{Context, Exporter, Plugin};
 use profpipe_core::report::{
-    Amount, Document, Line, ListSettings, Report, Row, Scale, Summary, Table, keep_heaviest,
+    Amount, Cell, Document, Line, ListSettings, Report, Row, Scale, Summary, Table, keep_heaviest,
 };
+use profpipe_core::wording::count;
 use serde::Serialize;
 
 use self::libraries::Library;
@@ -42,6 +43,9 @@ struct Contents<'a> {
     summary: Summary<'a>,
     format: Option<&'static str>,
     duration_ms: Option<Amount>,
+    /// In all threads.
+    markers: usize,
+    counters: usize,
     weights: Vec<Weight<'a>>,
     labels: Vec<Label<'a>>,
     #[serde(flatten)]
@@ -98,10 +102,13 @@ impl Exporter for Info {
             let kinds = &profile.meta.provenance.left_out;
             let left_out =
                 kinds.iter().take(most).map(|(name, count)| LeftOut { name, count: *count });
+            let events = Events::new(profile);
             let contents = Contents {
                 summary: Summary::new(&selection),
                 format: profile.meta.provenance.format,
                 duration_ms: profile.duration().map(|ms| Amount(round_sum(ms))),
+                markers: profile.threads.ids().map(|thread| events.of(thread).len()).sum(),
+                counters: crate::counters::measured(profile).count(),
                 weights: profile
                     .weight_types()
                     .into_iter()
@@ -115,7 +122,7 @@ impl Exporter for Info {
                 left_out: left_out.collect(),
                 omitted_left_out: kinds.len().saturating_sub(most),
             };
-            contents.write(&self.list.settings, out, cx)
+            contents.write(self.list.settings(), out, cx)
         })
     }
 }
@@ -142,14 +149,14 @@ impl Report for Contents<'_> {
     fn document(&self) -> Document {
         let summary = &self.summary;
         let weights = self.weights.iter().map(|it| Row {
-            numbers: vec![Scale::new(it.kind).show(it.total.0)],
+            cells: vec![Scale::new(it.kind).cell(it.total.0)],
             label: Line::of_name(it.name).text(format!(" ({})", it.measures)),
         });
         let mut tables =
             vec![Table::new(Line::new("weights, for --weight"), &["total", "weight"], weights)];
         tables.extend(self.labels.iter().map(|label| {
             let row = |it: &Value| Row {
-                numbers: summary.cells(it.weight),
+                cells: summary.cells(it.weight),
                 label: Line::of_name(&*it.value),
             };
             let title = Line::new("label ").name(label.key);
@@ -158,9 +165,9 @@ impl Report for Contents<'_> {
         }));
         tables.push(self.threads.table(&summary.scale));
         let libraries = self.libraries.iter().map(|it| {
-            let named = format!("{:.0}%", it.named.0.floor());
+            let named = Cell::Number(it.named.0, format!("{:.0}%", it.named.0.floor()));
             Row {
-                numbers: [summary.cells(it.own), vec![named]].concat(),
+                cells: [summary.cells(it.own), vec![named]].concat(),
                 label: Line::of_name(it.name),
             }
         });
@@ -171,15 +178,19 @@ impl Report for Contents<'_> {
         let stretches = self.activity.iter().map(|it| {
             let bar = "█".repeat((it.weight.0.abs() / peak * BAR_WIDTH).ceil() as usize);
             let bar = format!("{bar:<0$}", BAR_WIDTH as usize);
-            let numbers = vec![it.range.clone(), summary.scale.show(it.weight.0), bar];
-            Row { numbers, label: it.top.map(Line::of_name).unwrap_or_default() }
+            let cells = vec![
+                Cell::Text(it.range.clone()),
+                summary.scale.cell(it.weight.0),
+                Cell::Text(bar),
+            ];
+            Row { cells, label: it.top.map(Line::of_name).unwrap_or_default() }
         });
         let title = Line::new("activity, for -t time-range=RANGE");
         tables.push(Table::new(title, &["range", "weight", "", "top function"], stretches));
         let kinds = self
             .left_out
             .iter()
-            .map(|it| Row { numbers: vec![it.count.to_string()], label: Line::of_name(it.name) });
+            .map(|it| Row { cells: vec![Cell::count(it.count)], label: Line::of_name(it.name) });
         let kinds = Table::new(Line::new("events that were left out"), &["count", "kind"], kinds);
         tables.push(kinds.omitting(self.omitted_left_out));
         tables.retain(|table| !table.rows.is_empty());
@@ -189,6 +200,10 @@ impl Report for Contents<'_> {
             self.duration_ms.map_or("unknown".into(), |ms| Scale::MILLISECONDS.show(ms.0));
         let format = self.format.unwrap_or("unknown");
         page.lines.insert(0, Line::new(format!("format {format}   duration {duration}")));
+        for (number, noun) in [(self.markers, "marker"), (self.counters, "counter")] {
+            let line = Line::new(format!("{}: see `profpipe {noun}s`", count(number, noun)));
+            page.lines.extend((number > 0).then_some(line));
+        }
         page
     }
 }

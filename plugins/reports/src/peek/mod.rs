@@ -1,6 +1,7 @@
 //! Some functions up close: who calls them, what they call, and on which lines.
 
 mod folders;
+mod instructions;
 mod neighbours;
 mod sources;
 
@@ -8,17 +9,19 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use profpipe_core::Result;
-use profpipe_core::analysis::{NamePattern, tail};
+use profpipe_core::analysis::{NamePattern, Selection, tail};
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Exporter, Plugin};
-use profpipe_core::report::{Document, Line, ListSettings, Report, Row, Summary, Table};
+use profpipe_core::report::{Document, Line, ListSettings, Report, Row, Sheet, Summary, Table};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use self::instructions::AddressWeights;
 use self::neighbours::{Edge, HotLine, Peeked};
 
 const FUNCTIONS_ON_SCREEN: usize = 5;
 const ROWS_ON_SCREEN: usize = 10;
+const INSTRUCTIONS_ON_SCREEN: usize = 100;
 
 profpipe_core::register! {
     Plugin::exporter::<Peek>("peek", "The callers, callees and hot lines of some functions", &[])
@@ -32,6 +35,10 @@ profpipe_core::options! {
         pattern: NamePattern = ".",
         /// Look for source files in these folders first, and show them whatever their ending or age
         source_dirs: Vec<PathBuf> = "[]",
+        /// Also show their machine code, from the binary that was recorded
+        asm: bool = "false",
+        /// Further folders in which to look for that binary
+        binary_dirs: Vec<PathBuf> = "[]",
         ..list: ListSettings,
     }
 }
@@ -68,20 +75,45 @@ impl Exporter for Peek {
             if frames.any(|(function, is_match)| !is_match && shown.contains(function)) {
                 cx.summarize("the whole function is shown, with all its lines and overloads; --full-names keeps overloads apart");
             }
-            let lines = functions.iter_mut().flat_map(|function| &mut function.lines);
-            sources::add_text(lines, &selection, &self.source_dirs, cx);
+            if self.asm {
+                self.add_instructions(&mut functions, &selection, cx);
+            }
+            sources::add_text(functions.iter_mut().flat_map(source_lines), &selection, &self.source_dirs, cx);
             let (summary, pattern) = (Summary::new(&selection), self.pattern.as_str());
-            FunctionDetails { summary, functions, omitted, pattern }.write(&self.list.settings, out, cx)
+            FunctionDetails { summary, functions, omitted, pattern }.write(self.list.settings(), out, cx)
         })
     }
 }
 
-impl Report for FunctionDetails<'_> {
-    fn document(&self) -> Document {
+impl Peek {
+    fn add_instructions(&self, functions: &mut [Peeked], selection: &Selection, cx: &mut Context) {
+        let (weights, most) =
+            (AddressWeights::new(selection), self.list.most_rows(INSTRUCTIONS_ON_SCREEN, cx));
+        for it in functions {
+            match weights.instructions(it.function, selection, &self.binary_dirs) {
+                Ok(all) => it.instructions = all,
+                Err(cause) => {
+                    cx.warn(format!("no instructions of `{}` are shown: {cause}", it.name))
+                }
+            }
+            it.omitted_instructions = instructions::keep_hottest(&mut it.instructions, most);
+        }
+    }
+}
+
+fn source_lines<'a>(function: &'a mut Peeked) -> Vec<sources::Wanted<'a>> {
+    let hot = function.lines.iter_mut().filter_map(|it| Some((it.file?, it.line, &mut it.source)));
+    let code = function.instructions.iter_mut();
+    hot.chain(code.filter_map(|it| Some((it.file.as_deref()?, it.line?, &mut it.source)))).collect()
+}
+
+impl FunctionDetails<'_> {
+    /// With `names_function`, each title stands without the tables before it.
+    fn tables(&self, names_function: bool) -> Vec<Table> {
         let (summary, mut tables) = (&self.summary, Vec::new());
         let both = |own, total| [own, total].map(|weight| summary.cells(weight)).concat();
         for it in &self.functions {
-            let row = Row { numbers: both(it.own, it.total), label: Line::of_name(it.name) };
+            let row = Row { cells: both(it.own, it.total), label: Line::of_name(it.name) };
             let title = Line::of_name(it.name).text(format!(" (% of {})", summary.whole()));
             tables.push(Table::new(
                 title,
@@ -89,7 +121,7 @@ impl Report for FunctionDetails<'_> {
                 [row],
             ));
             let edge = |edge: &Edge| Row {
-                numbers: summary.cells(edge.weight),
+                cells: summary.cells(edge.weight),
                 label: Line::of_name(edge.name),
             };
             let line = |hot: &HotLine| {
@@ -97,27 +129,44 @@ impl Report for FunctionDetails<'_> {
                 let text = hot.source.iter().filter(|text| !text.is_empty());
                 let label =
                     text.fold(Line::of_name(place), |line, text| line.text("  ").name(text));
-                Row { numbers: both(hot.own, hot.total), label }
+                Row { cells: both(hot.own, hot.total), label }
+            };
+            let title = |list: &str| match names_function {
+                true => Line::new(format!("{list} of ")).name(it.name),
+                false => Line::new(format!("its {list}")),
             };
             let lines = &["self %", "self", "total %", "total", "line"];
             let lists = [
                 Table::new(
-                    Line::new("its callers"),
+                    title("callers"),
                     &["share", "weight", "caller"],
                     it.callers.iter().map(edge),
                 ),
                 Table::new(
-                    Line::new("its callees"),
+                    title("callees"),
                     &["share", "weight", "callee"],
                     it.callees.iter().map(edge),
                 ),
-                Table::new(Line::new("its hot lines"), lines, it.lines.iter().map(line)),
+                Table::new(title("hot lines"), lines, it.lines.iter().map(line)),
             ];
             let lists =
                 lists.into_iter().zip(it.omitted).map(|(list, omitted)| list.omitting(omitted));
             tables.extend(lists.filter(|list| !list.rows.is_empty()));
+            let mut code = instructions::tables(&it.instructions, summary);
+            let last = code.pop().map(|last| last.omitting(it.omitted_instructions));
+            tables.extend(code.into_iter().chain(last));
         }
-        let mut page = summary.document(tables);
+        tables
+    }
+}
+
+impl Report for FunctionDetails<'_> {
+    fn sheet(&self) -> Sheet {
+        Sheet::Several(self.tables(true))
+    }
+
+    fn document(&self) -> Document {
+        let mut page = self.summary.document(self.tables(false));
         let line = |start: String| Line::new(start).name(self.pattern);
         match (self.functions.len(), self.omitted) {
             (0, _) => page.lines.push(line("no sample has a function that matches ".into())),

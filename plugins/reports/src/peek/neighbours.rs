@@ -3,9 +3,11 @@
 use indexmap::IndexSet;
 use profpipe_core::analysis::{FunctionId, Matches, NO_STACK, NamePattern, Selection};
 use profpipe_core::model::StackId;
-use profpipe_core::report::{Amount, keep_heaviest};
+use profpipe_core::report::{Amount, Keys, keep_heaviest};
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
+
+use super::instructions::HotInstruction;
 
 #[derive(Default, Serialize)]
 pub(super) struct Peeked<'a> {
@@ -13,9 +15,14 @@ pub(super) struct Peeked<'a> {
     #[serde(rename = "self")]
     pub own: Amount,
     pub total: Amount,
+    #[serde(flatten)]
+    pub keys: Keys<'a>,
     pub callers: Vec<Edge<'a>>,
     pub callees: Vec<Edge<'a>>,
     pub lines: Vec<HotLine<'a>>,
+    pub instructions: Vec<HotInstruction>,
+    #[serde(skip)]
+    pub omitted_instructions: usize,
     /// Of each of those lists.
     #[serde(skip)]
     pub omitted: [usize; 3],
@@ -27,6 +34,8 @@ pub(super) struct Peeked<'a> {
 pub(super) struct Edge<'a> {
     pub name: &'a str,
     pub weight: Amount,
+    #[serde(flatten)]
+    keys: Keys<'a>,
 }
 
 #[derive(Serialize)]
@@ -54,6 +63,7 @@ pub(super) fn of_heaviest<'a>(
             name: functions.name(function),
             own: Amount(own[function as usize]),
             total: Amount(totals[function as usize]),
+            keys: Keys::of(functions.get(function)),
             function,
             ..Peeked::default()
         })
@@ -89,7 +99,11 @@ fn add_edges<'a>(selection: &'a Selection, positions: &[Option<usize>], peeked: 
         (edge.0 != edge.1).then_some(edge)
     });
     for ((caller, callee), weight) in weights {
-        let edge = |other| Edge { name: functions.name(other), weight: Amount(weight) };
+        let edge = |other| Edge {
+            name: functions.name(other),
+            weight: Amount(weight),
+            keys: Keys::of(functions.get(other)),
+        };
         positions[caller as usize].into_iter().for_each(|at| peeked[at].callees.push(edge(callee)));
         positions[callee as usize].into_iter().for_each(|at| peeked[at].callers.push(edge(caller)));
     }

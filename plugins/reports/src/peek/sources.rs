@@ -15,7 +15,6 @@ use profpipe_core::wording::listed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::folders::Folders;
-use super::neighbours::HotLine;
 
 const LARGEST_FILE: u64 = 16 << 20;
 
@@ -45,34 +44,33 @@ impl Refusal {
     }
 }
 
+/// A line's file and number, and where its text goes.
+pub(super) type Wanted<'a> = (&'a str, u32, &'a mut Option<String>);
+
 /// Gives each line its text, where that can be had.
-pub(super) fn add_text<'a: 'b, 'b>(
-    lines: impl Iterator<Item = &'b mut HotLine<'a>>,
+pub(super) fn add_text<'a>(
+    lines: impl Iterator<Item = Wanted<'a>>,
     selection: &Selection,
     folders: &[PathBuf],
     cx: &mut Context,
 ) {
-    let mut by_file: BTreeMap<&str, Vec<&mut HotLine>> = BTreeMap::new();
-    for line in lines {
-        if let Some(file) = line.file {
-            by_file.entry(file).or_default().push(line);
-        }
-    }
+    let mut by_file: BTreeMap<&str, Vec<(u32, &mut Option<String>)>> = BTreeMap::new();
+    lines.for_each(|(file, number, text)| by_file.entry(file).or_default().push((number, text)));
     if by_file.is_empty() {
         return;
     }
-    let sources = Sources::new(selection, folders);
+    let sources = Sources::new(selection, by_file.keys().copied(), folders);
     let mut refused: BTreeMap<Refusal, BTreeSet<&str>> = BTreeMap::new();
     for (file, lines) in by_file {
-        let last = lines.iter().map(|hot| hot.line as usize).max().unwrap_or(0);
+        let last = lines.iter().map(|(number, _)| *number as usize).max().unwrap_or(0);
         let text = sources.text(file, last).unwrap_or_else(|refusal| {
             refused.entry(refusal).or_default().insert(file);
             None
         });
         let text: Vec<&str> = text.iter().flat_map(|text| text.lines()).collect();
-        for hot in lines {
-            let line = hot.line.checked_sub(1).and_then(|index| text.get(index as usize));
-            hot.source = line.map(|line| line.trim().replace('\t', " "));
+        for (number, source) in lines {
+            let line = number.checked_sub(1).and_then(|index| text.get(index as usize));
+            *source = line.map(|line| line.trim().replace('\t', " "));
         }
     }
     for (refusal, files) in refused {
@@ -92,9 +90,18 @@ struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    fn new(selection: &'a Selection, folders: &'a [PathBuf]) -> Self {
+    fn new(
+        selection: &'a Selection,
+        wanted: impl Iterator<Item = &'a str>,
+        folders: &'a [PathBuf],
+    ) -> Self {
         let (profile, functions) = (selection.weighted.profile, selection.functions());
-        let files = profile.frames.ids().filter_map(|frame| functions.file_of(frame)).collect();
+        let files = profile
+            .frames
+            .ids()
+            .filter_map(|frame| functions.file_of(frame))
+            .chain(wanted)
+            .collect();
         Self {
             profile,
             folders: Folders::new(folders, &files),

@@ -9,7 +9,7 @@ use profpipe_core::analysis::NamePattern;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Exporter, Plugin};
 use profpipe_core::report::{
-    Amount, Document, Line, ListSettings, Percent, Report, Row, Style, Summary, Table,
+    Amount, Cell, Document, Keys, Line, ListSettings, Percent, Report, Row, Sheet, Summary, Table,
 };
 use profpipe_core::wording::count;
 use serde::Serialize;
@@ -58,6 +58,8 @@ struct CallRow<'a> {
     #[serde(rename = "self")]
     own: Amount,
     total: Amount,
+    #[serde(flatten)]
+    keys: Keys<'a>,
 }
 
 impl Exporter for Tree {
@@ -71,18 +73,19 @@ impl Exporter for Tree {
                 pattern.tell_unmatched(cx)?;
             }
             let most = self.list.most_rows(SCREENFUL, cx);
-            let shortens = self.list.settings.style(cx) != Style::Json;
+            let shortens = !self.list.settings().is_for_program(cx);
             let (branches, omitted) = branches::heaviest(&selection, roots, self, most, shortens);
             let row = |call: &Call| CallRow {
                 depth: call.depth,
                 name: selection.functions().name(call.function),
                 own: Amount(call.own),
                 total: Amount(call.total),
+                keys: Keys::of(selection.functions().get(call.function)),
             };
             let rows = branches.iter().flat_map(|branch| &branch.chain).map(row).collect();
             let summary = Summary::new(&selection);
             Calls { summary, rows, omitted, branches, options: self }.write(
-                &self.list.settings,
+                self.list.settings(),
                 out,
                 cx,
             )
@@ -97,14 +100,14 @@ impl Report for Calls<'_> {
         for Branch { level, chain } in &self.branches {
             let start = |arrow: &str| Line::new("· ".repeat(*level) + arrow);
             let row = |arrow: &str, call: &Call| {
-                let mut numbers = summary.cells(Amount(call.total));
-                numbers.push(if call.own == 0.0 {
-                    String::new()
+                let mut cells = summary.cells(Amount(call.total));
+                cells.push(if call.own == 0.0 {
+                    Cell::Blank
                 } else {
-                    summary.scale.show(call.own)
+                    summary.scale.cell(call.own)
                 });
                 Row {
-                    numbers,
+                    cells,
                     label: start(arrow).name(summary.selection.functions().name(call.function)),
                 }
             };
@@ -115,7 +118,7 @@ impl Report for Calls<'_> {
             let label = start(arrow).text(format!("… {}", count(skipped, "call")));
             rows.push(row("", &chain[0]));
             rows.extend(chain[1..before].iter().map(|call| row(arrow, call)));
-            rows.extend((skipped > 0).then(|| Row { numbers: vec![String::new(); 3], label }));
+            rows.extend((skipped > 0).then(|| Row { cells: vec![Cell::Blank; 3], label }));
             rows.extend(chain[before + skipped..].iter().map(|call| row(arrow, call)));
         }
         let direction = if self.options.inverted { "callers" } else { "callees" };
@@ -123,5 +126,17 @@ impl Report for Calls<'_> {
             format!("{direction} with at least {}% of {}", self.options.min.0, summary.whole());
         let table = Table::new(Line::new(title), &["total %", "total", "self", "function"], rows);
         summary.document(vec![table.omitting(self.omitted)])
+    }
+
+    fn sheet(&self) -> Sheet {
+        let row = |it: &CallRow| {
+            let mut cells = [vec![Cell::count(it.depth)], self.summary.cells(it.total)].concat();
+            cells.push(self.summary.scale.cell(it.own.0));
+            cells.extend(it.keys.cells());
+            Row { cells, label: Line::of_name(it.name) }
+        };
+        let columns =
+            [&["depth", "total %", "total", "self"][..], &Keys::COLUMNS, &["name"]].concat();
+        Sheet::One(Table::new(Line::default(), &columns, self.rows.iter().map(row)))
     }
 }

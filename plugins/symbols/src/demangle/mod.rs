@@ -43,7 +43,7 @@ impl Transform for Demangle {
 }
 
 /// The source name of a Rust or C++ symbol; none for any other name.
-pub(super) fn demangled(symbol: &str) -> Option<String> {
+pub(crate) fn demangled(symbol: &str) -> Option<String> {
     if !symbol.starts_with(['_', 'Z']) {
         return rust::finish(symbol);
     }

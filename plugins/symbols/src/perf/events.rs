@@ -85,6 +85,7 @@ impl Events {
                 };
                 table.push(mixed.stacks[row], mixed.span(row).map(|(time, _)| time), &weights);
                 table.set_labels(table.len() - 1, mixed.labels(row));
+                table.set_stretch(table.len() - 1, mixed.stretch(row));
             }
             thread.tables.extend(others.into_values());
         }

@@ -11,6 +11,7 @@ use profpipe_core::{Error, Result};
 use super::header::Header;
 use super::libraries::Libraries;
 use super::survey::Survey;
+use super::switches::Wait;
 
 /// The most of the stack that Linux copies into a sample.
 const LARGEST_COPY: usize = 65_528;
@@ -34,6 +35,8 @@ pub(super) enum Cut {
 #[derive(Default)]
 pub(super) struct Losses {
     pub of_unknown_events: usize,
+    /// Of the time off the CPU.
+    share_without_stack: f64,
     stacks: usize,
     cuts: BTreeMap<Cut, usize>,
 }
@@ -78,7 +81,7 @@ impl Losses {
         }
         if let lost @ 1.. = survey.lost(header) {
             cx.caveat(CaveatKind::LostSamples, format!(
-                "perf lost {} while recording, {} of all; record with a lower rate (-F) or a larger buffer (-m)",
+                "perf lost {} while recording, {} of all; record at a lower rate, or give perf a larger buffer",
                 count(lost as usize, "sample"),
                 percent(lost as f64 / (lost as f64 + self.stacks as f64)),
             ));
@@ -92,8 +95,20 @@ impl Losses {
         } else if self.stacks == 0 {
             cx.warn(NO_SAMPLES);
         }
+        if self.share_without_stack >= 0.01 {
+            let share = percent(self.share_without_stack);
+            cx.add_caveat(CaveatKind::CutStacks, format!(
+                "{share} of `offcpu-time` has no stack, since no context switch was sampled there"
+            ));
+        }
         self.tell_of_cuts(libraries, cx);
         Ok(())
+    }
+
+    pub(super) fn count_waits(&mut self, waits: &[Wait]) {
+        let time = |wait: &Wait| wait.nanoseconds as f64;
+        let stackless: f64 = waits.iter().filter(|wait| wait.stack.is_none()).map(time).sum();
+        self.share_without_stack = stackless / waits.iter().map(time).sum::<f64>().max(1.0);
     }
 
     fn tell_of_cuts(&self, libraries: &Libraries, cx: &mut Context) {

@@ -15,6 +15,7 @@ mod records;
 mod rows;
 mod sample;
 mod survey;
+mod switches;
 mod unwind;
 mod walk;
 mod zstd;

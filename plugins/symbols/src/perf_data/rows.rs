@@ -18,6 +18,7 @@ use super::libraries::Libraries;
 use super::losses::{Cut, Losses};
 use super::records::{DataFile, Record, kind};
 use super::sample::Sample;
+use super::switches::{self, OFF_CPU_TIME, SwitchStacks, Turn, Wait};
 use super::unwind::Caches;
 use super::walk::{Place, Walker};
 use crate::perf::{SampleFields, SampleLog, category};
@@ -173,10 +174,43 @@ impl<'a, 'b> Rows<'a, 'b> {
         self.waiting.clear();
     }
 
+    /// Adds a row for each time that a thread was blocked, as of one more event.
+    fn add_waits(&mut self) {
+        let (events, switches) = (&self.events.all, &self.walker.survey.switches);
+        if !self.are_timed || events.iter().any(|event| event.name == OFF_CPU_TIME) {
+            return;
+        }
+        let are_at_switch =
+            Vec::from_iter(events.iter().map(|it| switches::is_taken_at_switch(&it.name)));
+        let mut stacks = SwitchStacks::default();
+        for row in self.rows.iter().filter(|row| are_at_switch[row.event]) {
+            stacks.entry(row.tid).or_default().push((row.moment, row.stack));
+        }
+        let times =
+            self.rows.iter().filter_map(|row| row.time).chain(switches.iter().map(|it| it.time));
+        let mut waits = switches::waits(switches, &stacks, times.max().unwrap_or(0));
+        waits.retain(|it| {
+            self.walker.history.name(it.start.tid, it.start.moment) != Some(TIMER_NAME)
+        });
+        self.losses.count_waits(&waits);
+        self.rows.extend(waits.into_iter().map(|Wait { start, nanoseconds, stack }| Row {
+            moment: start.moment,
+            time: Some(start.time),
+            pid: start.pid,
+            tid: start.tid,
+            cpu: None,
+            event: events.len(),
+            period: nanoseconds,
+            stack,
+        }));
+        self.rows.sort_by_key(|row| row.moment);
+    }
+
     fn finish(mut self) -> (Profile, Losses) {
+        self.rows.sort_by_key(|row| row.moment);
+        self.add_waits();
         let (mut builder, mut log) = (self.frames.builder, SampleLog::default());
         self.events.all.iter().for_each(|event| log.declare_event(&event.name));
-        self.rows.sort_by_key(|row| row.moment);
         let have_times = self.rows.iter().all(|row| row.time.is_some());
         for Row { moment, time, pid, tid, cpu, event, period, stack } in self.rows {
             let nameless;
@@ -188,6 +222,7 @@ impl<'a, 'b> Rows<'a, 'b> {
                     &nameless
                 }
             };
+            let recorded = self.events.all.get(event);
             let fields = SampleFields {
                 name,
                 pid: Some(pid),
@@ -195,14 +230,25 @@ impl<'a, 'b> Rows<'a, 'b> {
                 cpu,
                 time: time.filter(|_| have_times),
                 period: Some(period),
-                event: Some(&self.events.all[event].name),
+                event: Some(recorded.map_or(OFF_CPU_TIME, |event| &event.name)),
             };
             let sample = log.begin(&fields, &mut builder);
             log.add(&sample, stack, &mut builder);
+            if recorded.is_none() {
+                let samples = &mut builder.profile.threads[sample.thread].tables[0];
+                samples.set_stretch(samples.len() - 1, period as f64 / 1e6);
+            }
         }
         let mut profile = builder.finish();
         log.finish(&mut profile);
         profile.meta.symbolicated = Some(false);
+        let preemptions =
+            self.walker.survey.switches.iter().filter(|it| it.turn == Turn::Preempted).count();
+        profile
+            .meta
+            .provenance
+            .left_out
+            .extend((preemptions > 0).then(|| ("preemption".into(), preemptions)));
         (profile, self.losses)
     }
 }

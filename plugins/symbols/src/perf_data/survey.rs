@@ -14,6 +14,7 @@ use super::header::Header;
 use super::history::{Change, KERNEL, Mapping, Moment, Stamp};
 use super::records::{Record, kind};
 use super::sample::PERF_FORMAT_LOST;
+use super::switches::{Switch, Turn};
 use crate::binaries::hex;
 
 /// Samples that a filter was asked to drop.
@@ -26,6 +27,7 @@ pub(super) struct Survey {
     pub jitdumps: Vec<Jitdump>,
     /// By cookie: the program's part of call chains, where the kernel wrote it after the sample.
     pub deferred_chains: FxHashMap<u64, Box<[u64]>>,
+    pub switches: Vec<Switch>,
     pub has_hardware_trace: bool,
     lost_records: u64,
     lost_samples: u64,
@@ -70,6 +72,20 @@ impl Survey {
             kind::LOST => self.lost_records = self.lost_records.saturating_add(fields.nth(1)?),
             kind::LOST_SAMPLES if record.misc & PERF_RECORD_MISC_LOST_SAMPLES_BPF == 0 => {
                 self.lost_samples = self.lost_samples.saturating_add(fields.u64()?);
+            }
+            kind::SWITCH | kind::SWITCH_CPU_WIDE => {
+                let common = raw.common_data().ok()?;
+                let ids = common.pid.zip(common.tid);
+                self.switches
+                    .extend(ids.and_then(|ids| Switch::new(ids, stamp, Turn::of(record.misc))));
+            }
+            kind::EXIT => {
+                let (pid, _parent, tid) = (fields.u32()?, fields.u32()?, fields.u32()?);
+                self.switches.extend(Switch::new(
+                    (pid.cast_signed(), tid.cast_signed()),
+                    stamp,
+                    Turn::Exit,
+                ));
             }
             kind::DEFERRED_CHAIN => {
                 let (cookie, length) = (fields.u64()?, fields.u64()?);

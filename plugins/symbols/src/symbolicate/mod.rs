@@ -3,6 +3,7 @@
 //! `pending` finds the addresses, each source fills in the answers that are still missing,
 //! `rewrite` puts them into the profile, and `unresolved` reports what is left.
 
+mod disassembly;
 mod download;
 mod http;
 mod local;
@@ -103,7 +104,7 @@ impl Transform for Symbolicate {
         }
         // What an earlier run could not name may have a name now.
         profile.meta.caveats.retain(|caveat| caveat.kind != CaveatKind::MissingNames);
-        gaps.tell(profile, &pending, &self.advice(), cx);
+        gaps.tell(profile, &pending, &self.advice(profile), cx);
         Ok(())
     }
 }
@@ -147,12 +148,15 @@ impl Symbolicate {
     }
 
     /// What a user could do to resolve more.
-    fn advice(&self) -> String {
-        let mut advice =
-            "try --symbol-dir with the recorded binaries or their debug files, --debuginfod, \
-             --symbol-store, --server, or recording with `samply record --unstable-presymbolicate` \
-             (`--presymbolicate` in later versions)"
-                .to_owned();
+    fn advice(&self, profile: &Profile) -> String {
+        let mut advice = "try --symbol-dir with the recorded binaries or their debug files, \
+             --debuginfod, --symbol-store or --server"
+            .to_owned();
+        // Whoever recorded with `profpipe record` has the binaries here, and did not run samply.
+        if profile.meta.provenance.title.is_none() {
+            advice += ", or recording with `samply record --unstable-presymbolicate` \
+                (`--presymbolicate` in later versions)";
+        }
         if ![Source::Server, Source::Local, Source::Sidecar]
             .iter()
             .all(|source| self.sources.contains(source))

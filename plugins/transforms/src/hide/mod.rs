@@ -1,6 +1,7 @@
 //! Takes functions out of every stack, which gives their weight to their callers.
 
 mod frames;
+mod own_code;
 
 use profpipe_core::analysis::{Functions, NamePattern, library_of};
 use profpipe_core::model::Profile;

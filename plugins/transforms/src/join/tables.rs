@@ -9,7 +9,7 @@ use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
 use serde_json::Value;
 
-use crate::filtering::partners;
+use profpipe_core::analysis::partners;
 
 /// A column that only some threads have is padded for the others, so threads that each have their
 /// own would take the square of their number in memory.

@@ -1,14 +1,15 @@
 //! Keeps what happened within a span of time.
 
+mod during;
 mod stretches;
+mod windows;
 
-use profpipe_core::model::{CaveatKind, Markers, Phase, Profile, Unit, nanoseconds_since};
+use profpipe_core::model::{Counter, Profile, Unit};
 use profpipe_core::plugin::{Context, OptionType, OptionValue, Plugin, Transform};
-use profpipe_core::wording::count;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Result, register};
 use serde::Deserialize;
 
-use super::filtering::partners;
+use self::windows::{Window, Windows, keep_windows};
 
 register! {
     Plugin::transform::<TimeRange>("time-range", "Keep only a span of time")
@@ -71,38 +72,15 @@ fn bound(text: &str, if_open: f64) -> Result<f64, String> {
 
 impl Transform for TimeRange {
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        if profile.sample_tables().any(|samples| samples.times.is_none() && !samples.is_empty()) {
-            return Err(Error::new(
-                "time-range needs times, but this profile has only totals for each stack",
-            ));
-        }
         let (origin, last) = profile.extent();
-        let window = Window { range: &self.range, origin };
-        let mut uncut = 0;
-        for thread in profile.threads.iter_mut() {
-            for samples in &mut thread.tables {
-                uncut += stretches::retain(samples, &window, &profile.meta);
-            }
-            window.retain_markers(&mut thread.markers);
-            thread.pauses.retain(|pause| window.overlaps(pause.start, pause.end));
-        }
-        if uncut > 0 {
-            cx.caveat(CaveatKind::Estimate, format!(
-                "time-range kept or dropped whole {} whose weight may reach across an end of the \
-                 range, since the profile does not show which stretch of time it stands for",
-                count(uncut, "sample")
-            ));
-        }
-        for counter in &mut profile.counters {
-            let rows = (0..counter.times.len()).filter(|&row| window.holds(counter.times[row]));
-            counter.select(&rows.collect::<Vec<_>>());
-        }
+        let windows =
+            Windows { origin, all: vec![Window { start: self.range.start, end: self.range.end }] };
+        keep_windows(profile, "time-range", |_| &windows, cx)?;
+        profile.counters.iter_mut().for_each(|counter| keep_readings(counter, &windows));
         let within = |nanoseconds: f64| (origin + nanoseconds / 1e6).min(last).max(origin);
         profile.meta.recording_start = Some(within(self.range.start));
         profile.meta.recording_end = Some(within(self.range.end));
         profile.meta.duration = None;
-        profile.drop_unused();
-        profile.meta.outcome.elapsed_ms = None;
         if profile.sample_tables().all(|samples| samples.is_empty()) {
             let (range, seconds) = (&self.range.text, (last - origin) / 1e3);
             cx.warn(format!(
@@ -113,38 +91,12 @@ impl Transform for TimeRange {
     }
 }
 
-struct Window<'a> {
-    range: &'a Range,
-    origin: f64,
-}
-
-impl Window<'_> {
-    /// In the range's own terms.
-    fn elapsed(&self, time: f64) -> f64 {
-        nanoseconds_since(self.origin, time)
+fn keep_readings(counter: &mut Counter, windows: &Windows) {
+    let rows =
+        Vec::from_iter((0..counter.times.len()).filter(|&row| windows.hold(counter.times[row])));
+    // The level at the start of the range stays what it was.
+    if let Some(&first) = rows.first().filter(|_| counter.kind.is_level()) {
+        counter.changes[first] = counter.changes[..=first].iter().filter(|it| it.is_finite()).sum();
     }
-
-    fn holds(&self, time: f64) -> bool {
-        self.overlaps(Some(time), Some(time))
-    }
-
-    /// A missing start or end lies outside the profile.
-    fn overlaps(&self, start: Option<f64>, end: Option<f64>) -> bool {
-        start.is_none_or(|start| self.elapsed(start) < self.range.end)
-            && end.is_none_or(|end| self.elapsed(end) >= self.range.start)
-    }
-
-    /// The two halves of an interval stay or go together.
-    fn retain_markers(&self, markers: &mut Markers) {
-        let all: Vec<_> = markers.iter().collect();
-        let partners = partners(markers);
-        let is_kept = |&row: &usize| {
-            let (marker, other) = (all[row], all[partners[row].unwrap_or(row)]);
-            let start = marker.start().or(other.start());
-            let end =
-                if marker.phase == Phase::Instant { start } else { marker.end().or(other.end()) };
-            self.overlaps(start, end)
-        };
-        markers.select(&(0..all.len()).filter(is_kept).collect::<Vec<_>>());
-    }
+    counter.select(&rows);
 }

@@ -1,38 +1,45 @@
-//! Cuts samples to a range. An instant stays or goes whole; a stretch keeps the part of its weight
+//! Cuts samples to windows of time. An instant stays or goes whole; a stretch keeps the part of its weight
 //! that lies within.
 
 use profpipe_core::model::{Meta, Samples, Unit};
 
-use super::Window;
+use super::windows::{Window, Windows};
 
 /// Returns how many instants weigh so much time that they may reach across a bound.
-pub(super) fn retain(samples: &mut Samples, window: &Window, meta: &Meta) -> usize {
-    let Some(times) = samples.times.clone() else { return 0 };
+pub(super) fn retain(samples: &mut Samples, windows: &Windows, meta: &Meta) -> usize {
+    let Some(times) = &samples.times else { return 0 };
     let ms_each = samples.weights[0].kind.milliseconds_each();
-    let (mut rows, mut uncut) = (Vec::new(), 0);
+    // A stretch has a piece in each window that it overlaps.
+    let (mut pieces, mut uncut): (Vec<(usize, Option<Window>)>, usize) = Default::default();
     for (row, &time) in times.iter().enumerate() {
-        let is_kept = match samples.span(row) {
-            Some(span) if window.elapsed(span.0) < window.elapsed(span.1) => {
-                cut(samples, row, span, window)
+        match samples.span(row) {
+            Some((start, end)) if windows.elapsed(start) < windows.elapsed(end) => {
+                let overlapping = &windows.all[windows.overlapping(Some(start), Some(end))];
+                pieces.extend(overlapping.iter().map(|&window| (row, Some(window))));
             }
             _ => {
                 let length = ms_each.map(|ms| ms * samples.weights[0].values[row]);
                 let long = length.filter(|&ms| ms >= 1.5 * meta.interval.unwrap_or(0.0));
-                uncut += usize::from(long.is_some_and(|ms| is_near_bound(time, ms, window)));
-                window.holds(time)
+                uncut += usize::from(long.is_some_and(|ms| is_near_bound(time, ms, windows)));
+                pieces.extend(windows.hold(time).then_some((row, None)));
             }
-        };
-        rows.extend(is_kept.then_some(row));
+        }
     }
+    samples.select(&Vec::from_iter(pieces.iter().map(|&(row, _)| row)));
+    let is_left =
+        |&row: &usize| pieces[row].1.is_none_or(|window| cut(samples, row, window, windows));
+    let rows = Vec::from_iter((0..pieces.len()).filter(is_left));
     samples.select(&rows);
+    samples.sort_by_time();
     uncut
 }
 
 /// Returns whether anything of the row is left.
-fn cut(samples: &mut Samples, row: usize, (start, end): (f64, f64), window: &Window) -> bool {
-    let (from, to) = (window.elapsed(start), window.elapsed(end));
+fn cut(samples: &mut Samples, row: usize, window: Window, windows: &Windows) -> bool {
+    let Some((start, end)) = samples.span(row) else { return false };
+    let (from, to) = (windows.elapsed(start), windows.elapsed(end));
     let ends_at_its_time = samples.stretch(row) < 0.0;
-    let bounds = [window.range.start, window.range.end];
+    let bounds = [window.start, window.end];
     let mut has_weight = false;
     let mut kept = bounds.map(|bound| ((bound - from) / (to - from)).clamp(0.0, 1.0));
     for (column, weights) in samples.weights.iter_mut().enumerate() {
@@ -66,7 +73,8 @@ fn cut(samples: &mut Samples, row: usize, (start, end): (f64, f64), window: &Win
 }
 
 /// Recorders differ in whether the time that a sample stands for precedes it or follows it.
-fn is_near_bound(time: f64, ms: f64, window: &Window) -> bool {
-    let (from, to) = (window.elapsed(time - ms).max(0.0), window.elapsed(time + ms));
-    [window.range.start, window.range.end].iter().any(|&bound| from < bound && bound < to)
+fn is_near_bound(time: f64, ms: f64, windows: &Windows) -> bool {
+    let (from, to) = (windows.elapsed(time - ms).max(0.0), windows.elapsed(time + ms));
+    let near = &windows.all[windows.overlapping(Some(time - ms), Some(time + ms))];
+    near.iter().flat_map(|it| [it.start, it.end]).any(|bound| from < bound && bound < to)
 }

@@ -1,8 +1,8 @@
 //! Frames, and the libraries and categories that they name.
 
 use profpipe_core::model::{
-    Builder, Category, CategoryId, Frame, FrameId, Func, Lib, LibId, NativeSymbol, Profile, Resource,
-    ResourceKind, StackId, SymbolId,
+    Builder, Category, CategoryId, Frame, FrameId, Func, Lib, LibId, NativeSymbol, Profile,
+    Resource, ResourceKind, StackId, SymbolId,
 };
 use profpipe_core::wording::excerpt;
 use profpipe_core::{Error, Result};
@@ -72,7 +72,8 @@ impl Code {
         frame.address = object.address.as_deref().map(address).transpose()?;
         frame.inline_depth = object.inlined.unwrap_or_default();
         if let Some((lib, start)) = lib.zip(object.symbol.as_deref().map(address).transpose()?) {
-            let (symbols, name) = (&mut builder.profile.symbols, func.system_name.unwrap_or(func.name));
+            let (symbols, name) =
+                (&mut builder.profile.symbols, func.system_name.unwrap_or(func.name));
             let new = || symbols.push(NativeSymbol::new(lib, start, name));
             let symbol = *self.symbols.entry((lib, start)).or_insert_with(new);
             // An inlined call's symbol is its host's.

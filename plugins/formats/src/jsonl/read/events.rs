@@ -52,7 +52,7 @@ impl Reader {
             weights: &values,
         };
         let thread = self.threads.id(line.thread, &mut self.builder);
-        self.threads.rows(thread).add(row, &weights, line.cpu.map(|it| it.0))
+        self.threads.rows(thread).add(row, &weights, line.cpu, line.event_delay)
     }
 
     pub(super) fn schema(&mut self, mut line: wire::Schema) -> Result<()> {

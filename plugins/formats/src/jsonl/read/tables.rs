@@ -2,8 +2,9 @@
 
 use indexmap::IndexMap;
 use profpipe_core::import::Row;
-use profpipe_core::model::{CpuDeltas, Samples, Unit, WeightType, Weights};
+use profpipe_core::model::{self, CpuDeltas, Samples, Unit, WeightType, Weights};
 use profpipe_core::plugin::Context;
+use profpipe_core::report::Amount;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
 
@@ -14,6 +15,7 @@ pub(super) struct Rows {
     /// Without weights, and with NaN for a missing time.
     all: Samples,
     cpu: Vec<(usize, f64)>,
+    event_delays: Vec<(usize, f64)>,
     pub cpu_unit: Option<Unit>,
     /// By weight.
     columns: IndexMap<usize, Column>,
@@ -29,19 +31,32 @@ struct Column {
 
 impl Default for Rows {
     fn default() -> Self {
-        Self { all: Samples::new([]), cpu: Vec::new(), cpu_unit: None, columns: IndexMap::new() }
+        Self {
+            all: Samples::new([]),
+            cpu: Vec::new(),
+            event_delays: Vec::new(),
+            cpu_unit: None,
+            columns: IndexMap::new(),
+        }
     }
 }
 
 impl Rows {
     /// `weights` say which the row's values are.
-    pub(super) fn add(&mut self, row: Row, weights: &[usize], cpu: Option<f64>) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        row: Row,
+        weights: &[usize],
+        cpu: Option<Amount>,
+        event_delay: Option<Amount>,
+    ) -> Result<()> {
         let number = self.all.len();
         self.all.push(row.stack, Some(row.time.unwrap_or(f64::NAN)), &[]);
         self.all.set_labels(number, row.labels);
         self.all.set_idle(number, row.idle);
         self.all.set_stretch(number, row.stretch);
-        self.cpu.extend(cpu.map(|cpu| (number, cpu)));
+        self.cpu.extend(cpu.map(|cpu| (number, cpu.0)));
+        self.event_delays.extend(event_delay.map(|delay| (number, delay.0)));
         let mut own_table = None;
         for (&weight, &value) in weights.iter().zip(row.weights) {
             let next = self.columns.len();
@@ -91,6 +106,10 @@ impl Rows {
             let cpu = spread(&self.cpu, &rows, f64::NAN);
             let unit = self.cpu_unit.clone().unwrap_or(Unit::Milliseconds);
             table.cpu = cpu.iter().any(|it| !it.is_nan()).then(|| CpuDeltas::new(unit, cpu));
+            let delays = spread(&self.event_delays, &rows, f64::NAN);
+            if delays.iter().any(|it| !it.is_nan()) {
+                table.columns.insert(Samples::EVENT_DELAY.into(), model::Column::Numbers(delays));
+            }
             settle_times(&mut table, cx);
             tables.push(table);
         }

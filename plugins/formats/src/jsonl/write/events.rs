@@ -56,6 +56,7 @@ impl Writer<'_> {
             labels: labels(self.profile, table.labels(row)),
             idle: table.idle(row),
             cpu: table.cpu.as_ref().and_then(|cpu| known(cpu.values[row])),
+            event_delay: table.event_delays().and_then(|delays| known(delays[row])),
         }
     }
 

@@ -8,6 +8,7 @@ mod counters;
 mod header;
 mod lean;
 mod markers;
+mod python;
 mod stacks;
 mod table;
 mod thread;
@@ -165,6 +166,7 @@ impl Reading {
         counters::add(self.overhead, "profilerOverhead", read_overhead, &mut profile)?;
         code::recover_links(&mut profile, self.shared.is_some_and(|code| code.has_system_names));
         header.finish(&mut profile, cx);
+        python::mark_idle(&mut profile);
         if lean::is_trace(&profile) {
             profile.validate()?;
             lean::interpret(&mut profile, cx);

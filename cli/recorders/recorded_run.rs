@@ -1,6 +1,6 @@
 //! Makes a recording of the timer and its command into a profile of the command alone.
 
-use profpipe_core::model::{Outcome, Profile, TIMER_NAME, Thread};
+use profpipe_core::model::{Outcome, Profile, Quantity, TIMER_NAME, Thread};
 
 pub struct RecordedRun {
     pub program: String,
@@ -8,11 +8,17 @@ pub struct RecordedRun {
     pub outcome: Outcome,
     /// Says what went wrong, if the outcome is a failure.
     pub complaint: Option<String>,
+    /// Whether only running threads were sampled, which the file does not say.
+    pub is_cpu_time: bool,
 }
 
 impl RecordedRun {
     pub fn apply_to(&self, profile: &mut Profile) {
         self.remove_timer(profile);
+        if self.is_cpu_time {
+            let columns = profile.sample_tables_mut().flat_map(|table| &mut table.weights);
+            columns.for_each(|weights| weights.kind.quantity = Quantity::CpuTime);
+        }
         let meta = &mut profile.meta;
         meta.product.clone_from(&self.program);
         meta.outcome = self.outcome;

@@ -2,7 +2,7 @@
 //!
 //! Recorders do not say how long a command took, and samply on Linux hides that it failed.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
@@ -12,7 +12,11 @@ use profpipe_core::model::{Failure, Outcome};
 use profpipe_core::serde_json;
 use serde::{Deserialize, Serialize};
 
+use super::Invocation;
+
 const FLAG: &str = "--internal-timer";
+/// With this variable, a second Ctrl-C ends a command that is too busy to handle the first.
+pub const INSISTS: &str = "PROFPIPE_TIMER_INSISTS";
 
 /// What the timer leaves in a file for `record`.
 #[derive(Deserialize, Serialize)]
@@ -42,9 +46,9 @@ impl Timing {
 }
 
 /// The command line that runs `command` under the timer.
-pub fn around(command: &[OsString], file: &Path) -> io::Result<Vec<OsString>> {
+pub fn around(command: &Invocation, file: &Path) -> io::Result<Vec<OsString>> {
     let mut words = vec![program_beside(file)?.into(), FLAG.into(), file.into()];
-    words.extend_from_slice(command);
+    words.extend(command.words());
     Ok(words)
 }
 
@@ -61,28 +65,6 @@ fn program_beside(file: &Path) -> io::Result<PathBuf> {
 #[cfg(not(target_os = "linux"))]
 fn program_beside(_file: &Path) -> io::Result<PathBuf> {
     std::env::current_exe()
-}
-
-/// The file name of the command's program. Any other word of it may be a secret.
-pub fn program_name(command: &[OsString]) -> String {
-    let (_, program, _) = split(command);
-    let name = Path::new(program).file_name().unwrap_or(program);
-    name.to_string_lossy().into()
-}
-
-/// The leading `NAME=VALUE` words, the program, and its arguments.
-fn split(command: &[OsString]) -> (Vec<(&str, &str)>, &OsStr, &[OsString]) {
-    let variables: Vec<_> = command.iter().map_while(|word| variable(word)).collect();
-    match command[variables.len()..].split_first() {
-        Some((program, arguments)) => (variables, program, arguments),
-        None => (variables, OsStr::new(""), &[]),
-    }
-}
-
-fn variable(word: &OsStr) -> Option<(&str, &str)> {
-    let (name, value) = word.to_str()?.split_once('=')?;
-    let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    (is_name && !name.is_empty()).then_some((name, value))
 }
 
 /// Does the timer's work, if this process was started as one.
@@ -105,9 +87,9 @@ fn run(command: &[OsString], file: &Path) -> io::Result<()> {
         std::fs::write(file, serde_json::to_vec(&timing)?)
     };
     report(Ending::Unknown)?;
-    let (variables, program, arguments) = split(command);
-    let mut command = Command::new(program);
-    command.args(arguments).envs(variables);
+    let invocation = Invocation::new(command);
+    let mut command = invocation.command(&invocation.arguments);
+    command.env_remove(INSISTS);
 
     let start = Instant::now();
     let (status, was_interrupted) = match run_to_end(&mut command) {
@@ -135,9 +117,11 @@ fn run_to_end(command: &mut Command) -> io::Result<(ExitStatus, bool)> {
     let mut was_interrupted = false;
     loop {
         for signal in signals.wait() {
+            let insists =
+                was_interrupted && signal == SIGINT && std::env::var_os(INSISTS).is_some();
             was_interrupted |= signal != SIGCHLD;
             // The terminal sends Ctrl-C to the command too, but perf sends this to its child alone.
-            if signal == SIGTERM {
+            if signal == SIGTERM || insists {
                 let _ = kill_process(Pid::from_child(&child), Signal::TERM);
             }
         }

@@ -1,55 +1,23 @@
-//! The heaviest functions, lines, files, libraries, threads, processes, categories or labels.
+//! The rows that a profile's weight can be split into.
 
 use std::borrow::Cow;
-use std::io::Write;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use profpipe_core::analysis::{NO_STACK, Selection, library_of, name_and_id, round_sum, tail};
 use profpipe_core::model::{FrameId, Profile, StackId, ThreadId};
-use profpipe_core::plugin::{Context, Exporter, OptionType, OptionValue, Plugin};
-use profpipe_core::report::{
-    Amount, Document, Line, ListSettings, Report, Row, Summary, Table, keep_heaviest,
-};
+use profpipe_core::plugin::{OptionType, OptionValue};
+use profpipe_core::report::{Amount, Keys};
 use profpipe_core::wording::unknown;
 use profpipe_core::{Error, Result};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
-
-const SCREENFUL: usize = 25;
-
-profpipe_core::register! {
-    Plugin::exporter::<Top>("top", "The heaviest functions, lines, files, libraries, threads or labels", &[])
-        .with_options(Top::OPTIONS)
-        .report()
-}
-
-profpipe_core::options! {
-    struct Top {
-        /// What a row is: function, line, file, library, thread, process, category or label:KEY
-        by: Grouping = "function",
-        /// The column to sort by
-        sort: Column = "self",
-        ..list: ListSettings,
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Column {
-    #[serde(rename = "self")]
-    Own,
-    Total,
-}
-
-impl OptionValue for Column {
-    const TYPE: OptionType = OptionType::Choice(&["self", "total"]);
-}
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) enum Grouping {
+pub(crate) enum Grouping {
     Function,
     Line,
+    Address,
     File,
     Library,
     Thread,
@@ -62,9 +30,10 @@ impl OptionValue for Grouping {
     const TYPE: OptionType = OptionType::Text;
 }
 
-const GROUPINGS: [(&str, Grouping); 7] = [
+const GROUPINGS: [(&str, Grouping); 8] = [
     ("function", Grouping::Function),
     ("line", Grouping::Line),
+    ("address", Grouping::Address),
     ("file", Grouping::File),
     ("library", Grouping::Library),
     ("thread", Grouping::Thread),
@@ -85,74 +54,65 @@ impl TryFrom<String> for Grouping {
 }
 
 #[derive(Serialize)]
-pub(super) struct Group<'a> {
+pub(crate) struct Group<'a> {
     pub name: Cow<'a, str>,
     #[serde(rename = "self")]
     pub own: Amount,
     pub total: Amount,
-}
-
-#[derive(Serialize)]
-struct Ranking<'a> {
     #[serde(flatten)]
-    summary: Summary<'a>,
-    rows: Vec<Group<'a>>,
-    omitted: usize,
-    #[serde(skip)]
-    options: &'a Top,
+    pub parts: Parts<'a>,
 }
 
-impl Exporter for Top {
-    fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        profiles.iter().try_for_each(|profile| {
-            let selection = self.list.select(profile, cx)?;
-            let has_line = |frame| selection.functions().line_of(frame).is_some();
-            if matches!(self.by, Grouping::Line) && !profile.frames.ids().any(has_line) {
-                cx.warn(
-                    "the profile does not say which lines ran, so each row is a whole function",
-                );
-            }
-            let mut rows = self.by.groups(&selection)?;
-            keep_heaviest(&mut rows, usize::MAX, |row| (row.total.0, &row.name));
-            let most = self.list.most_rows(SCREENFUL, cx);
-            let weight = |row: &Group| match self.sort {
-                Column::Own => row.own.0,
-                Column::Total => row.total.0,
-            };
-            let omitted = keep_heaviest(&mut rows, most, |row| (weight(row), ""));
-            let summary = Summary::new(&selection);
-            Ranking { summary, rows, omitted, options: self }.write(&self.list.settings, out, cx)
-        })
-    }
+/// What a group's name is made of.
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Parts<'a> {
+    #[serde(flatten)]
+    pub keys: Keys<'a>,
+    pub address: Option<String>,
+}
+
+type Named<'a> = (Cow<'a, str>, Parts<'a>);
+type Names<'a> = IndexMap<Cow<'a, str>, Parts<'a>, FxBuildHasher>;
+
+fn named<'a>(name: impl Into<Cow<'a, str>>, keys: Keys<'a>) -> Option<Named<'a>> {
+    Some((name.into(), Parts { keys, address: None }))
 }
 
 impl Grouping {
-    pub(super) fn groups<'a>(&self, selection: &'a Selection) -> Result<Vec<Group<'a>>> {
+    pub(crate) fn groups<'a>(&self, selection: &'a Selection) -> Result<Vec<Group<'a>>> {
         let (profile, functions) = (selection.weighted.profile, selection.functions());
         let function = |frame| functions.get(functions.of(frame));
         let name = |frame| functions.name(functions.of(frame));
+        let whole = |frame| named(name(frame), Keys::of(function(frame)));
         Ok(match self {
-            Self::Function => by_frame(selection, None, |frame| Some(name(frame).into())),
+            Self::Function => by_frame(selection, None, whole),
             Self::Line => by_frame(selection, None, |frame| {
-                let it = function(frame);
-                Some(match (functions.file_of(frame), functions.line_of(frame)) {
-                    (Some(file), Some(line)) => {
-                        // A namesake's place tells how much of the path it needs.
-                        let parts = name(frame)[it.name.len()..].split(['/', '\\']).count();
-                        format!("{} {}:{line}", it.name, tail(file, parts)).into()
-                    }
-                    _ => name(frame).into(),
-                })
+                let (it, file, line) =
+                    (function(frame), functions.file_of(frame), functions.line_of(frame));
+                let Some((path, number)) = file.zip(line) else {
+                    return named(name(frame), Keys { line: None, ..Keys::of(it) });
+                };
+                // A namesake's place tells how much of the path it needs.
+                let parts = name(frame)[it.name.len()..].split(['/', '\\']).count();
+                named(
+                    format!("{} {}:{number}", it.name, tail(path, parts)),
+                    Keys { file, line, ..Keys::of(it) },
+                )
             }),
+            Self::Address => by_address(selection),
             Self::File => by_frame(selection, None, |frame| {
-                Some(functions.file_of(frame).unwrap_or("(no file)").into())
+                let file = functions.file_of(frame);
+                named(file.unwrap_or("(no file)"), Keys { file, ..Keys::default() })
             }),
             Self::Library => by_frame(selection, None, |frame| {
                 let library = library_of(profile, &profile.frames.get(frame));
-                Some(library.unwrap_or("(no library)").into())
+                named(library.unwrap_or("(no library)"), Keys { library, ..Keys::default() })
             }),
             Self::Category => by_frame(selection, Some("(no category)"), |frame| {
-                Some(profile.categories[profile.frames.get(frame).category?].name.as_str().into())
+                named(
+                    &profile.categories[profile.frames.get(frame).category?].name,
+                    Keys::default(),
+                )
             }),
             Self::Thread => {
                 let names: Vec<String> = profile.threads.iter().map(name_and_id).collect();
@@ -167,17 +127,50 @@ impl Grouping {
     }
 }
 
+/// An address is named after the real call, whatever was inlined there.
+fn by_address<'a>(selection: &'a Selection) -> Vec<Group<'a>> {
+    let (profile, functions) = (selection.weighted.profile, selection.functions());
+    let mut outermost = FxHashMap::default();
+    for (id, frame) in profile.frames.ids().zip(profile.frames.iter()) {
+        let Some(address) = frame.address else { continue };
+        let known = outermost.entry((frame.lib, address)).or_insert((frame.inline_depth, id));
+        *known = (*known).min((frame.inline_depth, id));
+    }
+    by_frame(selection, None, |id| {
+        let frame = profile.frames.get(id);
+        let Some(address) = frame.address else {
+            let function = functions.of(id);
+            return named(
+                functions.name(function),
+                Keys { line: None, ..Keys::of(functions.get(function)) },
+            );
+        };
+        let (_, host) = outermost[&(frame.lib, address)];
+        let (function, library) = (functions.of(host), library_of(profile, &frame));
+        let (file, line) = (functions.file_of(host), functions.line_of(host));
+        let keys = Keys { file, line, library, ..Keys::of(functions.get(function)) };
+        let name = format!("{address:#x} {}", functions.name(function));
+        Some((name.into(), Parts { keys, address: Some(format!("{address:#x}")) }))
+    })
+}
+
 /// A frame for which `name_of` has no name is in its caller's group, or else in `otherwise`.
 fn by_frame<'a>(
     selection: &'a Selection,
     otherwise: Option<&'a str>,
-    name_of: impl Fn(FrameId) -> Option<Cow<'a, str>>,
+    name_of: impl Fn(FrameId) -> Option<Named<'a>>,
 ) -> Vec<Group<'a>> {
     let (profile, tree) = (selection.weighted.profile, selection.tree());
     let rest = otherwise.unwrap_or(selection.functions().name(NO_STACK));
-    let mut names: IndexSet<Cow<str>, FxBuildHasher> = IndexSet::from_iter([rest.into()]);
+    let mut names = Names::from_iter([(rest.into(), Parts::default())]);
+    let mut group_of = |(name, parts): Named<'a>| {
+        let entry = names.entry(name);
+        let group = entry.index() as u32;
+        entry.or_insert(parts);
+        group
+    };
     let groups: Vec<Option<u32>> =
-        profile.frames.ids().map(|id| Some(names.insert_full(name_of(id)?).0 as u32)).collect();
+        profile.frames.ids().map(|id| name_of(id).map(&mut group_of)).collect();
     let innermost = |stack: StackId| profile.stacks.frames(stack).find_map(|it| groups[it.index()]);
     let own = tree.self_weights(names.len(), |stack| stack.and_then(innermost).unwrap_or(0));
     let mut totals = tree.total_weights(names.len(), |frame| groups[frame.index()]);
@@ -189,9 +182,9 @@ fn by_sample<'a>(
     selection: &Selection,
     name_of: impl Fn(ThreadId, usize) -> Cow<'a, str>,
 ) -> Vec<Group<'a>> {
-    let (mut names, mut weights) = (IndexSet::default(), Vec::new());
+    let (mut names, mut weights) = (Names::default(), Vec::new());
     for (thread, row, sample) in selection.rows() {
-        let group = names.insert_full(name_of(thread, row)).0;
+        let group = names.insert_full(name_of(thread, row), Parts::default()).0;
         weights.resize(names.len(), 0.0);
         weights[group] += sample.weight;
     }
@@ -219,36 +212,19 @@ fn by_label<'a>(selection: &'a Selection, key: &str) -> Result<Vec<Group<'a>>> {
     }))
 }
 
-pub(super) fn label_keys(profile: &Profile) -> IndexSet<&str> {
+pub(crate) fn label_keys(profile: &Profile) -> IndexSet<&str> {
     let labels = profile.label_sets.iter().flat_map(|set| set.labels());
     labels.map(|label| &profile.strings[label.key]).collect()
 }
 
-fn weighed(
-    names: IndexSet<Cow<str>, FxBuildHasher>,
-    own: Vec<f64>,
-    totals: Vec<f64>,
-) -> Vec<Group> {
+fn weighed(names: Names, own: Vec<f64>, totals: Vec<f64>) -> Vec<Group> {
     let groups = names.into_iter().zip(own.into_iter().zip(totals));
     let groups = groups.filter(|(_, weights)| *weights != (0.0, 0.0));
-    groups
-        .map(|(name, (own, total))| Group { name, own: Amount(own), total: Amount(total) })
-        .collect()
-}
-
-impl Report for Ranking<'_> {
-    fn document(&self) -> Document {
-        let row = |it: &Group| {
-            let numbers = [it.own, it.total].map(|weight| self.summary.cells(weight)).concat();
-            Row { numbers, label: Line::of_name(&*it.name) }
-        };
-        let column = match self.options.sort {
-            Column::Own => "self",
-            Column::Total => "total",
-        };
-        let title = format!("by {column} weight (% of {})", self.summary.whole());
-        let columns = &["self %", "self", "total %", "total", "name"];
-        let table = Table::new(Line::new(title), columns, self.rows.iter().map(row));
-        self.summary.document(vec![table.omitting(self.omitted)])
-    }
+    let group = |((name, parts), (own, total))| Group {
+        name,
+        own: Amount(own),
+        total: Amount(total),
+        parts,
+    };
+    groups.map(group).collect()
 }
