@@ -98,7 +98,7 @@ impl<'a> Summary<'a> {
         let mut lines = vec![self.headline()];
         match totals {
             Totals { gross: 0.0, idle: 0.0, .. } => lines.push(Line::new("there are no samples")),
-            Totals { gross: 0.0, .. } => lines.push(Line::new("all idle: no sample is busy")),
+            Totals { gross: 0.0, .. } => lines.push(Line::notice("all idle: no sample is busy")),
             _ => {}
         }
         lines.extend(self.remarks());
@@ -163,7 +163,7 @@ impl<'a> Summary<'a> {
 
 /// A line for each of a profile's caveats, given their texts.
 pub fn caveat_lines(texts: impl IntoIterator<Item: AsRef<str>>) -> Vec<Line> {
-    texts.into_iter().map(Line::caveat).collect()
+    texts.into_iter().map(|text| Line::notice(format!("caveat: {}", text.as_ref()))).collect()
 }
 
 /// Keeps the `limit` items of the largest weight, whatever its sign, and returns how many go.

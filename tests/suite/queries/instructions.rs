@@ -51,9 +51,9 @@ fn instructions_equal_perf_annotate_s() {
         let sandbox = Sandbox::new();
         sandbox.write("work.c", PROGRAM);
         tool(&sandbox, &format!("cc -O2 -g -Wl,--build-id {linking} work.c -o work"));
-        tool(&sandbox, "perf record -q -N -e cpu-clock:u ./work");
+        tool(&sandbox, "perf record -q -N -e cpu-clock:u -o perf.data ./work");
         // Lines such as `   12 :   114c:   add    %rdx,%rax`.
-        let annotated = tool(&sandbox, "perf annotate --stdio -n --no-source -s work");
+        let annotated = tool(&sandbox, "perf annotate -i perf.data --stdio -n --no-source -s work");
         let parse = |line: &str| {
             let [count, address, text] = Vec::from_iter(line.splitn(3, ':').map(str::trim))[..]
             else {

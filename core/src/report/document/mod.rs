@@ -24,8 +24,8 @@ enum Span {
     Text(String),
     /// Likewise, and the point of the report.
     Strong(String),
-    /// A limit of the profile.
-    Caveat(String),
+    /// What must be said even where only the tables are written.
+    Notice(String),
     /// A name from a file or from the user.
     Name(String),
     /// What an input is called, which may start with its folders.
@@ -49,9 +49,9 @@ impl Line {
         Self::default().name(name)
     }
 
-    /// Says a caveat, given its text.
-    pub fn caveat(text: impl AsRef<str>) -> Self {
-        Self(vec![Span::Caveat(format!("caveat: {}", text.as_ref()))])
+    /// Words without which the tables would mislead. Beside CSV, they go to the run's summary.
+    pub fn notice(text: impl Into<String>) -> Self {
+        Self(vec![Span::Notice(text.into())])
     }
 
     /// Adds what an input is called. HTML shows it without its folders.
@@ -99,7 +99,7 @@ impl Line {
         &Markup { text, name, strong, shows_folders }: &Markup,
     ) -> String {
         let render_span = |span: &Span| match span {
-            Span::Text(words) | Span::Caveat(words) => text(&printable(words)),
+            Span::Text(words) | Span::Notice(words) => text(&printable(words)),
             Span::Strong(words) => [strong[0], &text(&printable(words)), strong[1]].concat(),
             Span::Name(whole) => name(&shorten::name(&printable(whole), width)),
             Span::Input(path) => {
@@ -206,9 +206,8 @@ pub trait Report: Serialize {
             Style::Html => html::html_document(&self.document(), width, None),
             Style::Json => printable_json(&serde_json::to_string(self)?) + "\n",
             Style::Csv => {
-                // CSV has no place for them.
                 for span in self.document().lines.iter().flat_map(|line| &line.0) {
-                    if let Span::Caveat(text) = span {
+                    if let Span::Notice(text) = span {
                         cx.summarize(text);
                     }
                 }

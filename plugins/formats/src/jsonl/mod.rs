@@ -28,7 +28,7 @@ fn sniff(probe: &Probe) -> Match {
     match first["type"].as_str() {
         None | Some("sample") => first["stack"].is_array().into(),
         Some("profile") => has("version").into(),
-        Some(kind) if wire::TYPES.contains(&kind) && (has("name") || has("thread")) => {
+        Some(kind) if wire::TYPES.contains(&kind) && (has("name") || has("thread") || has(kind)) => {
             Match::Likely
         }
         Some(_) => Match::No,
