@@ -19,6 +19,9 @@ pub const RUN_ENDING: &str = ".json.gz";
 pub const VIEWER_FORMAT: &str = "processed";
 /// The formats that hold the whole model.
 pub const LOSSLESS_FORMATS: [&str; 2] = ["processed", "jslb"];
+/// The one that holds a call graph.
+pub const GRAPH_FORMAT: &str = "jsonl";
+pub const ESTIMATE_STACKS: &str = "estimate-stacks";
 pub const SAMPLY_FORMAT: &str = "processed";
 pub const PERF_FORMAT: &str = "perf-data";
 pub const NODE_FORMAT: &str = "cpuprofile";

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::synthetic::{FUNCTIONS, Recording, comma, name};
 
 /// Seven bits a byte, as both JFR and protocol buffers have them.
-fn numbers(values: &[u64]) -> Vec<u8> {
+pub fn numbers(values: &[u64]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for mut value in values.iter().copied() {
         while value > 0x7f {

@@ -7,6 +7,7 @@
 mod check;
 mod ecosystems;
 mod go;
+mod graphs_heaps_dumps;
 mod json;
 mod measure;
 mod peers;

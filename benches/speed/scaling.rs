@@ -11,7 +11,7 @@ const SIZES: [u64; 2] = [20_000, 200_000];
 const PLAIN: &str = "--no-default-transforms";
 
 /// The formats that are generated, and those that profpipe makes from one of them.
-const WRITTEN: [&str; 15] = [
+const WRITTEN: [&str; 24] = [
     "perf-script",
     "folded",
     "macos-sample",
@@ -27,7 +27,17 @@ const WRITTEN: [&str; 15] = [
     "simpleperf",
     "dtrace",
     "bpftrace",
+    "callgrind",
+    "pstats",
+    "dhat",
+    "massif",
+    "heaptrack",
+    "jemalloc",
+    "goroutines",
+    "java-threads",
+    "nettrace",
 ];
+const GRAPHS: [&str; 2] = ["callgrind", "pstats"];
 const EXPORTED: [&str; 6] = ["processed", "jslb", "gecko-sym", "pprof", "otlp", "speedscope"];
 
 pub fn tenfold(folder: &Path) {
@@ -44,7 +54,12 @@ pub fn tenfold(folder: &Path) {
                 )
                 .run();
             }
-            Job::ours(folder, &["convert", &input, PLAIN, "-o", &format!("{samples}.json")])
+            let estimate: &[&str] =
+                if GRAPHS.contains(&format) { &["-t", "estimate-stacks"] } else { &[] };
+            Job::ours(
+                folder,
+                &[&["convert", &input, PLAIN, "-o", &format!("{samples}.json")], estimate].concat(),
+            )
         });
         compare(format, jobs);
         assert_converted(folder, format);

@@ -77,6 +77,15 @@ impl Recording {
             "simpleperf" => self.simpleperf(out),
             "dtrace" => self.blocks(["", "              app`", "+0x10", "                1"], out),
             "bpftrace" => self.blocks(["@[", "    ", "+16", "]: 1"], out),
+            "callgrind" => self.callgrind(out),
+            "pstats" => self.pstats(out),
+            "dhat" => self.dhat(out),
+            "massif" => self.massif(out),
+            "heaptrack" => self.heaptrack(out),
+            "jemalloc" => self.jemalloc(out),
+            "goroutines" => self.goroutines(out),
+            "java-threads" => self.java_threads(out),
+            "nettrace" => self.nettrace(out),
             _ => panic!("no generator for {format}"),
         };
         written.and_then(|()| out.flush()).unwrap();

@@ -19,8 +19,8 @@ const VALUES: [&str; 4] = ["^[b-d]|x$", "[e-h]+=>e", "bytes=.*", "0.5ms..1000s"]
 pub struct Exerciser {
     setup: Setup,
     idle_lists: IdleLists,
-    transforms: Vec<(&'static str, Box<dyn Transform>)>,
-    exporters: Vec<Box<dyn Exporter>>,
+    transforms: Vec<(Plugin, Box<dyn Transform>)>,
+    exporters: Vec<(Plugin, Box<dyn Exporter>)>,
 }
 
 /// Such a transform would open whichever paths the bytes name.
@@ -50,14 +50,15 @@ impl Exerciser {
         let (setup, mut transforms, mut exporters) = (built_in_setup(), Vec::new(), Vec::new());
         for stage in &own.transforms {
             let plugin = setup.plugin_of(Kind::Transform, stage)?;
-            transforms.push((plugin.name(), setup.transform(plugin, stage)?));
+            transforms.push((*plugin, setup.transform(plugin, stage)?));
         }
         for plugin in setup.registry.of_kind(Kind::Transform).filter(|it| !reads_files(it)) {
-            transforms.extend(with_some_value(&setup, plugin).map(|it| (plugin.name(), it)));
+            transforms.extend(with_some_value(&setup, plugin).map(|it| (*plugin, it)));
         }
         for plugin in setup.registry.of_kind(Kind::Exporter) {
             let stage = own.outputs.iter().find(|it| it.plugin.as_deref() == Some(plugin.name()));
-            exporters.extend(setup.exporter(plugin, stage.unwrap_or(&Stage::default())).ok());
+            let exporter = setup.exporter(plugin, stage.unwrap_or(&Stage::default()));
+            exporters.extend(exporter.ok().map(|it| (*plugin, it)));
         }
         Ok(Self { idle_lists: setup.idle_lists(&own.idle)?, transforms, exporters, setup })
     }
@@ -65,7 +66,7 @@ impl Exerciser {
     /// The transforms that it runs. It leaves out those that read files, and those for which it
     /// cannot guess a value.
     pub fn transforms(&self) -> impl Iterator<Item = &str> {
-        self.transforms.iter().map(|(name, _)| *name)
+        self.transforms.iter().map(|(plugin, _)| plugin.name())
     }
 
     /// Has the importer of this name read the bytes, and returns whether they were a profile.
@@ -87,10 +88,13 @@ impl Exerciser {
         let mut profiles = vec![profile.clone(), profile];
         read_names(&mut profiles, &self.idle_lists, true);
         self.export(&profiles, cx);
-        for (name, transform) in &self.transforms {
-            let Ok(result) = transform.apply_all(profiles.clone(), cx) else { continue };
+        for (plugin, transform) in &self.transforms {
+            let result = plugin
+                .check_stacks(&profiles)
+                .and_then(|()| transform.apply_all(profiles.clone(), cx));
+            let Ok(result) = result else { continue };
             let valid = result.iter().try_for_each(Profile::validate);
-            unwrap(valid.map_err(|error| error.at(format!("after {name}"))));
+            unwrap(valid.map_err(|error| error.at(format!("after {}", plugin.name()))));
             // One that joins the profiles, or leaves nothing, would spare the others their work.
             if result.len() < profiles.len() {
                 self.export(&result, cx);
@@ -108,7 +112,8 @@ impl Exerciser {
     }
 
     fn export(&self, profiles: &[Profile], cx: &mut Context) {
-        for exporter in &self.exporters {
+        for (_, exporter) in self.exporters.iter().filter(|it| it.0.check_stacks(profiles).is_ok())
+        {
             let compares =
                 matches!(exporter.profile_count(), ProfileCount::Two | ProfileCount::TwoSides);
             if let Some(profiles) = profiles.get(..if compares { 2 } else { 1 }) {

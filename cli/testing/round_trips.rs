@@ -8,7 +8,9 @@ use profpipe_core::plugin::{Context, Kind, Plugin};
 use profpipe_core::serde_json::{self, Value};
 
 use super::{Conversion, unwrap};
-use crate::names::{INFO, LOSSLESS_FORMATS, SNAPSHOT, TOP, WEIGHT, report};
+use crate::names::{
+    ESTIMATE_STACKS, GRAPH_FORMAT, INFO, LOSSLESS_FORMATS, SNAPSHOT, TOP, WEIGHT, report,
+};
 use crate::snapshots::{Captured, run_silently, scratch_folder};
 
 impl Conversion {
@@ -16,8 +18,13 @@ impl Conversion {
     /// give the same answer on the copy, unless the run said why not.
     #[track_caller]
     pub fn assert_round_trips(&self) {
-        let original = Source { pipeline: self.pipeline.clone(), setup: &self.setup };
-        let faults = unwrap(original.faults());
+        let mut original = Source { pipeline: self.pipeline.clone(), setup: &self.setup };
+        let mut faults = Vec::new();
+        if unwrap(original.json(INFO, &[]))["call_graph"] == true {
+            faults.extend(unwrap(original.fault_as_graph()));
+            original.pipeline.transforms.push(Stage::new(Some(ESTIMATE_STACKS), None));
+        }
+        faults.extend(unwrap(original.faults()));
         assert!(faults.is_empty(), "{}:\n{}", self.input.display(), faults.join("\n"));
     }
 }
@@ -29,6 +36,14 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// Only one format holds a call graph. The others are given its estimated stacks.
+    fn fault_as_graph(&self) -> Result<Option<String>> {
+        let scratch = scratch_folder()?;
+        let (copy, _) = self.copy(GRAPH_FORMAT, None, &scratch.path().join("copy"))?;
+        let is_same = self.json(TOP, &[])?["rows"] == copy.json(TOP, &[])?["rows"];
+        Ok((!is_same).then(|| format!("as {GRAPH_FORMAT}: the call graph changed")))
+    }
+
     fn faults(&self) -> Result<Vec<String>> {
         let registry = &self.setup.registry;
         let is_read = |plugin: &&Plugin| registry.find(Kind::Importer, plugin.name()).is_ok();

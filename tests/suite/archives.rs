@@ -72,7 +72,7 @@ fn outputs_go_beside_it() {
 #[test]
 fn every_format_is_read_from_it() {
     let sandbox = Sandbox::new();
-    for (_, file) in crate::fixtures::importer_fixtures() {
+    for (_, file) in crate::fixtures::fixtures_with_stacks() {
         sandbox.write("in.zip", zip(&[(file_name(&file), &std::fs::read(&file).unwrap())]));
         let member = format!("in.zip/{}", file_name(&file));
         assert_eq!(sandbox.folded(&[&member, PLAIN]), sandbox.folded(&[&file, PLAIN]), "{file}");

@@ -11,6 +11,14 @@ pub fn importer_fixtures() -> Vec<(String, String)> {
     fixtures.filter(|(_, file)| !file.ends_with(".syms.json")).collect()
 }
 
+/// The same without the call graphs.
+pub fn fixtures_with_stacks() -> Vec<(String, String)> {
+    let is_graph = |file: &str| {
+        file.ends_with(".pstats") || ["calls.out", "graph.json"].contains(&file_name(file))
+    };
+    importer_fixtures().into_iter().filter(|(_, file)| !is_graph(file)).collect()
+}
+
 #[test]
 fn each_fixture_is_detected_and_read_as_its_snapshot_shows() {
     for (importer, file) in importer_fixtures() {
@@ -29,17 +37,18 @@ fn each_fixture_is_detected_and_read_as_its_snapshot_shows() {
 fn each_fixture_is_detected_without_its_name() {
     let sandbox = Sandbox::new();
     for (importer, file) in importer_fixtures() {
-        let args = ["convert", "-", "--no-default-transforms", "--to", "folded"];
+        let args = ["convert", "-", "--no-default-transforms", "--to", "snapshot"];
         let piped =
             sandbox.run_with_input(&args, read(&file)).ok().says(&[&format!("({importer}: ")]);
-        assert_eq!(piped.stdout, sandbox.folded(&[&file, "--no-default-transforms"]), "{file}");
+        let named = sandbox.run(&["convert", &file, PLAIN, "--to", "snapshot"]).ok();
+        assert_eq!(piped.stdout, named.stdout, "{file}");
     }
 }
 
 #[test]
 fn what_we_write_is_read_back_unchanged() {
     let sandbox = Sandbox::new();
-    for (_, file) in importer_fixtures() {
+    for (_, file) in fixtures_with_stacks() {
         sandbox.run(&["convert", &file, "--no-default-transforms", "-o", "once.json.gz"]).ok();
         let once = describe::describe(&read_json(sandbox.path("once.json.gz")));
         assert_eq!(sandbox.describe(&["once.json.gz", "--no-default-transforms"]), once, "{file}");
@@ -66,7 +75,7 @@ fn each_built_in_pipeline_gives_what_its_snapshot_shows() {
 #[ignore = "needs profiler-cli"]
 fn the_real_loader_opens_every_fixture_once_converted() {
     let sandbox = Sandbox::new();
-    for (_, file) in importer_fixtures() {
+    for (_, file) in fixtures_with_stacks() {
         sandbox.run(&["convert", &file, "-o", "out.json.gz"]).ok();
         let written = read_json(sandbox.path("out.json.gz"));
         let loader = loader::Loader::open(sandbox.path("out.json.gz"));

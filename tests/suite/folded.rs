@@ -44,7 +44,7 @@ fn a_deep_stack_and_a_huge_count_are_kept() {
 #[test]
 fn text_without_a_semicolon_is_folded_only_if_every_line_is() {
     let sandbox = Sandbox::new();
-    for text in ["goroutine profile: total 1\n1 @ 0x442df1\n", "version: 1\npid: 12\nevents: Ir\n"]
+    for text in ["threadcreate profile: total 1\n1 @ 0x442df1\n", "version: 1\npid: 12\nkind: Ir\n"]
     {
         let ran = sandbox.write("p", text).run(&["digest", "p"]);
         assert_eq!((ran.status, &*ran.stdout), (Some(1), ""), "{text}");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixtures::importer_fixtures;
+use crate::fixtures::fixtures_with_stacks;
 use crate::support::loader::Loader;
 use crate::support::timeline::timeline;
 use crate::support::*;
@@ -81,7 +81,7 @@ fn assert_survives_a_sym_file(file: &str) {
 
 #[test]
 fn a_sym_file_gives_back_the_stacks_weights_times_and_markers_of_every_fixture() {
-    importer_fixtures().iter().for_each(|(_, file)| assert_survives_a_sym_file(file));
+    fixtures_with_stacks().iter().for_each(|(_, file)| assert_survives_a_sym_file(file));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The `html` exporter, and reports as HTML. What a page does is tested in `tests/browser/`.
 
-use crate::fixtures::importer_fixtures;
+use crate::fixtures::fixtures_with_stacks;
 use crate::support::*;
 
 #[test]
@@ -37,7 +37,7 @@ fn a_page_is_written_although_the_gate_trips() {
 }
 
 fn in_browser(script: &str) {
-    let profiles = Vec::from_iter(importer_fixtures().into_iter().map(|(_, file)| file));
+    let profiles = Vec::from_iter(fixtures_with_stacks().into_iter().map(|(_, file)| file));
     let sandbox = Sandbox::new();
     let mut node = sandbox.program("node");
     node.arg(repository().join("tests/browser").join(script));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixtures::importer_fixtures;
+use crate::fixtures::fixtures_with_stacks;
 use crate::processed::in_every_version;
 use crate::support::loader::Loader;
 use crate::support::*;
@@ -111,7 +111,7 @@ fn a_profile_is_the_same_in_either_container() {
 #[test]
 fn every_fixture_comes_back_from_our_slabs_as_from_our_json() {
     let sandbox = Sandbox::new();
-    for (_, file) in importer_fixtures() {
+    for (_, file) in fixtures_with_stacks() {
         let [slabs, json] = ["out.jslb.gz", "out.json"].map(|out| {
             sandbox.run(&["convert", &file, PLAIN, "-o", out]).ok();
             converted(&sandbox, &[out])

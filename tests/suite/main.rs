@@ -7,12 +7,14 @@ mod support;
 
 mod archives;
 mod branches;
+mod call_graphs;
 mod command_line;
 mod cpuprofile;
 mod diff;
 mod digest;
 #[cfg(unix)]
 mod docs;
+mod dumps;
 mod each;
 mod every_format;
 #[cfg(unix)]
@@ -22,6 +24,7 @@ mod flamegraph;
 mod folded;
 mod gecko;
 mod generated_docs;
+mod heaps;
 mod hostile_files;
 mod html;
 mod jfr;

@@ -4,13 +4,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::tools::tool;
+use crate::support::tools::{installed, tool, with_program};
 use crate::support::top::assert_near;
 use crate::support::*;
-
-fn tools() -> String {
-    std::env::var("PROFPIPE_TOOLS").expect("source .ci/tools first")
-}
 
 fn record(sandbox: &Sandbox, line: &str) -> Command {
     let mut command =
@@ -44,12 +40,6 @@ fn assert_follows_quietly(sandbox: &Sandbox, line: &str, child: &str) {
     assert!(sandbox.top("raw", "").total(child) > 0.0);
     sandbox.run(&["diff", "p.json", "p.json", "--fail-slower", "5"]).fails(1, &["failed"]);
     assert!(sandbox.read("p.json").contains("elapsedMs"));
-}
-
-fn with_program(name: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write(name, read(fixture(&format!("programs/{name}"))));
-    sandbox
 }
 
 #[test]
@@ -99,7 +89,7 @@ else:
 #[test]
 #[ignore = "needs py-spy and Python 3.15"]
 fn python_is_recorded_with_its_children() {
-    let newest = format!("{}/python-3.15/bin/python", tools());
+    let newest = installed("python-3.15/bin/python");
     for (python, recorder) in [("python3", "py-spy"), (&newest, "Python's profiling.sampling")] {
         let sandbox = with_program("app.py");
         assert_finds_dedupe(&sandbox, &format!("-- {python} app.py"), recorder);

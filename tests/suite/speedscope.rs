@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixtures::importer_fixtures;
+use crate::fixtures::fixtures_with_stacks;
 use crate::support::*;
 
 fn file_of(profile: Value) -> Sandbox {
@@ -113,7 +113,7 @@ fn what_we_write_fits_speedscopes_schema() {
     let sandbox = Sandbox::new();
     let validate =
         |files| Ran::of(sandbox.program("ajv").args(["validate", "-s", &schema, "-d", files]));
-    let mut files: Vec<String> = importer_fixtures().into_iter().map(|(_, file)| file).collect();
+    let mut files: Vec<String> = fixtures_with_stacks().into_iter().map(|(_, file)| file).collect();
     files.push(example("lean-small.json.gz"));
     for (number, file) in files.iter().enumerate() {
         sandbox.run(&["convert", file, "-o", &format!("{number}.speedscope.json")]).ok();

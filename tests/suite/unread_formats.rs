@@ -7,14 +7,8 @@ use crate::support::*;
 fn each_is_named_with_the_way_round() {
     let cases: &[(&[u8], &[&str])] = &[
         (b"PERFFILE\x68\0\0\0", &["perf.data", "`perf script"]),
-        (b"# callgrind format\nversion: 1\n", &["callgrind", "speedscope"]),
-        (b"events: Time 1\nfl=a;b 1\nfn=main 2\n16 20\n", &["callgrind"]),
-        (b"\xfb\xa9\x03\xfa\x01~\xe9\0\0\0\0", &["pstats", "py-spy"]),
-        (b"{(\x03\0\0\0s\x01\0\0\0~", &["pstats"]),
         (b"v8-version,11,3,244,8,-node.38,0\n", &["V8", "--cpu-prof"]),
-        (b"panic: burnt\n\ngoroutine 1 [running]:\nmain.main()\n", &["goroutines", "debug=2"]),
-        (b"goroutine 7 gp=0xc0 m=nil [select, 2 minutes]:\n", &["goroutines"]),
-        (b"goroutine profile: total 1\n1 @ 0x442df1\n", &["old text form", "go tool pprof"]),
+        (b"threadcreate profile: total 1\n1 @ 0x442df1\n", &["old text form", "go tool pprof"]),
         (b"heap profile: 1: 8 [1: 8] @ heap/1048576\n", &["old text form"]),
         (b"--- mutex:\ncycles/second=1000\n", &["old text form"]),
         (b"{\"app_name\":\"a\",\"bug_type\":\"309\"}\n{\n  \"uptime\" : 1\n}\n", &["crash report"]),
@@ -77,16 +71,13 @@ fn what_go_and_node_write_is_named_and_pprof_converts_the_old_form() {
                 file, _ := os.Create(profile.Name())
                 profile.WriteTo(file, 1)
             }
-            file, _ := os.Create("dump")
-            pprof.Lookup("goroutine").WriteTo(file, 2)
         }"#;
     let sandbox = Sandbox::new();
     go(sandbox.write("main.go", program), &["build", "-o", "app", "main.go"]);
     Ran::of(&mut sandbox.program(sandbox.path("app"))).ok();
-    for name in ["allocs", "block", "goroutine", "heap", "mutex", "threadcreate"] {
+    for name in ["allocs", "block", "heap", "mutex", "threadcreate"] {
         sandbox.refuses(&[name], 1, &["old text form"]);
     }
-    sandbox.refuses(&["dump"], 1, &["goroutines"]);
     go(&sandbox, &["tool", "pprof", "-proto", "-output", "new.pb.gz", "app", "goroutine"]);
     assert!(sandbox.folded(&["new.pb.gz"]).contains("main.main"));
 

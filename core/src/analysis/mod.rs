@@ -2,8 +2,10 @@
 //! and the tree of their calls.
 //!
 //! A [`WeightedProfile`] is a profile in one weight, with its [`Functions`]. A [`Selection`] is the
-//! part of it that a report is about, and has the [`CallTree`] of those samples.
+//! part of it that a report is about, and has the [`CallTree`] of those samples and their
+//! [`CallGraph`].
 
+mod call_graph;
 mod call_order;
 mod external;
 mod functions;
@@ -12,6 +14,7 @@ mod markers;
 pub(crate) mod names;
 mod pattern;
 mod places;
+mod recorded_graph;
 mod row_set;
 mod selection;
 mod thread_choice;
@@ -19,6 +22,7 @@ mod tree;
 mod weight_choice;
 mod weighted;
 
+pub use call_graph::{CallGraph, Counts};
 pub use call_order::in_call_order;
 pub use external::ExternalCode;
 pub use functions::{Function, FunctionId, Functions, NO_STACK, library_of};
@@ -27,6 +31,7 @@ pub use markers::{Events, MarkerMatch, Occurrence, partners};
 pub use names::profilers::split_place;
 pub use pattern::{Arguments, Matches, NamePattern};
 pub use places::{normalized, path_in, shown_names, tail};
+pub use recorded_graph::{GraphCall, GraphFunction, RecordedGraph};
 pub use selection::{Criteria, Selection};
 pub use thread_choice::{ALL_THREADS, ThreadChoice, name_and_id};
 pub use tree::{CallTree, Node};

@@ -1,15 +1,15 @@
 //! The samples that a report is about: of which threads, by which weight, and whether idle ones too.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use super::functions::Functions;
 use super::pattern::{Arguments, Matches, NamePattern};
 use super::thread_choice::ThreadChoice;
 use super::tree::CallTree;
 use super::weighted::{Sample, Totals, WeightedProfile};
-use super::{WeightChoice, WeightOption, round_sum};
-use crate::Result;
-use crate::model::ThreadId;
+use super::{CallGraph, RecordedGraph, WeightChoice, WeightOption, round_sum};
+use crate::model::{ThreadId, WeightType};
+use crate::{Error, Result};
 
 crate::options! {
     /// The options that say which samples a report is about.
@@ -36,6 +36,8 @@ pub struct Selection<'a> {
     pub counts_idle: bool,
     /// Of the samples that count, and of the others.
     trees: [OnceCell<CallTree<'a>>; 2],
+    recorded: OnceCell<RecordedGraph>,
+    has_guessed: Cell<bool>,
 }
 
 impl<'a> Selection<'a> {
@@ -47,22 +49,30 @@ impl<'a> Selection<'a> {
     ) -> Result<Self> {
         let choice = ThreadChoice::new(&weighted, criteria)
             .map_err(|error| error.at(weighted.profile.input_name()))?;
-        Ok(Self::of_choice(weighted, choice, counts_idle))
+        Self::of_choice(weighted, choice, counts_idle)
     }
 
     /// The same threads in another weight.
-    #[must_use]
-    pub fn in_weight(&self, weight: WeightChoice) -> Self {
+    pub fn in_weight(&self, weight: WeightChoice) -> Result<Self> {
         let weighted =
             WeightedProfile { functions: self.functions().clone(), weight, ..self.weighted };
         Self::of_choice(weighted, self.choice.clone(), self.counts_idle)
     }
 
-    fn of_choice(weighted: WeightedProfile<'a>, choice: ThreadChoice, counts_idle: bool) -> Self {
-        let (totals, trees) = Default::default();
-        let mut selection = Self { weighted, choice, totals, counts_idle, trees };
+    fn of_choice(
+        weighted: WeightedProfile<'a>,
+        choice: ThreadChoice,
+        counts_idle: bool,
+    ) -> Result<Self> {
+        if weighted.weight.kind == WeightType::calls() && weighted.profile.has_call_graph() {
+            let cause = "a call graph has no totals in the weight `calls`; `top` and `peek` show them beside any other";
+            return Err(Error::new(cause).at(weighted.profile.input_name()));
+        }
+        let (totals, trees, recorded, has_guessed) = Default::default();
+        let mut selection =
+            Self { weighted, choice, totals, counts_idle, trees, recorded, has_guessed };
         selection.totals = Totals::of(selection.samples(), counts_idle);
-        selection
+        Ok(selection)
     }
 
     /// Those of the profile.
@@ -115,10 +125,23 @@ impl<'a> Selection<'a> {
         self.tree().self_weights(functions.len(), |stack| functions.of_leaf(stack))
     }
 
+    /// Of the samples that count. Unlike the tree, it is right also where the profile has no stacks.
+    pub fn graph(&self) -> CallGraph<'_, 'a> {
+        let WeightedProfile { profile, weight, .. } = &self.weighted;
+        let recorded =
+            self.recorded.get_or_init(|| RecordedGraph::new(profile, self.threads(), &weight.kind));
+        CallGraph { selection: self, tree: self.tree(), recorded, has_guessed: &self.has_guessed }
+    }
+
+    /// Whether a total that [`Selection::graph`] has given so far is an estimate.
+    pub fn has_estimated_totals(&self) -> bool {
+        self.has_guessed.get()
+    }
+
     /// By function.
-    pub fn total_weights(&self, tree: &CallTree) -> Vec<f64> {
+    pub fn total_weights(&self) -> Vec<f64> {
         let functions = self.functions();
-        tree.total_weights(functions.len(), |frame| Some(functions.of(frame)))
+        self.graph().totals(functions.len(), |frame| Some(functions.of(frame)))
     }
 
     /// The frames that a pattern of the user's means.
@@ -128,10 +151,14 @@ impl<'a> Selection<'a> {
 
     /// The weight of the samples with a matching frame: of those that count, and of the others.
     pub fn weight_under(&self, matches: &Matches) -> [f64; 2] {
-        [self.tree(), self.idle_tree()].map(|tree| {
+        let [counted, idle] = [self.tree(), self.idle_tree()].map(|tree| {
             let calls = tree.outermost(&matches.by_frame, &self.functions().by_frame);
             let stackless = if matches.no_stack { tree.self_weight(&tree.root()) } else { 0.0 };
             round_sum(calls.iter().fold(stackless, |sum, node| sum + node.total))
-        })
+        });
+        if !self.weighted.profile.has_call_graph() || matches.no_stack {
+            return [counted, idle];
+        }
+        [self.graph().totals(1, |frame| matches.by_frame[frame.index()].then_some(0))[0], idle]
     }
 }

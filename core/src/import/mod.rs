@@ -1,5 +1,6 @@
 //! What importers have in common, and what the runner does to every profile that one returns.
 
+mod call_graph;
 mod enter_leave;
 mod event_tables;
 mod finish;
@@ -8,8 +9,10 @@ mod malformed;
 mod perf_event;
 pub mod protobuf;
 pub mod recorded;
+mod sums;
 mod thread_frames;
 
+pub use call_graph::CallGraph;
 pub use enter_leave::Calls;
 pub use event_tables::{EventTables, Row};
 pub(crate) use finish::note_new_names;
@@ -17,6 +20,7 @@ pub use finish::{finish, program_of};
 pub use frames::{KnownFrames, RecentStacks, as_caller, as_idle};
 pub use malformed::{MalformedLines, refuse_carriage_returns, warn_of_replaced_text};
 pub use perf_event::PerfEvent;
+pub use sums::Sums;
 
 use crate::model::CaveatKind;
 use crate::plugin::Context;

@@ -5,10 +5,10 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Category, CategoryId, Frame, FrameId, Func, FuncId, Label, LabelSet, LabelSetId, Lib, LibId,
-    LocationId, NativeSymbol, Payload, PayloadId, Process, ProcessId, Profile, Resource,
-    ResourceId, ResourceKind, Source, SourceId, SourceLocation, Stack, StackId, StrId, SymbolId,
-    Thread, ThreadId, Tid,
+    Category, CategoryId, Frame, FrameId, Func, FuncId, Label, LabelSet, LabelSetId, LabelValue,
+    Lib, LibId, LocationId, NativeSymbol, Payload, PayloadId, Process, ProcessId, Profile,
+    Resource, ResourceId, ResourceKind, Samples, Source, SourceId, SourceLocation, Stack, StackId,
+    StrId, SymbolId, Thread, ThreadId, Tid,
 };
 
 /// Interns rows into a [`Profile`]: asking twice for the same row gives the same id.
@@ -225,6 +225,26 @@ impl Builder {
         *self.threads.entry(key).or_insert_with_key(|(process, tid)| {
             threads.push(Thread::new(*process, tid.clone(), name))
         })
+    }
+
+    /// The main thread of a format that has no other. It gets these samples.
+    pub fn only_thread(&mut self, pid: impl ToString, samples: Samples) -> ThreadId {
+        let id = self.thread(pid, 0, "main");
+        let thread = &mut self.profile.threads[id];
+        (thread.tables[0], thread.is_main) = (samples, true);
+        id
+    }
+
+    /// The finished profile of a program whose functions all have their names.
+    pub fn finish_named(self, product: &str) -> Profile {
+        let mut profile = self.profile;
+        (profile.meta.product, profile.meta.symbolicated) = (product.into(), Some(true));
+        profile
+    }
+
+    /// A label whose value is a text.
+    pub fn text_label(&mut self, key: &str, value: &str) -> Label {
+        Label::new(self.string(key), LabelValue::Text(self.string(value)))
     }
 
     /// Adds a sample to a thread that has one column of weights. Either all of a thread's

@@ -72,6 +72,17 @@ impl Counter {
         }
     }
 
+    /// Gives it these readings, each a time and the level then.
+    #[must_use]
+    pub fn with_levels(mut self, readings: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let mut before = 0.0;
+        for (time, level) in readings {
+            self.times.push(time);
+            self.changes.push(level - std::mem::replace(&mut before, level));
+        }
+        self
+    }
+
     /// Keeps only these measurements, in this order.
     pub fn select(&mut self, rows: &[usize]) {
         self.times = select(&self.times, rows);

@@ -16,6 +16,15 @@ pub struct Label {
 }
 
 impl Label {
+    /// In a dump of threads, the key of what a thread was doing.
+    pub const STATE: &str = "state";
+    /// That of the lock that it was waiting for.
+    pub const LOCK: &str = "lock";
+    /// That of the name of the thread that held this lock.
+    pub const LOCK_OWNER: &str = "lock_owner";
+    /// That of a label that marks the threads that wait for each other in a circle.
+    pub const DEADLOCK: &str = "deadlock";
+
     /// A label of this key and value.
     pub fn new(key: StrId, value: LabelValue) -> Self {
         Self { key, value }

@@ -138,6 +138,11 @@ impl Profile {
         }
     }
 
+    /// Whether some thread has a [call graph](Thread::call_graph) in place of stacks.
+    pub fn has_call_graph(&self) -> bool {
+        self.threads.iter().any(|thread| thread.call_graph.is_some())
+    }
+
     /// The number of sample rows in all threads.
     pub fn sample_count(&self) -> usize {
         self.sample_tables().map(Samples::len).sum()

@@ -29,6 +29,10 @@ pub enum Quantity {
     AllocatedMemory,
     /// The memory that was allocated and not freed, in bytes or objects.
     RetainedMemory,
+    /// The memory that was in use when the most was.
+    PeakMemory,
+    /// The threads or goroutines that a dump lists.
+    Threads,
     /// A hardware or software event, such as `cycles` or `page-faults`.
     Event(String),
 }
@@ -47,6 +51,7 @@ impl Quantity {
             _ if is_duration && has(&["wait", "lock", "block"]) => Self::Waiting,
             ["alloc", "space" | "objects" | "size"] => Self::AllocatedMemory,
             ["inuse", "space" | "objects"] => Self::RetainedMemory,
+            ["peak", "space" | "objects"] => Self::PeakMemory,
             ["cpu" | "task", "clock", ..] if is_time => Self::CpuTime,
             _ if is_time && has(&["cpu"]) => Self::CpuTime,
             _ if is_time && has(&["wall"]) => Self::WallTime,
@@ -84,6 +89,8 @@ impl Display for Quantity {
             Self::Waiting => "waiting",
             Self::AllocatedMemory => "allocated memory",
             Self::RetainedMemory => "retained memory",
+            Self::PeakMemory => "peak memory",
+            Self::Threads => "threads",
             Self::Event(name) => name,
         })
     }

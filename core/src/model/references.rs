@@ -45,6 +45,16 @@ impl<T: References> References for Vec<T> {
     }
 }
 
+impl References for Option<super::Samples> {
+    fn visit(&self, visitor: &mut impl FnMut(Table, u32)) {
+        self.iter().for_each(|table| table.visit(visitor));
+    }
+
+    fn remap(&mut self, map: &impl Fn(Table, u32) -> u32) {
+        self.iter_mut().for_each(|table| table.remap(map));
+    }
+}
+
 /// Declares the fields of a type that hold references.
 macro_rules! references {
     ($type:ty { $($field:ident),* }) => {

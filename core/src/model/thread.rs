@@ -118,13 +118,17 @@ pub struct Thread {
     /// Its samples: a table for each event, such as cache misses or allocations beside time. No two
     /// share a weight. The first is the default, and is always there, though it may be empty.
     pub tables: Vec<Samples>,
+    /// Where a recorder kept a call graph in place of stacks, each sample's stack is one frame, and
+    /// this has the same weights. A row whose stack is one frame is that function's total. One of
+    /// two frames is what the second weighed when the first called it.
+    pub call_graph: Option<Samples>,
     /// Its markers.
     pub markers: Markers,
     /// What only one format knows.
     pub format_extra: FormatExtra,
 }
 
-references!(Thread { process, tables, markers });
+references!(Thread { process, tables, call_graph, markers });
 
 impl Thread {
     /// A thread with nothing recorded yet.
@@ -140,6 +144,7 @@ impl Thread {
             end: None,
             pauses: Vec::new(),
             tables: vec![Samples::default()],
+            call_graph: None,
             markers: Markers::default(),
             format_extra: FormatExtra::new(),
         }

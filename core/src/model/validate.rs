@@ -73,7 +73,7 @@ fn validate_thread(thread: &Thread) -> Result<()> {
     if thread.tables.is_empty() {
         return Err(Error::new("it has no table of samples"));
     }
-    thread.tables.iter().try_for_each(validate_samples)?;
+    thread.tables.iter().chain(&thread.call_graph).try_for_each(validate_samples)?;
     let mut times = thread.markers.iter().flat_map(|marker| [marker.start(), marker.end()]);
     if times.any(|time| time.is_some_and(f64::is_infinite)) {
         return Err(Error::new("the time of a marker is not a finite number"));

@@ -127,6 +127,11 @@ impl WeightType {
         }
     }
 
+    /// How often the last function of a stack was called there.
+    pub fn calls() -> Self {
+        Self::new("calls", Unit::count()).measuring(Quantity::Event("calls".into()))
+    }
+
     /// Says what it measures.
     #[must_use]
     pub fn measuring(self, quantity: Quantity) -> Self {

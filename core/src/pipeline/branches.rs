@@ -54,6 +54,7 @@ impl Flow {
 
     fn apply(&mut self, step: &Step, options: &RunOptions, cx: &mut Context) -> Result<()> {
         let Step { plugin, transform, .. } = step;
+        plugin.check_stacks(&self.profiles)?;
         if plugin.effect != Effect::ResolvesNames {
             self.read_names(cx);
         }

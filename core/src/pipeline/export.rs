@@ -28,6 +28,7 @@ pub(super) fn export(
     cx: &mut Context,
 ) -> Result<Opened> {
     output.check_profile_count(profiles.iter().map(|it| it.meta.provenance.side).collect())?;
+    output.plugin.check_stacks(profiles)?;
     let writing = |error: Error| error.at(format!("writing {}", output.destination));
     let mut opened = output.destination.open().map_err(writing)?;
     if holds_streams {

@@ -78,6 +78,7 @@ pub struct Plugin {
     pub(crate) companions: &'static [&'static str],
     features: Option<&'static [Feature]>,
     is_report: bool,
+    pub(crate) needs_stacks: bool,
     pub(crate) effect: Effect,
     sniff: fn(&Probe) -> Match,
     /// What an external importer has in place of a sniffer.
@@ -106,6 +107,7 @@ impl Plugin {
             companions: &[],
             features: None,
             is_report: false,
+            needs_stacks: true,
             effect: Effect::Other,
             sniff: |_| Match::No,
             signature: None,
@@ -183,6 +185,12 @@ impl Plugin {
         Self { effect: Effect::ChangesStacks, ..self }
     }
 
+    /// Says that a transform or an exporter is right also for a
+    /// [call graph](crate::model::Thread::call_graph). Any other needs stacks, and is never given one.
+    pub const fn takes_call_graphs(self) -> Self {
+        Self { needs_stacks: false, ..self }
+    }
+
     /// Gives it further names.
     pub const fn with_aliases(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
@@ -238,6 +246,11 @@ impl Plugin {
         self.is_plain_text
     }
 
+    /// An error if it needs stacks and one of the profiles has none.
+    pub fn check_stacks(&self, profiles: &[Profile]) -> Result<()> {
+        if self.needs_stacks { require_stacks(self.name, profiles) } else { Ok(()) }
+    }
+
     /// Names, in one note, those parts of the profiles that an exporter has no place for.
     pub(crate) fn note_losses(&self, profiles: &[Profile], cx: &mut Context) {
         let lost = self.lost_of(profiles, &Feature::CONTEXT);
@@ -275,6 +288,18 @@ impl Plugin {
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }
+}
+
+/// An error that says what to do, if one of the profiles is a call graph.
+pub fn require_stacks(stage: &str, profiles: &[Profile]) -> Result<()> {
+    let Some(graph) = profiles.iter().find(|profile| profile.has_call_graph()) else {
+        return Ok(());
+    };
+    let cause = format!(
+        "`{stage}` needs stacks, and this is a call graph, which knows only each function's direct \
+         callers; put `-t estimate-stacks` before it to guess them"
+    );
+    Err(Error::new(cause).at(graph.input_name()))
 }
 
 fn configured<T: DeserializeOwned>(options: toml::Table) -> Result<Box<T>> {

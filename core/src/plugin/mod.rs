@@ -14,7 +14,7 @@ mod wildcards;
 pub use context::Context;
 pub use declare_options::OptionValue;
 pub(crate) use descriptor::{Effect, Instance};
-pub use descriptor::{Kind, Match, Plugin};
+pub use descriptor::{Kind, Match, Plugin, require_stacks};
 pub use disassembler::{Disassembler, Instruction, Routine};
 pub use features::Feature;
 pub use format_rules::{FormatRules, NewIds, format_rules};

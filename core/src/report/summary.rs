@@ -9,6 +9,8 @@ use crate::analysis::{ALL_THREADS, Selection, Totals, name_and_id};
 use crate::model::{Profile, ThreadId};
 
 const OTHER_THREADS_NAMED: usize = 3;
+const ESTIMATED_TOTALS: &str = "a call graph does not say how much of a row lies within itself by way of other functions, \
+    so some totals of overloads, files or libraries are estimates";
 
 /// What every report says of its input. Flatten it into a report's JSON.
 #[derive(Serialize)]
@@ -57,11 +59,12 @@ impl<'a> ThreadName<'a> {
 }
 
 impl<'a> Summary<'a> {
-    /// That of these samples.
+    /// That of these samples. Make it after their totals, since it tells whether those are exact.
     pub fn new(selection: &'a Selection<'a>) -> Self {
         let Selection { weighted, choice, totals, .. } = selection;
         let profile = weighted.profile;
         let thread = choice.thread.map(|id| &profile.threads[id]);
+        let caveats = profile.meta.caveats.iter().map(|caveat| caveat.text.clone());
         Self {
             input: profile.input_name(),
             thread: thread.map_or(ALL_THREADS, |thread| &thread.name),
@@ -75,7 +78,9 @@ impl<'a> Summary<'a> {
             total: Amount(totals.total()),
             idle: Amount(totals.idle),
             busy: Amount(totals.busy),
-            caveats: profile.meta.caveats.iter().map(|caveat| caveat.text.clone()).collect(),
+            caveats: caveats
+                .chain(selection.has_estimated_totals().then(|| ESTIMATED_TOTALS.into()))
+                .collect(),
             selection,
             scale: Scale::new(&weighted.weight.kind),
         }

@@ -1,6 +1,7 @@
 //! The JSON of stackprof, a Ruby profiler.
 
-use profpipe_core::import::{NO_SAMPLES, tell_of_lost_samples};
+use indexmap::IndexMap;
+use profpipe_core::import::{CallGraph, NO_SAMPLES, tell_of_lost_samples};
 use profpipe_core::model::{
     Builder, CaveatKind, FrameId, Period, Profile, Quantity, Samples, StackId, Unit, WeightType,
 };
@@ -8,7 +9,6 @@ use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe, UnreadFormat};
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result, register};
-use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 register! {
@@ -37,7 +37,7 @@ struct File {
     samples: u64,
     #[serde(default)]
     missed_samples: usize,
-    frames: FxHashMap<u64, Method>,
+    frames: IndexMap<u64, Method>,
     /// Again and again: a depth, so many frames from the root down, and a count.
     raw: Option<Vec<u64>>,
     /// The same with lines in place of frames.
@@ -54,6 +54,16 @@ struct Method {
     file: Option<String>,
     /// Below 1 in a template, whose code is shifted so that its own lines come out right.
     line: Option<i64>,
+    #[serde(default)]
+    samples: f64,
+    #[serde(default)]
+    total_samples: f64,
+    /// By callee.
+    #[serde(default)]
+    edges: IndexMap<u64, f64>,
+    /// By line: its total and its self samples.
+    #[serde(default)]
+    lines: IndexMap<i64, [f64; 2]>,
 }
 
 #[derive(Deserialize)]
@@ -63,13 +73,16 @@ struct StackprofImporter {}
 impl Importer for StackprofImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
         let file: File = input.parse_json()?;
-        if file.raw.is_none() && file.samples > 0 {
-            return Err(Error::new("it holds a call graph and no stacks; record with `raw: true`"));
-        }
         let mut builder = Builder::new();
         let runs = file.runs(&mut builder)?;
-        let total = runs.iter().fold(0_u64, |sum, run| sum.saturating_add(run.1));
-        let is_timed = total > 0 && total == file.raw_timestamp_deltas.len() as u64;
+        let graph = (file.raw.is_none() && file.samples > 0)
+            .then(|| file.graph(&mut builder))
+            .transpose()?;
+        let total = match graph {
+            Some(_) => file.frames.values().map(|method| method.samples).sum::<f64>() as u64,
+            None => runs.iter().fold(0_u64, |sum, run| sum.saturating_add(run.1)),
+        };
+        let is_timed = !runs.is_empty() && total == file.raw_timestamp_deltas.len() as u64;
         let samples = if is_timed { file.timed(&runs) } else { file.counted(&runs) };
         if total != file.samples {
             let text = format!(
@@ -89,12 +102,10 @@ impl Importer for StackprofImporter {
             tell_of_lost_samples(&text, file.missed_samples, total as usize, cx);
         }
 
-        let thread = builder.thread(0, 0, "main");
-        let mut profile = builder.finish();
-        profile.meta.interval = file.interval_in_effect().map(|micros| micros / 1e3);
-        (profile.threads[thread].tables[0], profile.threads[thread].is_main) = (samples, true);
-        (profile.meta.product, profile.meta.symbolicated) = ("Ruby".into(), Some(true));
-        Ok(profile)
+        let thread = builder.only_thread(0, samples);
+        graph.into_iter().for_each(|graph| graph.finish(thread, &mut builder));
+        builder.profile.meta.interval = file.interval_in_effect().map(|micros| micros / 1e3);
+        Ok(builder.finish_named("Ruby"))
     }
 }
 
@@ -111,7 +122,8 @@ impl File {
             let &repeats = raw
                 .get(end)
                 .ok_or_else(|| Error::new("the list ends within this stack").at(place()))?;
-            let frames = (start + 1..end).map(|at| self.frame(raw[at], at, builder));
+            let frames = (start + 1..end)
+                .map(|at| self.frame(raw[at], self.raw_lines.get(at).copied(), builder));
             let frames: Vec<_> =
                 frames.collect::<Result<_>>().map_err(|error| error.at(place()))?;
             runs.push((builder.stack_of(frames), repeats));
@@ -120,14 +132,37 @@ impl File {
         Ok(runs)
     }
 
-    fn frame(&self, id: u64, position: usize, builder: &mut Builder) -> Result<FrameId> {
+    fn frame(&self, id: u64, line: Option<i64>, builder: &mut Builder) -> Result<FrameId> {
         let method =
             self.frames.get(&id).ok_or_else(|| Error::new(format!("no frame has the id {id}")))?;
         let name = method.name.as_deref().unwrap_or("(unknown)");
         let file = method.file.as_deref().filter(|&file| file != "<cfunc>").unwrap_or_default();
-        let lines = [method.line, self.raw_lines.get(position).copied()];
+        let lines = [method.line, line];
         let [first_line, line] = lines.map(|line| line?.try_into().ok());
         Ok(builder.source_frame(name, file, first_line, line))
+    }
+
+    /// Without `raw`, it is all that the file has.
+    fn graph(&self, builder: &mut Builder) -> Result<CallGraph> {
+        let mut graph = CallGraph::new(vec![self.weight()]);
+        for (&id, method) in &self.frames {
+            let function = self.frame(id, None, builder)?;
+            graph.add_total(function, &[method.total_samples]);
+            graph.add_self(
+                function,
+                &[method.samples - method.lines.values().map(|[_, own]| own).sum::<f64>()],
+            );
+            for (&line, &[_, own]) in &method.lines {
+                graph.add_self(self.frame(id, Some(line), builder)?, &[own]);
+            }
+            for (&callee, &samples) in &method.edges {
+                let callee = self
+                    .frame(callee, None, builder)
+                    .map_err(|error| error.at(format!("frames.{id}.edges")))?;
+                graph.add_call(function, callee, 0.0, &[samples]);
+            }
+        }
+        Ok(graph)
     }
 
     fn counted(&self, runs: &[Run]) -> Samples {

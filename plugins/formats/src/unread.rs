@@ -6,31 +6,12 @@ use profpipe_core::plugin::{
 use profpipe_core::register;
 use prost::Message;
 
-register!(UnreadEndings(&[".trace", ".etl", ".nettrace", ".pftrace", ".hprof", ".pstats", ".ips"]));
+register!(UnreadEndings(&[".trace", ".etl", ".pftrace", ".hprof", ".ips"]));
 
 register!(UnreadFormat {
     name: "a perf.data recording in the format of Linux 3.3 and earlier",
     advice: Some("pipe it through perf: `perf script -i perf.data | profpipe convert -`"),
     sniff: |probe| probe.bytes().starts_with(b"PERFFILE"),
-});
-
-register!(UnreadFormat {
-    name: "a call graph in callgrind's format",
-    advice: Some("it holds no stacks, but speedscope estimates them and saves them as JSON"),
-    sniff: |probe| {
-        let has = |start| has_line(probe, start);
-        has("# callgrind format") || has("events: ") && (has("fn=") || has("version: "))
-    },
-});
-
-register!(UnreadFormat {
-    name: "a call graph of Python's cProfile (pstats)",
-    advice: Some("it holds no stacks, so record with `py-spy record --format speedscope` instead"),
-    // A marshalled dictionary whose first key is a triple. A type's high bit marks a shared value.
-    sniff: |probe| matches!(
-        probe.bytes(),
-        [b'{' | 0xfb, b')' | 0xa9, 3, ..] | [b'{' | 0xfb, b'(' | 0xa8, 3, 0, 0, 0, ..]
-    ),
 });
 
 register!(UnreadFormat {
@@ -43,15 +24,6 @@ register!(UnreadFormat {
 });
 
 register!(UnreadFormat {
-    name: "a dump of Go's goroutines",
-    advice: Some("get /debug/pprof/goroutine without `debug=2`, which gives a pprof profile"),
-    sniff: |probe| probe.text().lines().any(|line| {
-        let header = line.strip_prefix("goroutine ").and_then(|rest| rest.split_once(' '));
-        header.is_some_and(|(id, state)| id.parse::<u64>().is_ok() && state.ends_with("]:"))
-    }),
-});
-
-register!(UnreadFormat {
     name: "a pprof profile in the old text form",
     advice: Some(
         "convert it with `go tool pprof -proto PROGRAM FILE`, or get it without `debug=1`"
@@ -59,7 +31,9 @@ register!(UnreadFormat {
     sniff: |probe| {
         let line = first_line(probe);
         let titles = ["heap profile: ", "--- contention", "--- mutex:", "--- threadz "];
-        let total = line.split_once(" profile: total ").filter(|(kind, _)| !kind.contains(';'));
+        let total = line
+            .split_once(" profile: total ")
+            .filter(|(kind, _)| !kind.contains(';') && *kind != "goroutine");
         titles.iter().any(|title| line.starts_with(title))
             || total.is_some_and(|(_, total)| total.parse::<u64>().is_ok())
     },

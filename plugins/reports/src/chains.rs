@@ -1,6 +1,6 @@
 //! Of functions that only hand the same weight on to each other, a list needs one.
 
-use profpipe_core::analysis::CallTree;
+use profpipe_core::analysis::CallGraph;
 use profpipe_core::model::FrameId;
 
 /// How much of the larger one's weight two functions must share to be links of a chain.
@@ -30,14 +30,11 @@ impl Nesting {
     }
 
     /// `positions` are by frame, among the candidates.
-    pub(super) fn add(&mut self, tree: &CallTree, positions: &[Option<u32>], factor: f64) {
+    pub(super) fn add(&mut self, graph: CallGraph, positions: &[Option<u32>], factor: f64) {
         let count = self.count;
         let group_of =
             |frame: FrameId| positions[frame.index()].filter(|&at| (at as usize) < count);
-        let sums = tree.sums(count * count, group_of, |sums, inner, outer, weight| {
-            let row = &mut sums[inner as usize * count..][..count];
-            outer.iter().for_each(|&outer| row[outer as usize] += weight);
-        });
+        let sums = graph.nesting(count, group_of);
         self.weights.iter_mut().zip(sums).for_each(|(weight, sum)| *weight += sum * factor);
     }
 

@@ -20,6 +20,7 @@ const HEIGHTS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '�
 profpipe_core::register! {
     Plugin::exporter::<Counters>("counters", "Each counter's range, and its course over time", &[])
         .with_options(Counters::OPTIONS)
+        .takes_call_graphs()
         .report()
 }
 

@@ -22,6 +22,7 @@ const MARKERS_ON_SCREEN: usize = 10;
 profpipe_core::register! {
     Plugin::exporter::<Markers>("markers", "How often each marker occurs, and how long it lasts", &[])
         .with_options(Markers::OPTIONS)
+        .takes_call_graphs()
         .report()
 }
 

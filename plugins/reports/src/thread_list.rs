@@ -49,7 +49,8 @@ impl<'a> Threads<'a> {
                 total: Amount(totals.total()),
                 idle: Amount(totals.idle),
                 busy: Amount(totals.busy),
-                entry: in_call_order(weighted, id, |calls| entry(calls, entry_points, executable)),
+                entry: in_call_order(weighted, id, |calls| entry(calls, entry_points, executable))
+                    .filter(|_| profile.threads[id].call_graph.is_none()),
             })
             .collect();
         Self { omitted: profile.threads.len() - threads.len(), threads }

@@ -2,6 +2,7 @@
 //! demanglers, and perf.data with the formats that share its events. Each registers itself.
 
 mod demangle;
+mod jemalloc;
 mod lean_demangle;
 mod perf_data;
 mod perf_script;

@@ -2,6 +2,7 @@
 //! several share.
 
 mod collapse_recursion;
+mod estimate_stacks;
 mod filter;
 mod filtering;
 mod hide;

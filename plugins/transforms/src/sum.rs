@@ -17,6 +17,7 @@ const INPUT_LABEL: &str = "input";
 register! {
     Plugin::transform::<Sum>("sum", "Add up several profiles, without their times")
         .with_options(Sum::OPTIONS)
+        .takes_call_graphs()
         .changes_stacks()
 }
 
@@ -72,6 +73,7 @@ impl Sum {
         join::threads::join(&mut sum, namesakes.values(), cx)?;
         join_equal_stacks(&mut sum);
         sum.sample_tables_mut().for_each(join_equal_rows);
+        sum.threads.iter_mut().flat_map(|thread| &mut thread.call_graph).for_each(join_equal_rows);
         sum.drop_unused();
         cx.summarize(format!("summed {}", count(inputs, "profile")));
         Ok(sum)

@@ -14,6 +14,7 @@ const NAMES_SHOWN: usize = 10;
 register! {
     Plugin::transform::<Threads>("threads", "Keep only the threads with a matching name, process or id")
         .with_options(Threads::OPTIONS)
+        .takes_call_graphs()
 }
 
 profpipe_core::options! {

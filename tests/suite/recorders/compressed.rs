@@ -1,14 +1,14 @@
 //! Inputs in zstd and xz, as their own tools write them.
 
 use super::*;
-use crate::fixtures::importer_fixtures;
+use crate::fixtures::fixtures_with_stacks;
 use crate::support::tools::tool;
 
 #[test]
 #[ignore = "needs zstd and xz"]
 fn every_fixture_reads_the_same_compressed() {
     let sandbox = Sandbox::new();
-    for (_, file) in importer_fixtures().into_iter().filter(|(_, file)| !file.ends_with(".gz")) {
+    for (_, file) in fixtures_with_stacks().into_iter().filter(|(_, file)| !file.ends_with(".gz")) {
         let name = file_name(&file);
         let expected = sandbox.write(name, read(&file)).folded(&[name]);
         for (program, ending) in [("zstd", "zst"), ("xz", "xz")] {

@@ -2,6 +2,7 @@
 
 mod bpf_and_dtrace;
 mod compressed;
+mod dotnet;
 mod java;
 mod lean;
 mod native;
@@ -11,6 +12,7 @@ mod traces;
 
 use serde_json::Value;
 
+use crate::support::tools::{installed, with_program};
 use crate::support::top::{Top, assert_near};
 use crate::support::*;
 
@@ -32,15 +34,4 @@ fn info(sandbox: &Sandbox, file: &str) -> Value {
 fn assert_info_shows(name: &str, flags: &[&str], words: &str) {
     let text = Sandbox::new().run(&[&["info", &input(name)], flags].concat()).ok().stdout;
     assert!(text.contains(words), "expected {words:?} in: {text}");
-}
-
-fn with_program(name: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write(name, read(fixture(&format!("programs/{name}"))));
-    sandbox
-}
-
-/// The path of what `.ci/tools` keeps off the PATH.
-fn installed(path: &str) -> String {
-    format!("{}/{path}", std::env::var("PROFPIPE_TOOLS").expect("source .ci/tools first"))
 }

@@ -150,7 +150,13 @@ fn python_s_sampler_agrees_with_its_own_replay() {
     let sandbox = with_program("app.py");
     let sampler = installed("python-3.15/bin/python -m profiling.sampling");
     tool(&sandbox, &format!("{sampler} run -o p.pstats app.py"));
-    sandbox.refuses(&["p.pstats"], 1, &["pstats"]);
+    let entries = "marshal.load(open('p.pstats', 'rb')).items()";
+    sandbox.write(
+        "sum.py",
+        format!("import marshal; print(sum(v[1] for k, v in {entries} if k[-1] == 'dedupe'))"),
+    );
+    let theirs: f64 = tool(&sandbox, "python3 sum.py").trim().parse().unwrap();
+    assert!(theirs > 100.0 && sandbox.top("p.pstats", "").total("dedupe") == theirs);
     tool(&sandbox, &format!("{sampler} run --binary -o p.bin app.py"));
     sandbox.refuses(&["p.bin"], 1, &["replay --gecko"]);
     tool(&sandbox, &format!("{sampler} replay --gecko -o p.json p.bin"));

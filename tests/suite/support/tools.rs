@@ -19,3 +19,15 @@ pub fn go(sandbox: &Sandbox, args: &[&str]) -> String {
     ]);
     Ran::of(command.env("PPROF_TMPDIR", sandbox.path("pprof")).args(args)).ok().stdout
 }
+
+/// A folder with one of `fixtures/programs/`.
+pub fn with_program(name: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(name, super::read(super::fixture(&format!("programs/{name}"))));
+    sandbox
+}
+
+/// The path of what `.ci/tools` keeps off the PATH.
+pub fn installed(path: &str) -> String {
+    format!("{}/{path}", std::env::var("PROFPIPE_TOOLS").expect("source .ci/tools first"))
+}

@@ -61,7 +61,7 @@ pub fn assert_near(found: f64, expected: f64, margin: f64) {
 pub fn bare(rows: &Value) -> Value {
     let mut rows = rows.clone();
     for row in rows.as_array_mut().unwrap() {
-        let keys = ["function", "file", "line", "library", "address", "also"];
+        let keys = ["function", "file", "line", "library", "address", "also", "calls"];
         row.as_object_mut().unwrap().retain(|key, _| !keys.contains(&key.as_str()));
     }
     rows

@@ -105,6 +105,7 @@ fn plugin(
         .with_endings(endings.leak())
         // Only its author knows what a command writes, and would not thank us for a refusal.
         .plain_text();
+    plugin.needs_stacks = writer.is_some_and(|format| format.needs_stacks);
     let signature = values.text("detect").map(Pattern::new).transpose().map_err(Error::usage)?;
     plugin.signature = signature.map(|pattern| &*Box::leak(Box::new(pattern)));
     Ok(plugin)

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Table;
-use crate::report::amounts::{Scale, rounded};
+use crate::report::amounts::{Amount, Scale, rounded};
 use crate::wording::printable;
 
 const MOST_DECIMALS: usize = 3;
@@ -34,6 +34,11 @@ impl Cell {
     /// A number of things.
     pub fn count(count: usize) -> Self {
         Self::Number(count as f64, count.to_string())
+    }
+
+    /// The same where it may be unknown.
+    pub fn maybe_count(count: Option<Amount>) -> Self {
+        count.map_or(Self::Blank, |count| Scale::Samples.cell(count.0))
     }
 
     pub(super) fn amount(&self) -> Option<(f64, &Scale)> {
@@ -115,7 +120,9 @@ impl Format<'_> {
     fn show(&self, amount: f64) -> String {
         let amount = amount * self.factor;
         match self.decimals {
-            Some(decimals) if fits(amount, decimals) => format!("{amount:.decimals$}"),
+            Some(decimals) if amount == 0.0 || amount.abs() >= 0.001 => {
+                format!("{amount:.decimals$}")
+            }
             _ => rounded(amount).to_string(),
         }
     }

@@ -17,6 +17,7 @@ register! {
 register! {
     Plugin::exporter::<write::JsonlExporter>("jsonl", "A JSON object for each sample, for scripts", &[".jsonl"])
         .with_options(WeightOption::OPTIONS)
+        .takes_call_graphs()
         .plain_text()
         .with_features(&Feature::ALL)
 }
@@ -28,7 +29,9 @@ fn sniff(probe: &Probe) -> Match {
     match first["type"].as_str() {
         None | Some("sample") => first["stack"].is_array().into(),
         Some("profile") => has("version").into(),
-        Some(kind) if wire::TYPES.contains(&kind) && (has("name") || has("thread") || has(kind)) => {
+        Some(kind)
+            if wire::TYPES.contains(&kind) && (has("name") || has("thread") || has(kind)) =>
+        {
             Match::Likely
         }
         Some(_) => Match::No,

@@ -12,8 +12,10 @@ use serde_json::value::RawValue;
 use crate::notes::is_default;
 
 pub(super) const VERSION: u32 = 1;
-pub(super) const TYPES: [&str; 9] =
-    ["sample", "profile", "weight", "thread", "library", "category", "schema", "marker", "counter"];
+pub(super) const TYPES: [&str; 10] = [
+    "sample", "graph", "profile", "weight", "thread", "library", "category", "schema", "marker",
+    "counter",
+];
 
 /// Declares objects that refuse unknown keys, since a misspelt one would give wrong numbers, and
 /// that leave out the keys in braces where they have their default.

@@ -44,8 +44,10 @@ impl<'a> Code<'a> {
             positions: Vec::new(),
         };
         for thread in &profile.threads {
-            let sampled =
-                super::threads::tables(thread).into_iter().flat_map(|table| &table.stacks);
+            let sampled = super::threads::tables(thread)
+                .into_iter()
+                .chain(&thread.call_graph)
+                .flat_map(|table| &table.stacks);
             sampled.flatten().for_each(|&stack| code.add(stack));
             let payloads = thread.markers.iter().filter_map(|marker| marker.payload);
             for (_, typed) in payloads.flat_map(|payload| profile.payloads[payload].typed()) {

@@ -17,6 +17,7 @@ use self::text::{Text, number};
 
 profpipe_core::register! {
     Plugin::exporter::<Snapshot>("snapshot", "The whole profile as stable text, for tests", &[".snap"])
+        .takes_call_graphs()
         .plain_text()
         .with_features(&Feature::ALL)
 }

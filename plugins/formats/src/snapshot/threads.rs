@@ -13,7 +13,10 @@ pub(super) fn write(profile: &Profile, code: &Code, text: &mut Text) -> Result<(
     for (id, thread) in profile.threads.ids().zip(&profile.threads) {
         write_identity(profile, id, text)?;
         for table in tables(thread) {
-            write_table(profile, table, code, text)?;
+            write_table("samples", profile, table, code, text)?;
+        }
+        if let Some(graph) = &thread.call_graph {
+            write_table("call graph: totals, and calls", profile, graph, code, text)?;
         }
         if !thread.markers.is_empty() {
             text.line(1, "markers")?;
@@ -76,8 +79,14 @@ fn describe(kind: &WeightType) -> String {
     format!("{}: {}, in {}{}", kind.name, kind.quantity, kind.unit, period.unwrap_or_default())
 }
 
-fn write_table(profile: &Profile, table: &Samples, code: &Code, text: &mut Text) -> Result<()> {
-    text.line(1, "samples")?;
+fn write_table(
+    title: &str,
+    profile: &Profile,
+    table: &Samples,
+    code: &Code,
+    text: &mut Text,
+) -> Result<()> {
+    text.line(1, title)?;
     for weights in &table.weights {
         text.line(2, format!("weight {}", describe(&weights.kind)))?;
     }

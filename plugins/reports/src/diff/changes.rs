@@ -111,7 +111,7 @@ fn explaining<'a>(rows: &[Changed<'a>], sides: &Sides, paired: &Paired) -> Vec<C
     for (side, _, run, positions) in paired.runs().filter(|_| rows.len() > 1) {
         let by_function = Vec::from_iter(positions.iter().map(|&at| among_rows[at]));
         let factor = [-run.factor, run.factor][side] / sides.runs[side].len() as f64;
-        nesting.add(run.selection.tree(), &run.selection.functions().spread(&by_function), factor);
+        nesting.add(run.selection.graph(), &run.selection.functions().spread(&by_function), factor);
     }
     let candidate = |it: &Changed| {
         let [base, new] = &paired.own[it.position];

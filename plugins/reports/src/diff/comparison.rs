@@ -68,8 +68,12 @@ impl<'a> SideSummary<'a> {
         let mut summary = Summary::new(&runs[0].selection);
         summary.input = sides.name(side);
         let caveats = runs.iter().map(|run| &run.selection.weighted.profile.meta.caveats[..]);
-        summary.caveats =
-            Caveat::of_all(&Vec::from_iter(caveats)).into_iter().map(|it| it.text).collect();
+        // The first run's own are replaced, and what the report has added to them stays.
+        let stored = runs[0].selection.weighted.profile.meta.caveats.len();
+        summary.caveats.splice(
+            ..stored,
+            Caveat::of_all(&Vec::from_iter(caveats)).into_iter().map(|it| it.text),
+        );
         [summary.total, summary.idle, summary.busy] =
             [Totals::total, |it: Totals| it.idle, |it: Totals| it.busy].map(mean_of);
         let durations = runs.iter().map(|run| run.selection.weighted.profile.duration());

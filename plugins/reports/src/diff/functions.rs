@@ -29,7 +29,7 @@ pub(super) struct Paired<'a> {
 
 impl<'a> Paired<'a> {
     pub(super) fn new(sides: &'a Sides<'a>, highlights: &Highlights) -> Self {
-        let totals = sides.map(|run| run.selection.total_weights(run.selection.tree()));
+        let totals = sides.map(|run| run.selection.total_weights());
         // The runs of a side are of one build, so there a function is where it was.
         let [(base, base_is_light, mut in_base), (mut all, is_light, in_new)] =
             [0, 1].map(|side| {

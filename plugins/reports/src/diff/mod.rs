@@ -14,7 +14,7 @@ mod sides;
 use std::io::Write;
 
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::{Context, Exporter, Plugin, ProfileCount};
+use profpipe_core::plugin::{Context, Exporter, Plugin, ProfileCount, require_stacks};
 use profpipe_core::report::{Percent, Report, Settings, Style};
 use profpipe_core::{Error, Result};
 
@@ -26,6 +26,7 @@ use crate::highlights::Highlights;
 profpipe_core::register! {
     Plugin::exporter::<Diff>("diff", "What changed between two profiles, or two sets of runs, and whether it is noise", &[])
         .with_options(Diff::OPTIONS)
+        .takes_call_graphs()
         .report()
 }
 
@@ -69,6 +70,7 @@ impl Exporter for Diff {
         // This gives the verdicts, which stand even if the report's reader has left.
         let comparison = Comparison::new(&sides, &paired, self, cx)?;
         if self.settings.style(cx) == Style::Html {
+            require_stacks("html", profiles)?;
             let explorer = explorer::of(&sides, &paired, &self.highlights.boilerplate);
             return explorer.write(&comparison.document(), out, cx);
         }

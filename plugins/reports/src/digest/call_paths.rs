@@ -18,6 +18,9 @@ pub(super) struct CallPath<'a> {
 type Window = Vec<(FunctionId, f64)>;
 
 pub(super) fn heaviest<'a>(selection: &'a Selection, options: &Digest) -> Vec<CallPath<'a>> {
+    if selection.weighted.profile.has_call_graph() {
+        return Vec::new();
+    }
     let mut ends = chain_ends(selection, options, |it| options.highlights.boilerplate.contains(it));
     if ends.is_empty() {
         ends = chain_ends(selection, options, |_| false);

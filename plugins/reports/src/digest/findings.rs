@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::Digest;
 use super::call_paths::{self, CallPath};
+use super::dump::Dump;
 use super::inclusive::{self, Inclusive, OwnCode};
 use super::off_cpu::OffCpu;
 use super::waits::{self, Wait};
@@ -27,6 +28,8 @@ pub(super) struct Findings<'a> {
     paths: Vec<CallPath<'a>>,
     waits: Vec<Wait<'a>>,
     off_cpu: Option<OffCpu<'a>>,
+    #[serde(flatten)]
+    dump: Dump<'a>,
     #[serde(skip)]
     options: &'a Digest,
 }
@@ -95,6 +98,7 @@ impl<'a> Findings<'a> {
             paths: call_paths::heaviest(selection, options),
             waits: waits::of(selection, options, cx.idle_lists()),
             off_cpu: OffCpu::of(selection, options, cx.idle_lists()),
+            dump: Dump::of(selection, &are_telling),
             options,
         })
     }
@@ -135,6 +139,15 @@ impl<'a> Findings<'a> {
         if self.hotspots.is_empty() && summary.selection.totals.gross > 0.0 {
             tables[0].footer = Some(Line::new("none to show"));
         }
+        if !self.dump.is_empty() {
+            // Its groups of stacks say all that hotspots and paths would.
+            tables = self
+                .dump
+                .tables(self.options, summary)
+                .into_iter()
+                .chain([tables.remove(1)])
+                .collect();
+        }
         tables.retain(|table| !table.rows.is_empty() || table.footer.is_some());
         tables.into_iter().map(|table| Table { shows_columns: false, ..table }).collect()
     }
@@ -150,7 +163,9 @@ impl Report for Findings<'_> {
                 .text(format!(", with {}", self.summary.scale.spell(busiest.busy.0)))
         }));
         page.lines.extend(self.off_cpu.iter().map(OffCpu::line));
-        page.lines.extend(self.own_code.iter().map(|it| it.line(&self.summary)));
+        page.lines.extend(
+            self.own_code.iter().filter(|_| self.dump.is_empty()).map(|it| it.line(&self.summary)),
+        );
         page
     }
 }

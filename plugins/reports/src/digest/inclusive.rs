@@ -45,7 +45,7 @@ impl<'a> OwnCode<'a> {
                 .map(|(id, &weight): (FunctionId, _)| (id, weight))
         };
         let (hottest, its_weight) = heaviest(own)?;
-        if are_telling[hottest as usize] {
+        if are_telling[hottest as usize] || profile.has_call_graph() {
             return None;
         }
         let innermost = |stack: StackId| {
@@ -84,8 +84,9 @@ pub(super) fn heaviest<'a>(
     options: &Digest,
 ) -> Vec<Inclusive<'a>> {
     let (functions, gross) = (selection.functions(), selection.totals.gross);
-    let [busy, idle] =
-        [selection.tree(), selection.idle_tree()].map(|it| selection.total_weights(it));
+    let busy = selection.total_weights();
+    let idle =
+        selection.idle_tree().total_weights(functions.len(), |frame| Some(functions.of(frame)));
     let is_listed = |&id: &FunctionId| {
         let is_hottest = own_code.is_some_and(|it| it.id == id);
         options.highlights.min_share.is_reached(busy[id as usize], gross)
@@ -100,7 +101,7 @@ pub(super) fn heaviest<'a>(
     let mut positions = vec![None; functions.len()];
     (0..).zip(&listed).for_each(|(at, &(id, _))| positions[id] = Some(at));
     let mut nesting = Nesting::new(listed.len());
-    nesting.add(selection.tree(), &functions.spread(&positions), 1.0);
+    nesting.add(selection.graph(), &functions.spread(&positions), 1.0);
     let candidate = |&(id, _): &(usize, _)| Candidate {
         total: busy[id],
         own: own[id],

@@ -1,6 +1,7 @@
 //! One screen of text that says where a profile's time went.
 
 mod call_paths;
+mod dump;
 mod findings;
 mod inclusive;
 mod off_cpu;
@@ -20,6 +21,7 @@ use crate::highlights::Highlights;
 profpipe_core::register! {
     Plugin::exporter::<Digest>("digest", "Hotspots, a watchlist and the heaviest call paths, on one screen", &[".txt", ".md"])
         .with_options(Digest::OPTIONS)
+        .takes_call_graphs()
         .report()
 }
 

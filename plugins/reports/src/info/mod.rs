@@ -27,6 +27,7 @@ const BAR_WIDTH: f64 = 20.0;
 profpipe_core::register! {
     Plugin::exporter::<Info>("info", "A profile's weights, labels, threads, libraries and activity over time", &[])
         .with_options(Info::OPTIONS)
+        .takes_call_graphs()
         .report()
 }
 
@@ -43,6 +44,7 @@ struct Contents<'a> {
     summary: Summary<'a>,
     format: Option<&'static str>,
     duration_ms: Option<Amount>,
+    call_graph: bool,
     /// In all threads.
     markers: usize,
     counters: usize,
@@ -107,6 +109,7 @@ impl Exporter for Info {
                 summary: Summary::new(&selection),
                 format: profile.meta.provenance.format,
                 duration_ms: profile.duration().map(|ms| Amount(round_sum(ms))),
+                call_graph: profile.has_call_graph(),
                 markers: profile.threads.ids().map(|thread| events.of(thread).len()).sum(),
                 counters: crate::counters::measured(profile).count(),
                 weights: profile
@@ -200,6 +203,10 @@ impl Report for Contents<'_> {
             self.duration_ms.map_or("unknown".into(), |ms| Scale::MILLISECONDS.show(ms.0));
         let format = self.format.unwrap_or("unknown");
         page.lines.insert(0, Line::new(format!("format {format}   duration {duration}")));
+        page.lines.extend(
+            self.call_graph
+                .then(|| Line::new("a call graph, without stacks: see `-t estimate-stacks`")),
+        );
         for (number, noun) in [(self.markers, "marker"), (self.counters, "counter")] {
             let line = Line::new(format!("{}: see `profpipe {noun}s`", count(number, noun)));
             page.lines.extend((number > 0).then_some(line));

@@ -48,7 +48,7 @@ impl AddressWeights {
             (|it: StackId| groups[profile.stacks.get(it).frame.index()], places.len());
         let own =
             tree.self_weights(others + 1, |stack| stack.and_then(of_leaf).unwrap_or(others as u32));
-        let totals = tree.total_weights(others, |frame| groups[frame.index()]);
+        let totals = selection.graph().totals(others, |frame| groups[frame.index()]);
         Self(places.into_iter().zip(own.into_iter().zip(totals).map(Into::into)).collect())
     }
 

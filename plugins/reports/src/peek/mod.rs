@@ -12,7 +12,9 @@ use profpipe_core::Result;
 use profpipe_core::analysis::{NamePattern, Selection, tail};
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Exporter, Plugin};
-use profpipe_core::report::{Document, Line, ListSettings, Report, Row, Sheet, Summary, Table};
+use profpipe_core::report::{
+    Cell, Document, Line, ListSettings, Report, Row, Sheet, Summary, Table,
+};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -26,6 +28,7 @@ const INSTRUCTIONS_ON_SCREEN: usize = 100;
 profpipe_core::register! {
     Plugin::exporter::<Peek>("peek", "The callers, callees and hot lines of some functions", &[])
         .with_options(Peek::OPTIONS)
+        .takes_call_graphs()
         .report()
 }
 
@@ -113,15 +116,27 @@ impl FunctionDetails<'_> {
         let (summary, mut tables) = (&self.summary, Vec::new());
         let both = |own, total| [own, total].map(|weight| summary.cells(weight)).concat();
         for it in &self.functions {
-            let row = Row { cells: both(it.own, it.total), label: Line::of_name(it.name) };
+            let with_calls = |mut cells: Vec<Cell>, calls| {
+                cells.extend(it.calls.map(|_| Cell::maybe_count(calls)));
+                cells
+            };
+            let columns = |first: &[&'static str], label| {
+                Vec::from_iter(
+                    first.iter().copied().chain(it.calls.map(|_| "calls")).chain([label]),
+                )
+            };
+            let row = Row {
+                cells: with_calls(both(it.own, it.total), it.calls),
+                label: Line::of_name(it.name),
+            };
             let title = Line::of_name(it.name).text(format!(" (% of {})", summary.whole()));
             tables.push(Table::new(
                 title,
-                &["self %", "self", "total %", "total", "function"],
+                &columns(&["self %", "self", "total %", "total"], "function"),
                 [row],
             ));
             let edge = |edge: &Edge| Row {
-                cells: summary.cells(edge.weight),
+                cells: with_calls(summary.cells(edge.weight), edge.calls),
                 label: Line::of_name(edge.name),
             };
             let line = |hot: &HotLine| {
@@ -139,12 +154,12 @@ impl FunctionDetails<'_> {
             let lists = [
                 Table::new(
                     title("callers"),
-                    &["share", "weight", "caller"],
+                    &columns(&["share", "weight"], "caller"),
                     it.callers.iter().map(edge),
                 ),
                 Table::new(
                     title("callees"),
-                    &["share", "weight", "callee"],
+                    &columns(&["share", "weight"], "callee"),
                     it.callees.iter().map(edge),
                 ),
                 Table::new(title("hot lines"), lines, it.lines.iter().map(line)),

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use profpipe_core::analysis::{FunctionId, Matches, NO_STACK, NamePattern, Selection};
 use profpipe_core::model::StackId;
 use profpipe_core::report::{Amount, Keys, keep_heaviest};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 use super::instructions::HotInstruction;
@@ -15,6 +15,7 @@ pub(super) struct Peeked<'a> {
     #[serde(rename = "self")]
     pub own: Amount,
     pub total: Amount,
+    pub calls: Option<Amount>,
     #[serde(flatten)]
     pub keys: Keys<'a>,
     pub callers: Vec<Edge<'a>>,
@@ -34,6 +35,7 @@ pub(super) struct Peeked<'a> {
 pub(super) struct Edge<'a> {
     pub name: &'a str,
     pub weight: Amount,
+    pub calls: Option<Amount>,
     #[serde(flatten)]
     keys: Keys<'a>,
 }
@@ -56,7 +58,7 @@ pub(super) fn of_heaviest<'a>(
     [most_functions, most_rows]: [usize; 2],
 ) -> (Vec<Peeked<'a>>, usize) {
     let functions = selection.functions();
-    let (own, mut totals) = (selection.self_weights(), selection.total_weights(selection.tree()));
+    let (own, mut totals) = (selection.self_weights(), selection.total_weights());
     totals[NO_STACK as usize] = own[NO_STACK as usize];
     let mut peeked: Vec<Peeked> = (matches.functions(functions).into_iter())
         .map(|function| Peeked {
@@ -93,15 +95,30 @@ fn add_edges<'a>(selection: &'a Selection, positions: &[Option<usize>], peeked: 
     let functions = selection.functions();
     let is_peeked: Vec<bool> =
         functions.by_frame.iter().map(|&it| positions[it as usize].is_some()).collect();
-    let weights = selection.tree().edge_weights(|caller, callee| {
+    let weights = selection.graph().edges(|caller, callee| {
         (is_peeked[caller.index()] || is_peeked[callee.index()]).then_some(())?;
         let edge = (functions.of(caller), functions.of(callee));
         (edge.0 != edge.1).then_some(edge)
     });
+    let counts = selection.graph().counts();
+    let mut by_edge: FxHashMap<_, f64> = FxHashMap::default();
+    if let Some(counts) = counts {
+        peeked.iter_mut().for_each(|it| it.calls = Some(Amount(0.0)));
+        for &(frame, count) in &counts.of_functions {
+            let calls =
+                positions[functions.of(frame) as usize].and_then(|at| peeked[at].calls.as_mut());
+            calls.into_iter().for_each(|calls| calls.0 += count);
+        }
+        for &(caller, callee, count) in &counts.of_edges {
+            *by_edge.entry((functions.of(caller), functions.of(callee))).or_default() += count;
+        }
+    }
     for ((caller, callee), weight) in weights {
+        let calls = by_edge.get(&(caller, callee)).copied().map(Amount);
         let edge = |other| Edge {
             name: functions.name(other),
             weight: Amount(weight),
+            calls,
             keys: Keys::of(functions.get(other)),
         };
         positions[caller as usize].into_iter().for_each(|at| peeked[at].callees.push(edge(callee)));
@@ -129,7 +146,7 @@ fn add_lines<'a>(selection: &'a Selection, positions: &[Option<usize>], peeked: 
         (|it: StackId| groups[profile.stacks.get(it).frame.index()], lines.len());
     let own =
         tree.self_weights(others + 1, |stack| stack.and_then(of_leaf).unwrap_or(others as u32));
-    let totals = tree.total_weights(others, |frame| groups[frame.index()]);
+    let totals = selection.graph().totals(others, |frame| groups[frame.index()]);
     for ((at, file, line), (own, total)) in lines.into_iter().zip(own.into_iter().zip(totals)) {
         let line = HotLine { file, line, own: Amount(own), total: Amount(total), source: None };
         peeked[at].lines.extend((total != 0.0).then_some(line));

@@ -41,8 +41,8 @@ impl<'a> Further<'a> {
                 return Err(of_half.unwrap_or(error).at(profile.input_name()));
             }
         };
-        let divisor = divisor.map(|divisor| selection.in_weight(divisor));
-        Ok(Self { name, weight: selection.in_weight(weight), divisor })
+        let divisor = divisor.map(|divisor| selection.in_weight(divisor)).transpose()?;
+        Ok(Self { name, weight: selection.in_weight(weight)?, divisor })
     }
 
     pub(super) fn cell(&self, value: Option<Amount>) -> Cell {

@@ -59,6 +59,8 @@ pub(crate) struct Group<'a> {
     #[serde(rename = "self")]
     pub own: Amount,
     pub total: Amount,
+    /// Of a function, where the recorder counted them.
+    pub calls: Option<Amount>,
     #[serde(flatten)]
     pub parts: Parts<'a>,
 }
@@ -85,7 +87,7 @@ impl Grouping {
         let name = |frame| functions.name(functions.of(frame));
         let whole = |frame| named(name(frame), Keys::of(function(frame)));
         Ok(match self {
-            Self::Function => by_frame(selection, None, whole),
+            Self::Function => with_calls(by_frame(selection, None, whole), selection),
             Self::Line => by_frame(selection, None, |frame| {
                 let (it, file, line) =
                     (function(frame), functions.file_of(frame), functions.line_of(frame));
@@ -125,6 +127,20 @@ impl Grouping {
             Self::Label(key) => by_label(selection, key)?,
         })
     }
+}
+
+fn with_calls<'a>(mut groups: Vec<Group<'a>>, selection: &Selection) -> Vec<Group<'a>> {
+    let (Some(counts), functions) = (selection.graph().counts(), selection.functions()) else {
+        return groups;
+    };
+    let mut by_name: FxHashMap<&str, f64> = FxHashMap::default();
+    for (frame, count) in counts.of_functions {
+        *by_name.entry(functions.name(functions.of(frame))).or_default() += count;
+    }
+    groups.iter_mut().for_each(|group| {
+        group.calls = Some(Amount(by_name.get(&*group.name).copied().unwrap_or(0.0)))
+    });
+    groups
 }
 
 /// An address is named after the real call, whatever was inlined there.
@@ -173,7 +189,7 @@ fn by_frame<'a>(
         profile.frames.ids().map(|id| name_of(id).map(&mut group_of)).collect();
     let innermost = |stack: StackId| profile.stacks.frames(stack).find_map(|it| groups[it.index()]);
     let own = tree.self_weights(names.len(), |stack| stack.and_then(innermost).unwrap_or(0));
-    let mut totals = tree.total_weights(names.len(), |frame| groups[frame.index()]);
+    let mut totals = selection.graph().totals(names.len(), |frame| groups[frame.index()]);
     totals[0] = own[0];
     weighed(names, own, totals)
 }
@@ -224,6 +240,7 @@ fn weighed(names: Names, own: Vec<f64>, totals: Vec<f64>) -> Vec<Group> {
         name,
         own: Amount(own),
         total: Amount(total),
+        calls: None,
         parts,
     };
     groups.map(group).collect()

@@ -24,6 +24,7 @@ const SCREENFUL: usize = 25;
 profpipe_core::register! {
     Plugin::exporter::<Top>("top", "The heaviest functions, lines, files, libraries, threads or labels", &[])
         .with_options(Top::OPTIONS)
+        .takes_call_graphs()
         .report()
 }
 
@@ -121,8 +122,10 @@ impl Ranking<'_> {
     fn table(&self, ways: &[Column], has_parts: bool) -> Table {
         let further = || self.further.iter().flat_map(|it| ways.iter().map(move |&way| (it, way)));
         let has_address = has_parts && matches!(self.options.by, Grouping::Address);
+        let has_calls = self.rows.iter().any(|row| row.group.calls.is_some());
         let row = |Ranked { group, also }: &Ranked| {
             let mut cells = [group.own, group.total].map(|it| self.summary.cells(it)).concat();
+            cells.extend(has_calls.then(|| Cell::maybe_count(group.calls)));
             cells.extend(
                 further().map(|(it, way)| it.cell(way.of(also[it.name].own, also[it.name].total))),
             );
@@ -136,6 +139,7 @@ impl Ranking<'_> {
             further().map(|(it, way)| format!("{} {}", way.of("self", "total"), it.name)),
         );
         let mut columns = vec!["self %", "self", "total %", "total"];
+        columns.extend(has_calls.then_some("calls"));
         columns.extend(headings.iter().map(String::as_str));
         columns.extend(Keys::COLUMNS.into_iter().filter(|_| has_parts));
         columns.extend(has_address.then_some("address").into_iter().chain(["name"]));

@@ -9,6 +9,7 @@ pub mod kernel;
 mod library;
 mod search;
 pub mod usual_paths;
+pub mod without_id;
 
 pub use profpipe_core::import::is_hex;
 

@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 register!(
     Plugin::transform::<Demangle>("demangle", "Turn Rust and C++ symbols into source names")
+        .takes_call_graphs()
         .resolves_names()
 );
 

@@ -18,6 +18,7 @@ use self::symbol::Symbol;
 register!(
     Plugin::transform::<LeanDemangle>("lean-demangle", "Turn Lean 4's C symbols into Lean names")
         .with_options(LeanDemangle::OPTIONS)
+        .takes_call_graphs()
         .resolves_names()
 );
 

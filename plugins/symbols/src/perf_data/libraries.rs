@@ -9,29 +9,14 @@ use std::time::SystemTime;
 use indexmap::IndexSet;
 use profpipe_core::model::Lib;
 use profpipe_core::plugin::Context;
-use profpipe_core::plugin::is_within_reach;
-use profpipe_core::wording::listed;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use samply_symbols::debugid::DebugId;
 
 use super::code::{Code, MappedFile};
 use super::header::Header;
 use super::unwind::Tables;
-use crate::binaries::identity::{Format, identify};
+use crate::binaries::without_id::{self, Evidence, Mapping};
 use crate::binaries::{KERNEL_NAME, Library, Location, Need, Search, VDSO_NAME, kernel};
-
-/// How a library's build is known.
-#[derive(PartialEq)]
-enum Evidence {
-    /// By the id in the recording; or else not at all, which symbolication will tell.
-    Recorded,
-    /// The file at the recorded path shows no sign of a change.
-    Path,
-    /// A file in a symbol folder has its name.
-    Name,
-    /// The file at the recorded path is another by now.
-    Changed,
-}
 
 pub(super) struct Libraries<'a> {
     pub code: &'a IndexSet<Code, FxBuildHasher>,
@@ -101,35 +86,17 @@ impl<'a> Libraries<'a> {
         if lib.code_id.is_some() {
             return (lib, Evidence::Recorded);
         }
-        let path = Some(Path::new(&lib.path)).filter(|it| it.has_root() && is_within_reach(it));
-        let here = path.and_then(|path| path.metadata().ok());
-        let (location, evidence) = if lib.name == VDSO_NAME && self.is_of_this_kernel() {
-            (Location::Vdso, Evidence::Path)
-        } else if here.as_ref().is_some_and(|here| self.is_unchanged(file, here)) {
-            (Location::File(lib.path.clone().into()), Evidence::Path)
-        } else if let Some(path) = self.finder().search.in_folders(&lib.name) {
-            (Location::File(path), Evidence::Name)
+        let evidence = if lib.name == VDSO_NAME && self.is_of_this_kernel() {
+            without_id::take_id(&mut lib, &Location::Vdso, Evidence::Path)
         } else {
-            return (lib, if here.is_some() { Evidence::Changed } else { Evidence::Recorded });
+            let mapping = Mapping {
+                inode: file.inode,
+                is_of_this_machine: self.is_of_this_kernel(),
+                recorded: self.written,
+            };
+            without_id::identify(&mut lib, &mapping, &self.finder().search)
         };
-        let identity = identify(&location).ok().filter(|identity| identity.format == Format::Elf);
-        let Some((id, build_id)) = identity.and_then(|it| Some((*it.ids.first()?, it.build_id)))
-        else {
-            return (lib, Evidence::Recorded);
-        };
-        (lib.breakpad_id, lib.code_id) = (id.breakpad().to_string(), build_id);
         (lib, evidence)
-    }
-
-    fn is_unchanged(&self, file: &MappedFile, here: &Metadata) -> bool {
-        // An overlay file system may number its layers in the upper bits.
-        let is_same_file = match file.inode {
-            Some(recorded) => inode(here).is_some_and(|inode| inode as u32 == recorded as u32),
-            None => self.is_of_this_kernel(),
-        };
-        // A new file often gets the inode of the one that it replaces.
-        let is_newer = here.modified().ok().zip(self.written).is_some_and(|(it, ours)| it > ours);
-        is_same_file && !is_newer
     }
 
     fn is_of_this_kernel(&self) -> bool {
@@ -195,49 +162,17 @@ impl<'a> Libraries<'a> {
 
     /// Tells of the libraries with frames whose build id was not recorded.
     pub(super) fn tell_of_doubts(&self, cx: &mut Context) {
-        const ADVICE: &str = "`perf record --buildid-mmap` records every build id";
-        let named = |wanted: Evidence| {
-            let builds = self.builds.iter().filter_map(OnceLock::get);
-            let names: IndexSet<&str> =
-                builds.filter(|(_, it)| *it == wanted).map(|(lib, _)| &*lib.name).collect();
-            (!names.is_empty()).then(|| format!("there is no build id for {}", listed(names)))
-        };
-        if let Some(files) = named(Evidence::Changed) {
-            cx.warn(format!(
-                "{files}, and what is at the recorded path is a newer or another file, so it is \
-                 not used; name a folder with the recorded binaries with --symbol-dir"
-            ));
-        }
-        if let Some(files) = named(Evidence::Name) {
-            cx.warn(format!(
-                "{files}; files of those names under --symbol-dir are used, and another build \
-                 would give wrong names; {ADVICE}"
-            ));
-        }
-        if let Some(files) = named(Evidence::Path) {
-            let message = format!(
-                "{files}; the files at the recorded paths look unchanged and are used, but a \
-                 rebuild cannot always be noticed; {ADVICE}"
-            );
-            // As a rule perf leaves out only the ids of files in which no sample ended.
-            let has_ids = self.code.iter().any(
-                |it| matches!(it, Code::File(file) if self.recorded_id(file, &file.path).is_some()),
-            );
-            if has_ids || !self.header.build_ids.is_empty() {
-                cx.note(message)
-            } else {
-                cx.warn(message)
-            }
-        }
+        // As a rule perf leaves out only the ids of files in which no sample ended.
+        let has_id = |it: &Code| matches!(it, Code::File(file) if self.recorded_id(file, &file.path).is_some());
+        let is_usual = self.code.iter().any(has_id) || !self.header.build_ids.is_empty();
+        let builds = Vec::from_iter(
+            self.builds.iter().filter_map(OnceLock::get).map(|(lib, it)| (&*lib.name, *it)),
+        );
+        without_id::tell_of_doubts(
+            &builds,
+            "; `perf record --buildid-mmap` records every build id",
+            is_usual,
+            cx,
+        );
     }
-}
-
-#[cfg(unix)]
-fn inode(file: &Metadata) -> Option<u64> {
-    Some(std::os::unix::fs::MetadataExt::ino(file))
-}
-
-#[cfg(not(unix))]
-fn inode(_: &Metadata) -> Option<u64> {
-    None
 }

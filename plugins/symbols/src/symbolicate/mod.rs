@@ -39,6 +39,7 @@ register!(
         "Turn addresses into functions, files, lines and inlined calls"
     )
     .with_options(Symbolicate::OPTIONS)
+    .takes_call_graphs()
     .resolves_names()
     .with_companions(&[".syms.json"])
 );

@@ -1,6 +1,6 @@
 //! Takes frames out of every stack, so that what is left still holds together.
 
-use profpipe_core::model::{CategoryId, FrameId, Profile, Stack, StackId};
+use profpipe_core::model::{CategoryId, FrameId, Profile, Stack, StackId, WeightType};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 
@@ -13,6 +13,7 @@ pub(super) fn hide(profile: &mut Profile, hidden: &[bool], filter: &str, cx: &mu
     if !hidden.contains(&true) {
         return;
     }
+    forget_calls(profile, hidden);
     forget_source_texts(profile, &funcs);
     adapt_remaining_frames(profile, hidden);
     let shown = |frame: &FrameId| hidden.get(frame.index()) != Some(&true);
@@ -21,6 +22,19 @@ pub(super) fn hide(profile: &mut Profile, hidden: &[bool], filter: &str, cx: &mu
     profile.drop_unused();
     if profile.sample_tables().all(|samples| samples.stacks.iter().all(Option::is_none)) {
         cx.warn(format!("`{filter}` leaves no samples with a stack"));
+    }
+}
+
+/// A caller gets a hidden function's weight, but was not called any more often for that.
+fn forget_calls(profile: &mut Profile, hidden: &[bool]) {
+    let Profile { threads, stacks, .. } = profile;
+    for table in threads.iter_mut().flat_map(|thread| &mut thread.tables) {
+        let counts = table.weights.iter_mut().filter(|weights| weights.kind == WeightType::calls());
+        for (count, stack) in counts.flat_map(|counts| &mut counts.values).zip(&table.stacks) {
+            if stack.is_some_and(|stack| hidden[stacks.get(stack).frame.index()]) {
+                *count = 0.0;
+            }
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! Makes one thread of each group of threads.
 
 use indexmap::IndexMap;
-use profpipe_core::Result;
 use profpipe_core::model::{Profile, Samples, Thread, ThreadId, WeightType};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::excerpt;
+use profpipe_core::{Error, Result};
 
 use super::tables;
 
@@ -18,6 +18,12 @@ pub(crate) fn join<'a>(
     for ids in groups.filter(|ids| ids.len() > 1) {
         tables::check_columns(ids.iter().map(|&id| &profile.threads[id]))
             .map_err(|error| error.at(excerpt(&profile.threads[ids[0]].name)))?;
+        let graphs = ids.iter().filter(|&&id| profile.threads[id].call_graph.is_some()).count();
+        if graphs > 0 && graphs < ids.len() {
+            return Err(Error::new(
+                "a call graph cannot be added to stacks; put `-t estimate-stacks` first",
+            ));
+        }
         let take = |&id: &ThreadId| {
             successors[id.index()] = ids[0];
             let emptied = Thread::new(profile.threads[id].process, 0, "");
@@ -35,8 +41,11 @@ fn one_of(mut threads: Vec<Thread>, cx: &mut Context) -> Thread {
     let others = threads.iter().flat_map(|thread| &thread.tables[1..]);
     let filled = by_weight(firsts.chain(others), cx);
     let markers = tables::join_markers(&threads);
+    let graphs = Vec::from_iter(threads.iter().flat_map(|thread| &thread.call_graph));
+    let call_graph = (!graphs.is_empty()).then(|| tables::join_samples(&graphs, cx));
 
     let mut joined = threads.remove(0);
+    joined.call_graph = call_graph;
     // An empty first table still says which event is the default.
     joined.tables.truncate(usize::from(!has_default_samples));
     joined.tables.extend(filled);

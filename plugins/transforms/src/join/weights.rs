@@ -17,12 +17,46 @@ pub(super) fn reconcile(profiles: &mut [Profile], cx: &mut Context) {
     };
     let mut by_rank = profiles.iter().filter(counts_time).chain(&*profiles);
     let interval = by_rank.find_map(|profile| profile.meta.interval);
+    let sizes = append_call_graphs(profiles);
     put_the_same_event_first(profiles);
     share_defaults(profiles, cx);
     settle_names(profiles);
+    split_off_call_graphs(profiles, sizes);
     use_finest_cpu_unit(profiles);
 
     profiles.iter_mut().for_each(|profile| profile.meta.interval = interval);
+}
+
+/// Each call graph, with the table of its self weights.
+fn call_graphs(profiles: &mut [Profile]) -> impl Iterator<Item = (&mut Samples, &mut Samples)> {
+    let threads = profiles.iter_mut().flat_map(|profile| profile.threads.iter_mut());
+    threads.filter_map(|it| {
+        it.call_graph.as_mut().zip(it.tables.iter_mut().find(|table| !table.is_empty()))
+    })
+}
+
+/// A graph must keep the weights of its samples, so for a while it becomes more of their rows.
+/// Returns how many they had.
+fn append_call_graphs(profiles: &mut [Profile]) -> Vec<usize> {
+    let append = |(graph, own): (&mut Samples, &mut Samples)| {
+        let rows = own.len();
+        own.stacks.extend(&graph.stacks);
+        for weights in &mut own.weights {
+            weights
+                .values
+                .extend(graph.weights_of(&weights.kind).into_iter().flat_map(|it| &it.values));
+            weights.values.resize(own.stacks.len(), 0.0);
+        }
+        rows
+    };
+    call_graphs(profiles).map(append).collect()
+}
+
+fn split_off_call_graphs(profiles: &mut [Profile], sizes: Vec<usize>) {
+    for ((graph, own), rows) in call_graphs(profiles).zip(sizes) {
+        *graph = own.subset(&Vec::from_iter(rows..own.len()));
+        own.select(&Vec::from_iter(0..rows));
+    }
 }
 
 fn tables_mut(profiles: &mut [Profile]) -> impl Iterator<Item = &mut Samples> {

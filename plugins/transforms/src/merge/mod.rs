@@ -18,6 +18,7 @@ use super::join;
 register!(
     Plugin::transform::<Merge>("merge", "Put several profiles on one timeline")
         .with_options(Merge::OPTIONS)
+        .takes_call_graphs()
 );
 
 profpipe_core::options! {

@@ -27,7 +27,7 @@ pub(super) struct Events {
 }
 
 impl Reader {
-    pub(super) fn sample(&mut self, line: wire::Sample) -> Result<()> {
+    pub(super) fn sample(&mut self, line: wire::Sample, is_of_graph: bool) -> Result<()> {
         let (mut weights, mut values) = (Vec::new(), Vec::new());
         let given =
             line.weights.iter().flatten().filter_map(|(name, it)| Some((&**name, (*it)?.0)));
@@ -43,6 +43,11 @@ impl Reader {
                 "`duration` needs a `time`; what a sample weighs goes into `weights`",
             ));
         }
+        if is_of_graph && !(1..=2).contains(&line.stack.len()) {
+            return Err(Error::new(
+                "the `stack` of a `graph` line is a function, or a caller and a callee",
+            ));
+        }
         let row = Row {
             stack: self.code.stack(&line.stack, &mut self.builder)?,
             time: line.time.map(|ms| ms.0),
@@ -52,7 +57,8 @@ impl Reader {
             weights: &values,
         };
         let thread = self.threads.id(line.thread, &mut self.builder);
-        self.threads.rows(thread).add(row, &weights, line.cpu, line.event_delay)
+        let rows = if is_of_graph { self.threads.graph(thread) } else { self.threads.rows(thread) };
+        rows.add(row, &weights, line.cpu, line.event_delay)
     }
 
     pub(super) fn schema(&mut self, mut line: wire::Schema) -> Result<()> {

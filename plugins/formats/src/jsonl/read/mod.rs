@@ -38,7 +38,7 @@ impl Importer for JsonlImporter {
         let mut profile = builder.finish();
         code.finish(&mut profile);
         profile.meta.default_thread = default_thread.and_then(|key| threads.find(&key));
-        threads.finish(&mut profile, cx);
+        threads.finish(&mut profile, cx)?;
         if profile.sample_count() == 0 && profile.payloads.is_empty() && profile.counters.is_empty()
         {
             cx.warn(NO_SAMPLES);
@@ -63,7 +63,8 @@ impl Reader {
         let kind: Option<String> = line.0.shift_remove("type").map(parse).transpose()?;
         let builder = &mut self.builder;
         match kind.as_deref().unwrap_or("sample") {
-            "sample" => self.sample(line.into_object()?),
+            "sample" => self.sample(line.into_object()?, false),
+            "graph" => self.sample(line.into_object()?, true),
             "marker" => self.marker(line.into_object()?),
             "counter" => self.reading(line.into_object()?),
             "profile" => self.header(line),

@@ -1,7 +1,9 @@
 //! Threads, and what their weights measure.
 
 use indexmap::{IndexMap, IndexSet};
-use profpipe_core::model::{Builder, Profile, Thread, ThreadId, Tid, Unit, WeightType};
+use profpipe_core::model::{
+    Builder, Profile, Samples, StackId, Thread, ThreadId, Tid, Unit, WeightType,
+};
 use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
@@ -21,6 +23,7 @@ pub(super) struct Threads {
     /// By weight, and by thread where that has a meaning of its own.
     meanings: IndexMap<(usize, Option<ThreadId>), WeightType>,
     defaults: FxHashMap<ThreadId, usize>,
+    graphs: FxHashMap<ThreadId, Rows>,
 }
 
 impl Threads {
@@ -42,6 +45,10 @@ impl Threads {
 
     pub(super) fn rows(&mut self, thread: ThreadId) -> &mut Rows {
         &mut self.all[thread.index()]
+    }
+
+    pub(super) fn graph(&mut self, thread: ThreadId) -> &mut Rows {
+        self.graphs.entry(thread).or_default()
     }
 
     pub(super) fn weight(&mut self, name: &str) -> usize {
@@ -89,7 +96,7 @@ impl Threads {
     }
 
     /// The default weight is the first that is declared, or else the first that is used.
-    pub(super) fn finish(mut self, profile: &mut Profile, cx: &mut Context) {
+    pub(super) fn finish(mut self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
         if self.weights.is_empty() {
             self.weight(USUAL_WEIGHT);
         }
@@ -102,11 +109,34 @@ impl Threads {
                 declared.cloned().unwrap_or_else(|| WeightType::new(name, unit_of(name)))
             };
             let default = self.defaults.get(&id).or(usual_default.map(|(weight, _)| weight));
-            profile.threads[id].tables = rows.into_tables(default.map_or(0, |&it| it), kind_of, cx);
+            let default = default.map_or(0, |&it| it);
+            profile.threads[id].tables = rows.into_tables(default, kind_of, cx);
+            if let Some(graph) = self.graphs.remove(&id) {
+                set_call_graph(profile, id, graph.into_tables(default, kind_of, cx))?;
+            }
         }
         // Threads are in a process 0 until their lines say otherwise.
         profile.compact();
+        Ok(())
     }
+}
+
+fn set_call_graph(profile: &mut Profile, id: ThreadId, mut tables: Vec<Samples>) -> Result<()> {
+    let thread = &mut profile.threads[id];
+    tables.retain(|table| !table.is_empty());
+    let filled = Vec::from_iter(thread.tables.iter().filter(|table| !table.is_empty()));
+    let has_caller = |stack: &StackId| profile.stacks.get(*stack).parent.is_some();
+    let is_flat =
+        |table: &&Samples| table.times.is_none() && !table.stacks.iter().flatten().any(has_caller);
+    if tables.len() > 1 || filled.len() > 1 || !filled.iter().all(is_flat) {
+        let cause = "beside `graph` lines, each sample has one frame and no time, and all lines have the same weights";
+        return Err(Error::new(cause).at(format!("thread {:?}", thread.name)));
+    }
+    thread.call_graph = tables.pop();
+    for table in thread.tables.iter_mut().filter(|table| table.can_be_idle()) {
+        (0..table.len()).for_each(|row| table.set_idle(row, Some(false)));
+    }
+    Ok(())
 }
 
 /// A weight such as `bytes` or `ms` is named after its unit.

@@ -18,6 +18,10 @@ impl Writer<'_> {
             for table in &thread.tables {
                 (0..table.len()).try_for_each(|row| lines.write(self.sample(id, table, row)))?;
             }
+            if let Some(graph) = &thread.call_graph {
+                (0..graph.len())
+                    .try_for_each(|row| lines.typed("graph", self.sample(id, graph, row)))?;
+            }
         }
         for (id, thread) in threads() {
             thread.markers.iter().try_for_each(|it| lines.typed("marker", self.marker(id, it)))?;
