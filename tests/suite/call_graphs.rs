@@ -253,7 +253,7 @@ fn xdebug_gives_the_stacks_that_ran() {
 #[ignore = "needs Python"]
 fn pstats_agrees_with_python_and_the_caveat_covers_what_never_ran() {
     let sandbox = with_program("recursion.py");
-    sandbox.write("show.py", "import json, pstats, sys\nprint(json.dumps({k[2]: v[1:4] for k, v in pstats.Stats(sys.argv[1]).stats.items()}))");
+    sandbox.write("show.py", "import json, pstats, sys\nprint(json.dumps({str(k[2]): v[1:4] for k, v in pstats.Stats(sys.argv[1]).stats.items()}))");
     for module in ["profile", "cProfile"] {
         tool(&sandbox, &format!("python3 -m {module} -o p recursion.py"));
         let theirs: BTreeMap<String, [f64; 3]> =

@@ -8,7 +8,7 @@ use profpipe::plugin::{Context, Feature, Input, Kind, Plugin, ProfileCount};
 use profpipe_core::pipeline::{Registry, Setup, Stage};
 use serde_json::{Value, json};
 
-use crate::fixtures::importer_fixtures;
+use crate::fixtures::{fixtures_with_stacks, importer_fixtures};
 use crate::support::stacks::{Stacks, processed_samples};
 use crate::support::*;
 
@@ -177,7 +177,7 @@ fn descriptors_say_what_formats_hold() {
 #[test]
 fn every_fixture_keeps_its_stacks_and_weights_through_every_exporter() {
     let sandbox = Sandbox::new();
-    for (_, file) in importer_fixtures() {
+    for (_, file) in fixtures_with_stacks() {
         assert_exporters_conserve(&file, &sandbox);
     }
 }

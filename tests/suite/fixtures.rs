@@ -37,11 +37,11 @@ fn each_fixture_is_detected_and_read_as_its_snapshot_shows() {
 fn each_fixture_is_detected_without_its_name() {
     let sandbox = Sandbox::new();
     for (importer, file) in importer_fixtures() {
-        let args = ["convert", "-", "--no-default-transforms", "--to", "snapshot"];
+        let flags = [PLAIN, "-t", "estimate-stacks"];
+        let args = [&["convert", "-", "--to", "folded"][..], &flags].concat();
         let piped =
             sandbox.run_with_input(&args, read(&file)).ok().says(&[&format!("({importer}: ")]);
-        let named = sandbox.run(&["convert", &file, PLAIN, "--to", "snapshot"]).ok();
-        assert_eq!(piped.stdout, named.stdout, "{file}");
+        assert_eq!(piped.stdout, sandbox.folded(&[&[&*file][..], &flags].concat()), "{file}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use profpipe::testing::Conversion;
 
-use crate::fixtures::importer_fixtures;
+use crate::fixtures::{fixtures_with_stacks, importer_fixtures};
 use crate::support::*;
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -23,7 +23,7 @@ fn encoding_layout_and_compression_change_nothing() {
 #[test]
 fn a_wrong_or_missing_ending_changes_nothing() {
     let sandbox = Sandbox::new();
-    for (_, file) in importer_fixtures() {
+    for (_, file) in fixtures_with_stacks() {
         let expected = sandbox.folded(&[&file, PLAIN]);
         for name in ["résumé [1] 2.svg.gz", "profile"] {
             assert_eq!(
@@ -38,7 +38,7 @@ fn a_wrong_or_missing_ending_changes_nothing() {
 #[test]
 fn invalid_utf8_in_a_name_is_replaced_with_a_warning() {
     let sandbox = Sandbox::new();
-    for (importer, file) in importer_fixtures() {
+    for (importer, file) in fixtures_with_stacks() {
         let clean = sandbox.folded(&[&file, PLAIN]);
         let mut bytes = read(&file);
         // A plain name that stands in the file just as it is shown.

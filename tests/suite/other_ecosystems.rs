@@ -30,12 +30,12 @@ fn the_kernel_is_called_by_the_program_in_either_order_of_keys() {
 }
 
 #[test]
-fn stackprof_without_stacks_is_refused_with_the_option_that_records_them() {
+fn stackprof_s_faults_are_told() {
     let sandbox = Sandbox::new();
     sandbox.write("p", r#"{"mode": "cpu", "samples": 3, "frames": {}}"#).refuses(
         &["p"],
         1,
-        &["`raw: true`"],
+        &["has 3 samples, but has stacks for 0"],
     );
     sandbox.write("p", b"\x04\x08{\x0c:\x13missed_samplesi\0").refuses(
         &["p"],

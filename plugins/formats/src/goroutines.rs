@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use profpipe_core::import::{NO_SAMPLES, tell_of_cut_stacks};
+use profpipe_core::import::tell_of_cut_stacks;
 use profpipe_core::model::{
     Builder, CaveatKind, FrameId, Label, LabelValue, Profile, Quantity, Samples, Unit, WeightType,
 };
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Result, register};
+use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 
 const TOTAL: &str = "goroutine profile: total ";
@@ -70,7 +70,7 @@ impl Importer for GoroutinesImporter {
                 format!("the dump is cut short after {all} goroutines"),
             );
         } else if samples.is_empty() {
-            cx.warn(NO_SAMPLES);
+            return Err(Error::new("there is no line such as `goroutine 1 [running]:`"));
         }
         if elided > 0.0 {
             tell_of_cut_stacks(

@@ -65,7 +65,12 @@ impl Importer for MassifImporter {
             )),
             Some(_) => {}
         }
-        let last = snapshots.last().filter(|it| !it.tree.is_empty());
+        let last = snapshots.last().filter(|it| !it.tree.is_empty() && !it.is_peak);
+        if last.is_some() {
+            let text =
+                "`inuse_space` is that of massif's last snapshot, which may be from before the end";
+            cx.add_caveat(CaveatKind::Estimate, text);
+        }
         let mut sums = Sums::default();
         for (column, snapshot) in peak.into_iter().chain(last).enumerate() {
             snapshot.each_stack(|frames, bytes| {

@@ -1,6 +1,7 @@
 //! The JSON of stackprof, a Ruby profiler.
 
-use indexmap::IndexMap;
+use std::collections::BTreeMap;
+
 use profpipe_core::import::{CallGraph, NO_SAMPLES, tell_of_lost_samples};
 use profpipe_core::model::{
     Builder, CaveatKind, FrameId, Period, Profile, Quantity, Samples, StackId, Unit, WeightType,
@@ -37,7 +38,7 @@ struct File {
     samples: u64,
     #[serde(default)]
     missed_samples: usize,
-    frames: IndexMap<u64, Method>,
+    frames: BTreeMap<u64, Method>,
     /// Again and again: a depth, so many frames from the root down, and a count.
     raw: Option<Vec<u64>>,
     /// The same with lines in place of frames.
@@ -60,10 +61,10 @@ struct Method {
     total_samples: f64,
     /// By callee.
     #[serde(default)]
-    edges: IndexMap<u64, f64>,
+    edges: BTreeMap<u64, f64>,
     /// By line: its total and its self samples.
     #[serde(default)]
-    lines: IndexMap<i64, [f64; 2]>,
+    lines: BTreeMap<i64, [f64; 2]>,
 }
 
 #[derive(Deserialize)]

@@ -2,11 +2,10 @@
 
 mod dump;
 
-use profpipe_core::import::NO_SAMPLES;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Result, register};
+use profpipe_core::{Error, Result, register};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -58,7 +57,7 @@ fn thread_name(name: &str, id: Option<i64>) -> String {
 struct JavaThreadsImporter {}
 
 impl Importer for JavaThreadsImporter {
-    fn import(&self, mut input: Input, cx: &mut Context) -> Result<Profile> {
+    fn import(&self, mut input: Input, _: &mut Context) -> Result<Profile> {
         let mut dumps = Dumps::default();
         if Probe::from_bytes(input.peek(4096)?).json()["threadDump"].is_object() {
             read_json(input.parse_json()?, &mut dumps);
@@ -67,7 +66,7 @@ impl Importer for JavaThreadsImporter {
         }
         dumps.end_dump();
         if dumps.builder.profile.threads.is_empty() {
-            cx.warn(NO_SAMPLES);
+            return Err(Error::new("there is no thread with a state or a stack"));
         }
         Ok(dumps.builder.finish_named("Java"))
     }

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use profpipe_core::{Error, Result};
 
-/// A caller's key is four levels down.
-const DEEPEST: usize = 8;
+/// Only a code object's constants nest further than four levels.
+const DEEPEST: usize = 100;
 /// In a type's byte: later objects may refer to this one.
 const IS_SHARED: u8 = 0x80;
 
@@ -34,7 +34,7 @@ impl Object {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Object> {
-    let mut reader = Reader { rest: bytes, shared: Vec::new(), interned: Vec::new() };
+    let mut reader = Reader { rest: bytes, shared: Vec::new(), interned: Vec::new(), is_in_code: false };
     let object = reader.object(0).and_then(|object| match reader.rest {
         [] => Ok(object),
         _ => Err(Error::new("more follows the statistics; give each profile as a file of its own")),
@@ -48,6 +48,7 @@ struct Reader<'a> {
     shared: Vec<Option<Object>>,
     /// Python 2 shares only texts, and numbers them apart.
     interned: Vec<Object>,
+    is_in_code: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -67,6 +68,22 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// `python -m profile` has the script's code in place of a name. This passes over it, and gives its name.
+    fn code(&mut self, depth: usize) -> Result<Object> {
+        let outer = std::mem::replace(&mut self.is_in_code, true);
+        // Python 3.8 to 3.10 have one number more before the bytecode.
+        let has_five_numbers = self.rest.get(20).is_some_and(|code| matches!(code & !IS_SHARED, b's' | b'r'));
+        self.take(if has_five_numbers { 20 } else { 24 })?;
+        let mut fields = (0..8).map(|_| self.object(depth)).collect::<Result<Vec<_>>>()?;
+        self.take(4)?;
+        // From 3.11 on the fifth is bytes, and a table of exceptions follows that of lines.
+        for _ in 0..1 + usize::from(matches!(fields[4], Object::Text(_))) {
+            self.object(depth)?;
+        }
+        self.is_in_code = outer;
+        Ok(fields.swap_remove(7))
+    }
+
     fn object(&mut self, depth: usize) -> Result<Object> {
         if depth > DEEPEST {
             return Err(Error::new("it is nested more deeply than statistics are"));
@@ -75,7 +92,10 @@ impl<'a> Reader<'a> {
         let (kind, slot) = (code & !IS_SHARED, self.shared.len());
         self.shared.extend((code & IS_SHARED != 0).then_some(None));
         let object = match kind {
-            b'N' | b'T' | b'F' => Object::Constant,
+            b'N' | b'T' | b'F' | b'.' => Object::Constant,
+            b'y' => self.take(16).map(|_| Object::Constant)?,
+            b':' => (0..3).try_fold(Object::Constant, |_, _| self.object(depth + 1))?,
+            b'c' => self.code(depth + 1)?,
             b'i' => Object::Number(i32::from_le_bytes(self.array()?).into()),
             b'I' => Object::Number(i64::from_le_bytes(self.array()?) as f64),
             b'g' => Object::Number(f64::from_le_bytes(self.array()?)),
@@ -97,7 +117,7 @@ impl<'a> Reader<'a> {
                 self.interned.extend((kind == b't').then(|| text.clone()));
                 text
             }
-            b')' | b'(' => {
+            b')' | b'(' | b'>' => {
                 let mut items = Vec::new();
                 for _ in 0..self.length(kind == b')')? {
                     items.push(self.object(depth + 1)?);
@@ -119,7 +139,7 @@ impl<'a> Reader<'a> {
                 } else {
                     self.interned.get(index)
                 };
-                let known = known.filter(|it| it.is_flat());
+                let known = known.filter(|it| self.is_in_code || it.is_flat());
                 known
                     .cloned()
                     .ok_or_else(|| Error::new(format!("there is no object {index} to refer to")))?

@@ -30,6 +30,9 @@ fn sniff(probe: &Probe) -> Match {
         return Match::No;
     }
     let content = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    // perf prints no line such as `key=value`.
+    let content =
+        content.take_while(|line| line.contains(char::is_whitespace) || !line.contains('='));
     let of_first = content.clone().next().map_or(Match::No, padded_code);
     let mut pairs = content.clone().zip(content.clone().skip(1)).take(LINES);
     let of_pairs = pairs.any(|(first, second)| starts_call_graph(first, second)).into();
