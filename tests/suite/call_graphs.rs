@@ -196,9 +196,16 @@ fn callgrind_agrees_with_callgrind_annotate_and_with_its_own_stacks() {
         );
     }
     let plain = sandbox.top("plain", "--strict");
-    for file in ["stacks", "short", "more"] {
+    for file in ["stacks", "short"] {
         assert_eq!(sandbox.top(file, "--strict").json["rows"], plain.json["rows"], "{file}");
     }
+    // With the cache simulation, Valgrind's calls that lead to `exit` hold two instructions more.
+    let more = sandbox.top("more", "--strict");
+    plain
+        .names()
+        .into_iter()
+        .for_each(|name| assert_eq!(more.own(name), plain.own(name), "{name}"));
+    assert_eq!(more.total("main"), plain.total("main"));
     assert!(sandbox.folded(&["stacks"]).contains(";main;second;via;quick;spin "));
     // `4,136 ( 2.13%)  calls.c:down [/tmp/calls]`, with a row for each level of a recursion.
     let annotated = |flag: &str| {

@@ -68,10 +68,11 @@ fn invalid_utf8_in_a_name_is_replaced_with_a_warning() {
         ran.says(&["warning: latin: ", "not valid UTF-8"]);
         sandbox.write(&format!("checked-{importer}"), "");
     }
-    // perf.data holds addresses, and JFR holds a name in parts.
+    // Two hold addresses, JFR holds a name in parts, .NET writes it in UTF-16,
+    // and pstats has no stacks.
     for importer in plugin_names("Importers")
         .into_iter()
-        .filter(|name| !["perf-data", "jfr"].contains(&&**name))
+        .filter(|name| !["perf-data", "jemalloc", "jfr", "nettrace", "pstats"].contains(&&**name))
     {
         assert!(
             sandbox.path(&format!("checked-{importer}")).exists(),

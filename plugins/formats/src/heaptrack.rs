@@ -46,7 +46,11 @@ impl Importer for HeaptrackImporter {
                     "this is a raw recording; `heaptrack --interpret FILE` gives it its names"
                         .into()
                 }
-                _ if !is_whole && number > 1 && !line.starts_with('#') || log.read(line).is_some() => continue,
+                _ if !is_whole && number > 1 && !line.starts_with('#')
+                    || log.read(line).is_some() =>
+                {
+                    continue;
+                }
                 _ => format!("{} is malformed, or refers to nothing before it", excerpt(line)),
             };
             return Err(Error::new(cause).at(format!("line {number}")));

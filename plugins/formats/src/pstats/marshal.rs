@@ -34,7 +34,8 @@ impl Object {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Object> {
-    let mut reader = Reader { rest: bytes, shared: Vec::new(), interned: Vec::new(), is_in_code: false };
+    let mut reader =
+        Reader { rest: bytes, shared: Vec::new(), interned: Vec::new(), is_in_code: false };
     let object = reader.object(0).and_then(|object| match reader.rest {
         [] => Ok(object),
         _ => Err(Error::new("more follows the statistics; give each profile as a file of its own")),
@@ -72,7 +73,8 @@ impl<'a> Reader<'a> {
     fn code(&mut self, depth: usize) -> Result<Object> {
         let outer = std::mem::replace(&mut self.is_in_code, true);
         // Python 3.8 to 3.10 have one number more before the bytecode.
-        let has_five_numbers = self.rest.get(20).is_some_and(|code| matches!(code & !IS_SHARED, b's' | b'r'));
+        let has_five_numbers =
+            self.rest.get(20).is_some_and(|code| matches!(code & !IS_SHARED, b's' | b'r'));
         self.take(if has_five_numbers { 20 } else { 24 })?;
         let mut fields = (0..8).map(|_| self.object(depth)).collect::<Result<Vec<_>>>()?;
         self.take(4)?;
