@@ -42,6 +42,7 @@ pub fn samply(folder: &Path) {
         markers,
         counters,
         addresses,
+        also,
         own_code,
     ] = in_turn(
         ROUNDS,
@@ -54,9 +55,10 @@ pub fn samply(folder: &Path) {
             query("tree", &[]),
             query("peek", &["lean_dec_ref_cold"]),
             query("info", &[]),
-            query("markers", &["."]),
+            query("markers", &[]),
             query("counters", &[]),
-            query("top", &["--by=address", "--also=samples"]).into_file("addresses.json"),
+            query("top", &["--by=address"]).into_file("addresses.json"),
+            query("top", &["--also=samples"]).into_file("also.json"),
             query("top", &["-t", "own-code"]).into_file("own-code.json"),
         ],
     );
@@ -66,9 +68,18 @@ pub fn samply(folder: &Path) {
         None => assert_eq!(total(&leaves), COPIES * EXAMPLE_SAMPLES),
     }
     assert!(leaves_of_profile(folder, "out.jslb.gz", &[]) == leaves);
-    for name in
-        ["digest", "top", "tree", "peek", "info", "markers", "counters", "addresses", "own-code"]
-    {
+    for name in [
+        "digest",
+        "top",
+        "tree",
+        "peek",
+        "info",
+        "markers",
+        "counters",
+        "addresses",
+        "also",
+        "own-code",
+    ] {
         assert_eq!(total_of_digest(&folder.join(format!("{name}.json"))), total(&leaves));
     }
     let sizes = (megabytes(&input), megabytes(&folder.join("out.json.gz")));
@@ -89,7 +100,8 @@ pub fn samply(folder: &Path) {
             ("profpipe info", info),
             ("profpipe markers", markers),
             ("profpipe counters", counters),
-            ("top --by address --also", addresses),
+            ("top --by address", addresses),
+            ("top --also", also),
             ("top -t own-code", own_code),
         ],
     );

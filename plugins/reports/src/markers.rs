@@ -13,7 +13,7 @@ use profpipe_core::report::{
     ThreadName, keep_heaviest,
 };
 use profpipe_core::wording::count;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 const NAMES_ON_SCREEN: usize = 25;
@@ -71,7 +71,26 @@ struct Single<'a> {
     start_ms: Amount,
     duration_ms: Option<Amount>,
     incomplete: bool,
-    details: Extra,
+    details: Details<'a>,
+}
+
+/// Made only while they are written: those of all markers at once can outweigh the profile.
+struct Details<'a> {
+    of: Occurrence<'a>,
+    profile: &'a Profile,
+    origin: f64,
+}
+
+impl Details<'_> {
+    fn fields(&self) -> Extra {
+        self.of.details(self.profile, self.origin)
+    }
+}
+
+impl Serialize for Details<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.fields().serialize(serializer)
+    }
 }
 
 impl Exporter for Markers {
@@ -144,14 +163,14 @@ impl<'a> Single<'a> {
             start_ms: Amount(round_sum(it.start - origin)),
             duration_ms: it.duration().map(Amount),
             incomplete: it.is_incomplete,
-            details: it.details(profile, origin),
+            details: Details { of: *it, profile, origin },
         }
     }
 
     /// Its plain fields, as `key=value`.
     fn details(&self) -> Vec<String> {
-        let fields = self.details.iter().filter(|(key, _)| *key != "type");
-        let field = |(key, value): (&String, &Value)| match value {
+        let fields = self.details.fields().into_iter().filter(|(key, _)| key != "type");
+        let field = |(key, value): (String, Value)| match value {
             Value::String(text) => Some(format!("{key}={text}")),
             Value::Bool(_) | Value::Number(_) => Some(format!("{key}={value}")),
             _ => None,
