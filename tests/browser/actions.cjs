@@ -65,8 +65,8 @@ test("hovering shows the name, total, self, file and line", async () => {
 test("a search highlights, and counts nested matches once", () =>
   withStacks(STACKS, async (page, then) => {
     await page.keyboard.press("/");
-    await then(page.keyboard.type("PARSE|lex"));
-    assert.equal(await page.textContent("#matched"), "Matches 75 samples (75.0%)");
+    await then(page.keyboard.type("parse|lex"));
+    assert.equal(await page.textContent("#matched"), "Matches 75 samples (75.0%) as an expression");
     assert.deepEqual(await page.locator(".block.match").allTextContents(), [
       "parse",
       "lex",
@@ -78,10 +78,71 @@ test("a search highlights, and counts nested matches once", () =>
       ["lex", 65, 65],
       ["parse", 10, 70],
     ]);
-    await then(page.fill("#search", "("));
-    assert.equal(await page.textContent("#matched"), "Matches 0 samples (0.0%)");
+    await then(page.fill("#search", "["));
+    assert.equal(await page.textContent("#matched"), "Matches 0 samples (0.0%) as text; it is no valid expression");
     await then(page.goBack());
     assert.equal(await page.inputValue("#search"), "");
+  }));
+
+test("a name is searched literally, and in any case only if it must be", () =>
+  withStacks("m;get? 1\nm;a.get? 2\nm;gem 4\nm;Gem 8\nm;[init] Lean 16\nm;t Lean 69\n", async (page, then) => {
+    for (const [text, told] of [
+      ["get?", "1 samples (1.0%)"],
+      [".get?", "2 samples (2.0%) as text"],
+      ["[init] Lean", "16 samples (16.0%)"],
+      ["gem", "4 samples (4.0%)"],
+      ["GEM", "12 samples (12.0%) in any case"],
+      ["^ge", "5 samples (5.0%) as an expression"],
+    ]) {
+      await then(page.fill("#search", text));
+      assert.equal(await page.textContent("#matched"), `Matches ${told}`);
+    }
+  }));
+
+test("stripes and hidden boilerplate show a match, and stripes lead to it", () => {
+  const fan = Array.from({ length: 4000 }, (_, at) => `main;f${at};${at === 777 ? "needle" : "hay"} 1\n`);
+  return withStacks(fan.join(""), async (page, then) => {
+    await then(page.check("#hide"));
+    await then(page.fill("#search", "needle"));
+    for (let opened = 0; opened < 2; opened++) {
+      assert.equal(await page.locator(".slivers.holds-match").count(), 1);
+      await then(page.click(".slivers.holds-match"));
+    }
+    assert.equal(await page.locator(".block.match").getAttribute("aria-label"), "needle");
+    await then(page.reload());
+    await then(page.fill("#search", "main"));
+    assert.equal(await block(page, "f777").evaluate((it) => it.matches(".holds-match")), true);
+    assert.equal(await block(page, "needle").evaluate((it) => it.matches(".holds-match")), false);
+  });
+});
+
+test("a double click zooms once", () =>
+  withStacks("a;b;c;d;e;f 1\n", async (page, then) => {
+    await then(block(page, "b").dblclick({ delay: 100 }));
+    assert.deepEqual((await levelsOf(page))[0], ["b"]);
+  }));
+
+test("Tab goes from a chosen function to its callers, and closing leads back", () =>
+  withStacks(STACKS, async (page, then) => {
+    const focused = () => page.evaluate(() => document.activeElement.textContent);
+    await then(page.locator("#top td button").first().press("Enter"));
+    await page.keyboard.press("Tab");
+    assert.equal(await focused(), "parse");
+    await then(page.press("#close-details", "Enter"));
+    assert.equal(await focused(), "lex");
+  }));
+
+test("typing a time keeps the text, and the next click counts", () =>
+  withPage(["convert", fixture("speedscope/evented.speedscope.json")], async (page, then) => {
+    await then(page.locator("#from").pressSequentially("0.0010", { delay: 40 }));
+    assert.equal(await page.inputValue("#from"), "0.0010");
+    await then(page.locator("#top td button").first().click({ delay: 100 }));
+    assert.equal(await page.locator("#chosen").count(), 1);
+  }));
+
+test("Java is coloured by package", () =>
+  withStacks("com.shop.cart.Cart.sum;java.util.HashMap.get 2\ncom.shop.cart.tax.Rate$1.of 1\n", async (page) => {
+    assert.deepEqual((await page.locator("#legend button").allTextContents()).sort(), ["com.shop.cart", "java.util"]);
   }));
 
 test("the graph is inverted, and hides boilerplate except where samples end", () =>

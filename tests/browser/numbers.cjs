@@ -48,7 +48,7 @@ test("every fixture's page has top's rows, in every weight", async () => {
   assert.ok(files.length > 30);
   for (const file of files) {
     const input = [file, "--no-default-transforms"];
-    await withPage(["convert", ...input], async (page, then) => {
+    await withPage(["convert", ...input, "--set=html.idle=false"], async (page, then) => {
       await assertShowsTop(page, ...input);
       const { weights } = report("info", ...input);
       assert.equal(await page.locator("#weight option").count(), Math.max(weights.length, 1), file);
@@ -67,21 +67,26 @@ test("every fixture's page has top's rows, in every weight", async () => {
   }
 });
 
-test("shares and amounts read as in top's text", async () => {
-  for (const input of [
-    LEAN,
-    [fixture("pprof/go-heap.pb.gz")],
-    [fixture("pprof/go-cpu.pb.gz")],
-    [fixture("folded/negative.folded")],
+test("shares read as in top's text, and amounts have their units", async () => {
+  for (const [input, first] of [
+    [LEAN],
+    [[fixture("pprof/go-heap.pb.gz")], ["97.6%", "20 MiB", "97.6%", "20 MiB", "main.hoard"]],
+    [[fixture("pprof/go-cpu.pb.gz")]],
+    [[fixture("folded/negative.folded")]],
   ]) {
     await withPage(["convert", ...input], async (page) => {
       const shown = await page.$$eval("#top tr:has(td)", (rows) =>
-        rows.map((row) => [...row.cells].map((it) => it.textContent).join(" ")),
+        rows.map((row) => [...row.cells].map((it) => it.textContent)),
       );
-      const text = profpipe("top", ...input).replace(/ +/g, " ");
+      const lines = profpipe("top", ...input).split("\n");
+      const told = lines.map((line) => line.replace(/^ *(\S+%) +\S+ +(\S+%) +\S+ +/, "$1 $2 "));
       assert.ok(shown.length > 1);
-      // The text shortens long names in the middle.
-      for (const row of shown) assert.ok(text.includes(` ${row}\n`.slice(0, 60)), `${row} in ${text}`);
+      if (first) assert.deepEqual(shown[0], first);
+      for (const [own, , total, , name] of shown) {
+        // The text shortens long names in the middle.
+        const start = `${own} ${total} ${name}`.slice(0, 50);
+        assert.ok(told.some((line) => line.startsWith(start)), `${start} in ${told.join("\n")}`);
+      }
     });
   }
 });
@@ -103,7 +108,7 @@ test("callers, callees and hot lines are peek's", async () => {
 
 test("a thread is chosen, and idle is counted or not", async () => {
   const file = fixture("macos-sample/forms.txt");
-  await withPage(["convert", file], async (page, then) => {
+  await withPage(["convert", file, "--set=html.idle=false"], async (page, then) => {
     await assertShowsTop(page, file);
     await then(page.selectOption("#thread", "all"));
     const busy = await assertShowsTop(page, file, "--thread=all");
@@ -117,6 +122,61 @@ test("a thread is chosen, and idle is counted or not", async () => {
       ),
     );
     await assertShowsTop(page, file, "--thread", tid, "--idle");
+  });
+});
+
+test("a search has the share of the digest's watchlist", () =>
+  withPage(["convert", ...LEAN], async (page, then) => {
+    for (const [text, pattern = text] of [["[module_init] Lean"], ["get?", String.raw`get\?`], ["^lean_whnf"]]) {
+      const [{ busy }] = report("digest", ...LEAN, "--watch", pattern).watch;
+      await then(page.fill("#search", text));
+      assert.ok(busy > 0 && (await page.textContent("#matched")).startsWith(`Matches ${busy} samples`), text);
+    }
+  }));
+
+test("a hang opens with idle counted, and the menus follow", async () => {
+  const thread = (name, stacks) => ({
+    ...{ type: "sampled", name, unit: "none", startValue: 0, endValue: 100 },
+    ...{ samples: stacks.map(([frame]) => [frame]), weights: stacks.map(([, weight]) => weight) },
+  });
+  const write = (busy) => {
+    const profiles = [thread("a", [[0, busy], [1, 100 - busy]]), thread("b", [[1, 90]])];
+    const shared = { frames: [{ name: "work" }, { name: "poll" }] };
+    const $schema = "https://www.speedscope.app/file-format-schema.json";
+    fs.writeFileSync("hang.json", JSON.stringify({ $schema, shared, profiles }));
+  };
+  const amounts = async (page) =>
+    (await page.locator("#thread option").allTextContents()).slice(1).map((it) => parseFloat(it.split(": ")[1]));
+  write(10);
+  await withPage(["convert", "hang.json", "--set=html.thread=all"], async (page, then) => {
+    assert.match(await page.textContent("#load"), /mostly blocked/);
+    await assertShowsTop(page, "hang.json", "--thread=all", "--idle");
+    assert.deepEqual(await amounts(page), [100, 90]);
+    await then(page.uncheck("#idle"));
+    assert.deepEqual(await amounts(page), [10]);
+  });
+  write(60);
+  await withPage(["convert", "hang.json", "--set=html.thread=all"], async (page) => {
+    assert.equal(await page.isChecked("#idle"), false);
+  });
+});
+
+test("a diff sets what is real apart from noise, and rates show as rates", async () => {
+  fs.writeFileSync("a.folded", "app;real 1000\napp;noisy 1000\napp;old 200\n");
+  fs.writeFileSync("b.folded", "app;real 2000\napp;noisy 1010\n");
+  const real = report("diff", "a.folded", "b.folded").changes.self.filter((it) => !it.within_noise);
+  await withPage(["diff", "a.folded", "b.folded"], async (page, then) => {
+    const listed = (title) => page.locator("#changes p", { hasText: title }).locator("button");
+    assert.deepEqual(await listed("Self weight").allTextContents(), ["real +1000", "old -200"]);
+    assert.deepEqual(real.map((it) => it.name), ["real", "old"]);
+    assert.deepEqual(await page.locator(".block.noise").allTextContents(), ["noisy"]);
+    assert.deepEqual(await page.locator("#top td.faint").allTextContents(), ["~ +10", "~ +10"]);
+    await then(listed("Gone").click());
+    assert.equal(await page.textContent("#chosen"), "old");
+  });
+  const timed = fixture("pprof/go-cpu.pb.gz");
+  await withPage(["diff", timed, timed, "--per-second"], async (page) => {
+    assert.match(await page.textContent("#load"), /s\/s → .*s\/s/);
   });
 });
 

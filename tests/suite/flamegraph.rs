@@ -94,12 +94,12 @@ fn threads_can_be_told_apart() {
         Sandbox::new().run(&["convert", &file, "--to=flamegraph", "--set=flamegraph.threads=true"]);
     assert_eq!(
         tooltips(ran)[1..3],
-        ["Compiler: 9,000 microseconds, 97.30%", "Watcher: 250 microseconds, 2.70%"]
+        ["Compiler: 9,000 microseconds = 9 ms, 97.30%", "Watcher: 250 microseconds, 2.70%"]
     );
 }
 
 #[test]
-fn a_comparison_colours_each_frame_by_its_own_change() {
+fn a_comparison_colours_each_frame_by_the_change_in_its_tooltip() {
     let inputs = [
         "m;grew 10\nm;same 5\nm;same;gone 0\nm;shrank 9\nm;gone 6\n",
         "m;grew 30\nm;same 5\nm;shrank 4\nm;new 1\n",
@@ -108,14 +108,20 @@ fn a_comparison_colours_each_frame_by_its_own_change() {
     assert!(ran.stdout.contains("a.folded → b.folded"));
     let found = coloured(&ran.stdout);
     let expected = [
-        "all grey: 40 samples, 100.00%; was 30, +10",
+        "all red: 40 samples, 100.00%; was 30, +10",
         "grew red: 30 samples, 75.00%; was 10, +20",
-        "m blue: 40 samples, 100.00%; was 30, +10",
+        "m red: 40 samples, 100.00%; was 30, +10",
         "new red: 1 samples, 2.50%; was 0, +1",
         "same grey: 5 samples, 12.50%; was 5, +0",
         "shrank blue: 4 samples, 10.00%; was 9, -5",
     ];
     assert_eq!(found, expected);
+    assert_eq!(
+        notes(&ran.stdout)[1],
+        "Calls that are gone, and so not drawn: gone (was 6 samples)."
+    );
+    let narrow = draw(&["m;a 1\nm;b 9\n", "m;a 1\nm;b 99999\n"], &["diff=true"]).ok().stdout;
+    assert_eq!(notes(&narrow).len(), 1);
     draw(&inputs[..1], &["diff=true"]).fails(2, &["two"]);
 }
 
@@ -209,7 +215,7 @@ fn idle_samples_are_drawn_unless_told_otherwise() {
     assert_eq!(notes(&svg), ["Left out as idle: 3 samples, 30.00% of the profile."]);
 
     let svg = draw(&["m;work 1\nm;poll 9\n", input], &["idle=false", "diff=true"]).ok().stdout;
-    assert_eq!(coloured(&svg)[0], "all grey: 5 samples, 100.00%; was 1, +4");
+    assert_eq!(coloured(&svg)[0], "all red: 5 samples, 100.00%; was 1, +4");
     assert_eq!(notes(&svg)[1], "Left out as idle: 5 samples, 50.00% of the profile; was 9.");
 
     draw(&["m;poll 1\n"], &["idle=false"]).ok().says(&["no sample that is not idle"]);
@@ -235,9 +241,9 @@ fn threads_stay_at_the_root_and_are_no_level() {
     let svg = Ran::of(&mut command).ok().stdout;
     assert_stacks(&svg, &[("A;work", 3.0), ("B;work", 1.0)]);
     let expected = [
-        "A grey: 3 samples, 75.00%; was 1, +2",
+        "A red: 3 samples, 75.00%; was 1, +2",
         "B grey: 1 samples, 25.00%; was 1, +0",
-        "all grey: 4 samples, 100.00%; was 2, +2",
+        "all red: 4 samples, 100.00%; was 2, +2",
         "work grey: 1 samples, 25.00%; was 1, +0",
         "work red: 3 samples, 75.00%; was 1, +2",
     ];
@@ -316,17 +322,50 @@ fn a_browser_follows_clicks_and_keys() {
         "search",
         "Matched: 12.5% 1",
         "Matched: 12.5% 1",
-        "Matched: 12.5% 1",
+        "Matched: 12.5% (as text) 1",
         "Matched: 0% 0",
         // The inner of two nested calls adds nothing.
-        "Matched: 50% 3",
+        "Matched: 50% (as an expression) 3",
         "g (2 samples, 25.00%) false",
-        "100.0000% false Matched: 50% of all, 100% of the zoom",
+        "100.0000% false Matched: 50% of all, 100% of the zoom (as an expression)",
         "true true",
         "25.0000% true true",
         "true true",
     ];
     assert_eq!(told(&draw(&[&input], &[]).ok().stdout, "", script), expected);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn a_search_finds_what_is_not_drawn() {
+    let input = "m;a;x;x 3\nm;a;get? 2\nm;a 45\nm;b;y;x 1\nm;b;gem 49\n";
+    let script = r#"
+        const find = (term) => {
+            $("search").value = term;
+            fire($("search"), "input");
+            const holders = [...document.querySelectorAll(".holds-match title")];
+            tell($("matched").textContent, ...holders.map((it) => it.textContent.split(" ")[0]));
+        };
+        ["x", "get?", "["].forEach(find);
+        fire(box("a"), "click");
+        find("x");
+    "#;
+    let invalid = "Matched: 0% (as text; it is no valid expression)";
+    let upright =
+        ["Matched: 4% a b", "Matched: 2% a", invalid, "Matched: 4% of all, 6% of the zoom a b"];
+    let inverted =
+        ["Matched: 4% all", "Matched: 2% all", invalid, "Matched: 4% of all, 0% of the zoom all"];
+    for (settings, expected) in [
+        (&["min_width=10"][..], upright),
+        (&["max_depth=2"], upright),
+        (&["min_width=10", "inverted=true"], inverted),
+    ] {
+        assert_eq!(
+            told(&draw(&[input], settings).ok().stdout, "", script),
+            expected,
+            "{settings:?}"
+        );
+    }
 }
 
 #[test]

@@ -13,4 +13,5 @@ mod tree;
 
 mod chains;
 mod highlights;
+mod script;
 mod thread_list;

@@ -24,7 +24,7 @@ pub(super) struct Changed<'a> {
     #[serde(skip)]
     is_telling: bool,
     #[serde(skip)]
-    position: usize,
+    pub position: usize,
 }
 
 #[derive(Default, Serialize)]
@@ -34,6 +34,9 @@ pub(super) struct Changes<'a> {
     pub total: Vec<Changed<'a>>,
     pub new: Vec<Changed<'a>>,
     pub gone: Vec<Changed<'a>>,
+    /// By function: whether its self weight and its total changed beyond noise, if that was tested.
+    #[serde(skip)]
+    pub are_real: Vec<[Option<bool>; 2]>,
 }
 
 impl<'a> Changes<'a> {
@@ -60,6 +63,12 @@ impl<'a> Changes<'a> {
         let is_leaf = |it: &Changed| paired.own[it.position] == paired.totals[it.position];
         total.retain(|it| !is_leaf(it));
         correct(own.iter_mut().chain(&mut total).map(|it| &mut it.weight));
+        let mut are_real = vec![[None; 2]; paired.all.len()];
+        for it in &own {
+            let is_real = Some(!it.weight.within_noise);
+            are_real[it.position] = [is_real, is_real.filter(|_| is_leaf(it))];
+        }
+        total.iter().for_each(|it| are_real[it.position][1] = Some(!it.weight.within_noise));
 
         let most = options.max_changes;
         let absent_from = |side: usize| {
@@ -83,7 +92,7 @@ impl<'a> Changes<'a> {
             });
             explaining(rows, sides, paired)
         });
-        Self { own: largest(own, most), total: largest(total.concat(), most), new, gone }
+        Self { own: largest(own, most), total: largest(total.concat(), most), new, gone, are_real }
     }
 
     /// The innermost function that accounts for most of a change in this direction, if possible

@@ -3,15 +3,17 @@
 use indexmap::IndexSet;
 use profpipe_core::report::{Boilerplate, Scale};
 
+use super::changes::{Changed, Changes};
+use super::comparison::Comparison;
 use super::functions::Paired;
-use super::sides::Sides;
-use crate::html::{Explorer, Recording, Weight};
+use crate::html::{Explorer, Judgement, Recording, Weight};
 
 pub(super) fn of<'a>(
-    sides: &'a Sides<'a>,
+    comparison: &Comparison<'a>,
     paired: &'a Paired<'a>,
     boilerplate: &Boilerplate,
 ) -> Explorer<'a> {
+    let sides = comparison.sides;
     let first = &sides.runs[0][0].selection.weighted;
     let mut weight =
         Weight::new(first.profile, sides.weight.as_ref().unwrap_or(&first.weight.kind));
@@ -40,5 +42,25 @@ pub(super) fn of<'a>(
     }
     explorer.header.threads = names.into_iter().cloned().collect();
     explorer.header.is_diff = true;
+    explorer.header.counts_idle = Some(false);
+    explorer.header.is_per_second = comparison.per_second;
+    explorer.header.judgement = comparison.busy.map(|busy| Judgement {
+        busy: !busy.within_noise,
+        functions: comparison.changes.are_real.clone(),
+        lists: lists(&comparison.changes),
+    });
     explorer
+}
+
+fn lists(changes: &Changes) -> Vec<(&'static str, Vec<(usize, f64)>)> {
+    let real = |rows: &[Changed]| {
+        let rows = rows.iter().filter(|it| !it.weight.within_noise);
+        rows.map(|it| (it.position, it.weight.change.0)).collect()
+    };
+    vec![
+        ("Self weight", real(&changes.own)),
+        ("With callees", real(&changes.total)),
+        ("New", real(&changes.new)),
+        ("Gone", real(&changes.gone)),
+    ]
 }

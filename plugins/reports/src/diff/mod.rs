@@ -71,7 +71,7 @@ impl Exporter for Diff {
         let comparison = Comparison::new(&sides, &paired, self, cx)?;
         if self.settings.style(cx) == Style::Html {
             require_stacks("html", profiles)?;
-            let explorer = explorer::of(&sides, &paired, &self.highlights.boilerplate);
+            let explorer = explorer::of(&comparison, &paired, &self.highlights.boilerplate);
             return explorer.write(&comparison.document(), out, cx);
         }
         comparison.write(&self.settings, out, cx)

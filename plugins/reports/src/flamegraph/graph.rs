@@ -3,14 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use profpipe_core::analysis::{CallTree, Node};
 use profpipe_core::model::{StackId, Stacks};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::searchable::{Run, runs_of};
 use super::weights::Weighted;
 
 /// Percentages, of which the last is a pixel.
@@ -55,13 +56,23 @@ pub(super) struct Side {
     pub is_cut: bool,
 }
 
+/// The block for a parent and a label.
+pub(super) type DrawnCalls = FxHashMap<(u32, u32), u32>;
+
 pub(super) struct Graph<'a> {
     pub shape: Shape,
-    names: IndexSet<&'a str>,
+    /// By label.
+    pub names: IndexSet<&'a str>,
     /// The first stands for everything, and a parent precedes its children.
     pub blocks: Vec<Block>,
     pub now: Side,
     pub before: Option<Side>,
+    pub searchable: Vec<Run>,
+    /// By name, what the calls weighed that a drawn block no longer has.
+    pub gone: IndexMap<&'a str, f64>,
+    drawn: DrawnCalls,
+    /// The calls that drawn blocks have, but that are too narrow.
+    narrow: FxHashSet<(u32, u32)>,
 }
 
 impl<'a> Graph<'a> {
@@ -76,11 +87,12 @@ impl<'a> Graph<'a> {
         let widths = shape.min_width.as_ref().map_or(&WIDTHS[..], std::slice::from_ref);
         for width in widths {
             let most = if Some(width) == widths.last() { MOST_BLOCKS_EVER } else { MOST_BLOCKS };
-            let mut blocks = vec![Block::default()];
+            let (mut blocks, mut narrow) = (vec![Block::default()], FxHashSet::default());
             let mut now = calls.weigh(1, |parent, label, weight| {
                 let is_drawn =
                     weight > 0.0 && weight >= total * width / 100.0 && blocks.len() <= most;
                 blocks.extend(is_drawn.then_some(Block { parent, label }));
+                narrow.extend((!is_drawn && weight > 0.0).then_some((parent, label)));
                 is_drawn.then_some(blocks.len() as u32 - 1)
             });
             if blocks.len() <= most {
@@ -90,7 +102,21 @@ impl<'a> Graph<'a> {
                     ));
                 }
                 now.add_up(&blocks);
-                return Ok(Self { shape, names, blocks, now, before: None });
+                let drawn =
+                    blocks.iter().map(|it| (it.parent, it.label)).zip(0..).skip(1).collect();
+                let searchable = runs_of(&calls, &drawn, names.len());
+                let (before, gone) = (None, IndexMap::new());
+                return Ok(Self {
+                    shape,
+                    names,
+                    blocks,
+                    now,
+                    before,
+                    searchable,
+                    gone,
+                    drawn,
+                    narrow,
+                });
             }
         }
         Err(Error::new(format!(
@@ -102,24 +128,21 @@ impl<'a> Graph<'a> {
     /// Finds what each block weighed before. Calls that are gone count for their parents.
     pub(super) fn compare_with(&mut self, before: &Weighted<'a>, cx: &mut Context) {
         let calls = Calls::new(before, self.shape, &mut self.names, cx);
-        let drawn: FxHashMap<(u32, u32), u32> =
-            self.blocks.iter().map(|block| (block.parent, block.label)).zip(0..).skip(1).collect();
-        let find = |parent, label, _| drawn.get(&(parent, label)).copied();
+        let find = |parent: u32, label: u32, weight: f64| {
+            let block = self.drawn.get(&(parent, label)).copied();
+            if block.is_none() && weight > 0.0 && !self.narrow.contains(&(parent, label)) {
+                *self.gone.entry(self.names[label as usize]).or_default() += weight;
+            }
+            block
+        };
         let mut before = calls.weigh(self.blocks.len(), find);
         before.add_up(&self.blocks);
         self.before = Some(before);
+        self.gone.sort_by(|_, a, _, b| b.total_cmp(a));
     }
 
     pub(super) fn name(&self, block: usize) -> &'a str {
         self.names[self.blocks[block].label as usize]
-    }
-
-    /// The weight of the samples that end in what the block stands for. Inverted, that is all of a
-    /// function's block, whereas its `own` only tells where stacks begin.
-    pub(super) fn self_weight(&self, side: &Side, block: usize) -> f64 {
-        let is_function = block > 0 && !(self.shape.threads && self.blocks[block].parent == 0);
-        let Amount { total, own } = side.amounts[block];
-        if self.shape.inverted && is_function { total } else { own }
     }
 }
 
@@ -141,13 +164,13 @@ impl Side {
 }
 
 /// One profile's samples, as far as they can be drawn.
-struct Calls<'a> {
-    stacks: &'a Stacks,
-    shape: Shape,
+pub(super) struct Calls<'a> {
+    pub stacks: &'a Stacks,
+    pub shape: Shape,
     /// By frame.
-    labels: Vec<u32>,
+    pub labels: Vec<u32>,
     /// By the label of their thread, if threads are drawn.
-    groups: BTreeMap<Option<u32>, Vec<(Option<StackId>, f64)>>,
+    pub groups: BTreeMap<Option<u32>, Vec<(Option<StackId>, f64)>>,
     idle: f64,
 }
 

@@ -1,6 +1,7 @@
 //! Flame graphs, as an SVG with search and zoom.
 
 mod graph;
+mod searchable;
 mod svg;
 mod weights;
 

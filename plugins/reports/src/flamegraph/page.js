@@ -1,5 +1,7 @@
 // Zooms and searches a flame graph, and fits it to the window. The picture is whole without it.
-"use strict";
+
+import { searchNames } from "../search.js";
+import { unpack } from "../unpack.js";
 
 (() => {
   /**
@@ -80,8 +82,17 @@
   );
 
   let zoomed = root;
-  /** @type {Set<Frame>} */
-  let matches = new Set();
+  /** By frame, the weight of the samples for which it is the last drawn: of all, and of those that match. */
+  let [weights, matchedWeights] = [new Float64Array(), new Float64Array()];
+  let reading = "";
+  /**
+   * All names, and the call tree in runs without a branch, each after the one that calls it. A run has
+   * the weight of the samples that end in it, the last frame drawn for them, and its functions.
+   * @type {[names: string[], runs: [depth: number, weight: number, frame: number, functions: number[]][]]}
+   */
+  let stacks;
+  /** Their JSON, which is parsed only for a search. @type {Uint8Array | undefined} */
+  let unpacked;
   let areaWidth = 0;
   /** How far the page is scrolled from the end that has the root. */
   let fromRoot = 0;
@@ -123,38 +134,49 @@
   }
 
   function search() {
-    const term = field.value;
-    /** @type {RegExp | undefined} */
-    let pattern;
-    try {
-      pattern = new RegExp(term);
-    } catch {
-      // Such as `operator(`, which is still found as text.
+    const matching = new Set();
+    [weights, matchedWeights] = [new Float64Array(frames.length), new Float64Array(frames.length)];
+    if (field.value && unpacked) {
+      const [names, runs] = (stacks ??= JSON.parse(new TextDecoder().decode(unpacked)));
+      const found = searchNames(names, field.value);
+      reading = found.reading;
+      found.matches.forEach((isMatch, id) => isMatch && matching.add(names[id]));
+      /** By depth: whether the last such run, or one that calls it, has a match. @type {boolean[]} */
+      const hasMatch = [];
+      for (const [depth, weight, frame, functions] of runs) {
+        hasMatch[depth] = hasMatch[depth - 1] || functions.some((/** @type {number} */ id) => found.matches[id]);
+        weights[frame] += weight;
+        if (hasMatch[depth]) matchedWeights[frame] += weight;
+      }
     }
-    /** @param {Frame} frame */
-    const isMatch = (frame) => frame !== root && (frame.name.includes(term) || pattern?.test(frame.name));
-    matches = new Set(term ? frames.filter(isMatch) : []);
-    for (const frame of frames) frame.group.classList.toggle("match", matches.has(frame));
+    // The right edge of the last match, within which all that follows stands on it.
+    let end = 0;
+    frames.forEach((frame, position) => {
+      const isMatch = frame !== root && matching.has(frame.name);
+      if (isMatch) end = Math.max(end, frame.right);
+      frame.group.classList.toggle("match", isMatch);
+      frame.group.classList.toggle("holds-match", frame.left >= end && matchedWeights[position] > 0);
+    });
   }
 
   function tellMatched() {
-    let [all, visible, end] = [0, 0, 0];
-    for (const frame of matches) {
-      if (frame.left < end) continue; // It stands on a match that is counted.
-      end = frame.right;
-      all += frame.right - frame.left;
-      visible += Math.max(inView(frame), 0);
-    }
-    /** @type {(part: number, whole: Frame) => string} */
-    const share = (part, whole) => {
-      const percent = (100 * part) / (whole.right - whole.left);
+    /** @param {Frame} whole */
+    const share = (whole) => {
+      let [part, all] = [0, 0];
+      for (let at = frames.indexOf(whole); at < frames.length && frames[at].left < whole.right; at++) {
+        part += matchedWeights[at];
+        all += weights[at];
+      }
+      const percent = part === 0 ? 0 : (100 * part) / all;
       return part > 0 && percent < 0.01 ? "under 0.01%" : `${Number(percent.toFixed(2))}%`;
     };
-    const ofZoom = zoomed === root ? "" : ` of all, ${share(visible, zoomed)} of the zoom`;
-    matched.textContent = field.value ? `Matched: ${share(all, root)}${ofZoom}` : "";
+    const ofZoom = zoomed === root ? "" : ` of all, ${share(zoomed)} of the zoom`;
+    const how = reading && ` (${reading})`;
+    matched.textContent = field.value && unpacked ? `Matched: ${share(root)}${ofZoom}${how}` : "";
   }
 
-  function remember() {
+  /** @param {"pushState" | "replaceState"} way Back undoes a zoom, but not each letter of a search. */
+  function remember(way) {
     const url = new URL(location.href);
     const view = { s: field.value, x: zoomed === root ? "" : zoomed.left, y: zoomed === root ? "" : zoomed.y };
     for (const [key, value] of Object.entries(view)) {
@@ -162,7 +184,7 @@
       else url.searchParams.set(key, `${value}`);
     }
     try {
-      history.replaceState(null, "", url);
+      if (url.href !== location.href) history[way](null, "", url);
     } catch {
       // A sandboxed page may not change its address.
     }
@@ -196,19 +218,19 @@
     zoomed = frame;
     draw();
     tellMatched();
-    remember();
+    remember("pushState");
     if (frame === root) scrollFromRoot(0);
   }
 
   function searchAgain() {
     search();
     tellMatched();
-    remember();
+    remember("replaceState");
   }
 
   area.addEventListener("click", (event) => {
     const frame = byBox.get(event.target);
-    if (frame) zoom(frame);
+    if (frame && /** @type {MouseEvent} */ (event).detail !== 2) zoom(frame);
   });
   area.addEventListener("mouseover", (event) => {
     const { name = "", figures = "" } = byBox.get(event.target) ?? {};
@@ -232,16 +254,26 @@
   addEventListener("scroll", pinBars);
   addEventListener("resize", fit);
 
-  const query = new URLSearchParams(location.search);
-  /** @param {Frame} frame */
-  const isNamed = (frame) => `${frame.left}` === query.get("x") && `${frame.y}` === query.get("y");
-  zoomed = frames.find((frame) => isNamed(frame) && frame.right > frame.left) ?? root;
-  field.value = query.get("s") ?? "";
-  // A zoomed frame is the root of its view, so it starts in the nearer third of the window.
-  fromRoot = Math.max(Math.abs(zoomed.y - root.y) - innerHeight / 3, 0);
+  function followAddress() {
+    const query = new URLSearchParams(location.search);
+    /** @param {Frame} frame */
+    const isNamed = (frame) => `${frame.left}` === query.get("x") && `${frame.y}` === query.get("y");
+    zoomed = frames.find((frame) => isNamed(frame) && frame.right > frame.left) ?? root;
+    field.value = query.get("s") ?? "";
+    // A zoomed frame is the root of its view, so it starts in the nearer third of the window.
+    fromRoot = Math.max(Math.abs(zoomed.y - root.y) - innerHeight / 3, 0);
+    fit();
+    search();
+    tellMatched();
+  }
+
+  addEventListener("popstate", followAddress);
   page.removeAttribute("viewBox");
   set(page, { width: "100%", class: "live" });
-  fit();
-  search();
-  tellMatched();
+  followAddress();
+  unpack(byId("stacks").textContent ?? "").then((bytes) => {
+    unpacked = bytes;
+    search();
+    tellMatched();
+  });
 })();

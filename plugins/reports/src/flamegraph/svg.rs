@@ -3,13 +3,19 @@
 
 use std::io::Write;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use indexmap::IndexSet;
 use profpipe_core::Result;
 use profpipe_core::model::{Caveat, WeightType};
+use profpipe_core::report::Scale;
 use profpipe_core::wording::{count, printable};
 
 use super::graph::Graph;
 
-const SCRIPT: &str = include_str!("page.js");
+const MODULES: [&str; 3] =
+    [include_str!("../search.js"), include_str!("../unpack.js"), include_str!("page.js")];
 const STYLE: &str = include_str!("page.css");
 
 /// Where no script runs.
@@ -30,6 +36,9 @@ const BASELINE: usize = 11;
 const FIRST_WIDE: char = '\u{2e80}';
 /// In characters. A name is written again for each block that has it.
 const LONGEST_NAME: usize = 1000;
+const GONE_NAMED: usize = 3;
+/// In characters.
+const LONGEST_GONE_NAME: usize = 40;
 
 pub(super) fn write(
     graph: &Graph,
@@ -61,7 +70,9 @@ pub(super) fn write(
 <svg id="frames" x="{MARGIN}" width="{AREA_WIDTH}"{icicle}>
 "#
     )?;
-    for place in layout.places() {
+    let mut positions = vec![0; graph.blocks.len()];
+    for (position, place) in layout.places().enumerate() {
+        positions[place.block] = position;
         let row = if is_icicle { place.depth } else { deepest - place.depth };
         painter.draw(&place, header + GAP + row * ROW_HEIGHT, out)?;
     }
@@ -80,6 +91,7 @@ pub(super) fn write(
         writeln!(out, r#"<text class="note" x="{MARGIN}" y="{y}">{note}</text>"#)?;
     }
     let baseline = footer + GAP + BASELINE;
+    let (stacks, script) = (searchable(graph, &positions)?, crate::script::joined(&MODULES));
     write!(
         out,
         r#"</g>
@@ -87,12 +99,28 @@ pub(super) fn write(
 <rect class="paper" y="{footer}" width="100%" height="{FOOTER_HEIGHT}"/>
 <text id="details" x="{MARGIN}" y="{baseline}"/>
 </g>
+<metadata id="stacks">{stacks}</metadata>
 <script><![CDATA[
-{SCRIPT}]]></script>
+"use strict";
+{script}]]></script>
 </svg>
 "#
     )?;
     Ok(())
+}
+
+/// All functions and runs, as `page.js` describes them. `positions` are the blocks' in the file.
+fn searchable(graph: &Graph, positions: &[usize]) -> Result<String> {
+    let mut used = IndexSet::new();
+    let mut runs = Vec::with_capacity(graph.searchable.len());
+    for run in &graph.searchable {
+        let functions = Vec::from_iter(run.labels.iter().map(|&label| used.insert_full(label).0));
+        runs.push((run.depth, run.weight, positions[run.block as usize], functions));
+    }
+    let name = |&label: &u32| legible(&cut(graph.names[label as usize], LONGEST_NAME));
+    let mut packed = GzEncoder::new(Vec::new(), Compression::default());
+    packed.write_all(&serde_json::to_vec(&(Vec::from_iter(used.iter().map(name)), runs))?)?;
+    Ok(BASE64_STANDARD.encode(packed.finish()?))
 }
 
 /// In whole steps of weight, so that the script can tell exactly what lies within what.
@@ -151,6 +179,7 @@ impl<'a> Layout<'a> {
 struct Painter<'a> {
     graph: &'a Graph<'a>,
     unit: String,
+    scale: Scale,
     full_width: f64,
     largest_change: f64,
 }
@@ -162,6 +191,7 @@ impl<'a> Painter<'a> {
             graph,
             // The script takes the last parenthesis of a tooltip for the end of the name.
             unit: weight.unit_label().replace('(', "[").replace(')', "]"),
+            scale: Scale::new(weight),
             full_width: full_width as f64,
             largest_change: changes.map(f64::abs).fold(0.0, f64::max),
         }
@@ -175,10 +205,19 @@ impl<'a> Painter<'a> {
             notes[0] += " Inverted: from where samples end to their callers.";
         }
         if before.is_some() {
-            let callees = if shape.inverted { "" } else { ", not counting callees" };
-            notes.push(format!(
-                "Widths are the second profile's. Red grew and blue shrank{callees}."
-            ));
+            notes.push(
+                "Widths are the second profile's. A frame is red if its total grew, and blue if it shrank."
+                    .into(),
+            );
+        }
+        if !self.graph.gone.is_empty() {
+            let gone = self.graph.gone.iter().take(GONE_NAMED).map(|(name, &weight)| {
+                format!("{} (was {})", cut(name, LONGEST_GONE_NAME), self.scale.spell(weight))
+            });
+            let others = self.graph.gone.len().saturating_sub(GONE_NAMED);
+            let gone =
+                Vec::from_iter(gone.chain((others > 0).then(|| format!("and {others} more"))));
+            notes.push(format!("Calls that are gone, and so not drawn: {}.", gone.join(", ")));
         }
         if now.is_cut || before.as_ref().is_some_and(|before| before.is_cut) {
             let levels = count(shape.max_depth, "level");
@@ -222,17 +261,24 @@ impl<'a> Painter<'a> {
     fn figures(&self, block: usize) -> String {
         let [now, all] = [block, 0].map(|block| self.graph.now.amounts[block].total);
         let share = if all > 0.0 { 100.0 * now / all } else { 100.0 };
-        let figures = format!("{} {}, {share:.2}%", grouped(now), self.unit);
-        let Some(before) = &self.graph.before else { return figures };
+        let readable = match self.scale {
+            Scale::Time(_) | Scale::Bytes if now >= 1000.0 => {
+                format!(" = {}", self.scale.show(now))
+            }
+            _ => String::new(),
+        };
+        let figures = format!("{} {}{readable}, {share:.2}%", grouped(now), self.unit);
+        let Some((before, change)) = self.graph.before.as_ref().zip(change_of(self.graph, block))
+        else {
+            return figures;
+        };
         let before = before.amounts[block].total;
-        let change = significant(now - before, now.max(before));
         let sign = if change < 0.0 { '-' } else { '+' };
         format!("{figures}; was {}, {sign}{}", grouped(before), grouped(change.abs()))
     }
 
     fn color(&self, block: usize, name: &str) -> [u8; 3] {
         let Some(change) = change_of(self.graph, block) else { return warm_color(name) };
-        let change = significant(change, self.graph.self_weight(&self.graph.now, block));
         let pale = (235.0 - 145.0 * change.abs() / self.largest_change) as u8;
         match change {
             0.0 => [235; 3],
@@ -244,8 +290,8 @@ impl<'a> Painter<'a> {
 
 /// None unless the graph is a comparison.
 fn change_of(graph: &Graph, block: usize) -> Option<f64> {
-    let before = graph.self_weight(graph.before.as_ref()?, block);
-    Some(graph.self_weight(&graph.now, block) - before)
+    let [before, now] = [graph.before.as_ref()?, &graph.now].map(|side| side.amounts[block].total);
+    Some(significant(now - before, now.max(before)))
 }
 
 /// Between red and yellow, and the same for a name in every graph.
@@ -313,7 +359,7 @@ mod tests {
 
     #[test]
     fn the_script_and_the_style_do_not_end_their_sections() {
-        assert!(!SCRIPT.contains("]]>") && !STYLE.contains("]]>"));
+        assert!(!MODULES.concat().contains("]]>") && !STYLE.contains("]]>"));
     }
 
     #[test]

@@ -22,7 +22,9 @@ use serde::{Serialize, Serializer};
 use super::columns::{Integers, write_floats, write_length};
 
 /// Each follows those that it imports.
-const MODULES: [&str; 13] = [
+const MODULES: [&str; 17] = [
+    include_str!("../unpack.js"),
+    include_str!("../search.js"),
     include_str!("page/data.js"),
     include_str!("page/dom.js"),
     include_str!("page/view.js"),
@@ -30,6 +32,8 @@ const MODULES: [&str; 13] = [
     include_str!("page/selection.js"),
     include_str!("page/amounts.js"),
     include_str!("page/blocks.js"),
+    include_str!("page/matches.js"),
+    include_str!("page/changes.js"),
     include_str!("page/colors.js"),
     include_str!("page/graph.js"),
     include_str!("page/tables.js"),
@@ -49,8 +53,12 @@ pub(crate) struct Header<'a> {
     #[serde(serialize_with = "printable_texts")]
     pub threads: Vec<String>,
     pub first_thread: Option<usize>,
-    pub counts_idle: bool,
+    /// None to leave it to the script, which counts idle in a hang.
+    pub counts_idle: Option<bool>,
     pub is_diff: bool,
+    pub is_per_second: bool,
+    /// None unless a diff compares totals.
+    pub judgement: Option<Judgement>,
     /// In nanoseconds.
     pub duration: Option<f64>,
     /// In milliseconds since 1970.
@@ -74,6 +82,16 @@ pub(crate) struct Weight {
     pub is_time_taken: bool,
     #[serde(skip)]
     rows: Rows,
+}
+
+/// Which of a diff's changes are beyond noise.
+#[derive(Serialize)]
+pub(crate) struct Judgement {
+    pub busy: bool,
+    /// By function: of its self weight and of its total; none where that was not tested.
+    pub functions: Vec<[Option<bool>; 2]>,
+    /// Each title's functions, with their changes.
+    pub lists: Vec<(&'static str, Vec<(usize, f64)>)>,
 }
 
 /// The name, the line on which it starts or 0, and whether it is boilerplate.
@@ -237,9 +255,7 @@ impl<'a> Explorer<'a> {
     ) -> Result<()> {
         let data = BASE64_STANDARD.encode(self.packed()?);
         let body = include_str!("page/body.html").replace("{data}", &data);
-        // They become one module, in which each sees what it would have imported.
-        let lines = MODULES.iter().flat_map(|module| module.split_inclusive('\n'));
-        let script = String::from_iter(lines.filter(|line| !line.starts_with("import ")));
+        let script = crate::script::joined(&MODULES);
         let style = include_str!("page/explorer.css");
         let html = html_document(
             page,

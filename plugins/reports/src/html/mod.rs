@@ -12,7 +12,7 @@ use profpipe_core::report::{Boilerplate, Document, Line, Scale, caveat_lines};
 use profpipe_core::wording::{count, listed};
 use profpipe_core::{Error, Result};
 
-pub(super) use self::explorer::{Explorer, Recording, Weight};
+pub(super) use self::explorer::{Explorer, Judgement, Recording, Weight};
 
 /// Each has its own copy of the samples.
 const MOST_WEIGHTS: usize = 16;
@@ -27,8 +27,8 @@ profpipe_core::options! {
     struct Html {
         /// The heading; by default the name of the input
         title: Option<String>,
-        /// Count idle samples too
-        idle: bool = "false",
+        /// Count idle samples too; by default only where the thread is mostly blocked
+        idle: Option<bool>,
         ..criteria: Criteria,
         ..boilerplate: Boilerplate,
     }

@@ -29,7 +29,7 @@ export const changeOf = ([base, now]) => settled(settled(now) - settled(base));
 const threeDigits = (number) => (Math.abs(number) >= 100 ? Math.round(number) : +number.toPrecision(3));
 
 /** A number of samples is bare; anything else has its unit. @param {Scale} scale @param {number} weight */
-export function showAmount(scale, weight) {
+function withUnit(scale, weight) {
   if (scale.kind === "samples" || scale.kind === "count") {
     const tenths = Number.isInteger(weight) ? weight : Math.round(weight * 10) / 10;
     const number = Math.abs(weight) >= 10 ? tenths : threeDigits(weight);
@@ -41,9 +41,15 @@ export function showAmount(scale, weight) {
   return amount === 0 ? "0" : `${threeDigits(amount / size)} ${name}`;
 }
 
+/** @param {Scale} scale */
+const rateOf = ({ isPerSecond }) => (isPerSecond ? "/s" : "");
+
+/** @param {Scale} scale @param {number} weight */
+export const showAmount = (scale, weight) => withUnit(scale, weight) + rateOf(scale);
+
 /** @param {Scale} scale @param {number} weight */
 export const spellAmount = (scale, weight) =>
-  showAmount(scale, weight) + (scale.kind === "samples" ? " samples" : "");
+  withUnit(scale, weight) + (scale.kind === "samples" ? " samples" : "") + rateOf(scale);
 
 /** @param {Scale} scale @param {number} change */
 export const showChange = (scale, change) => (change > 0 ? "+" : "") + showAmount(scale, change);

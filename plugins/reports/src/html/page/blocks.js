@@ -5,12 +5,14 @@
 
 /**
  * @typedef {object} Block
- * @property {number} function -1 for the root.
+ * @property {number} function -1 for the root and for stripes.
  * @property {Block | undefined} parent
  * @property {number} width
  * @property {number[]} calls Three numbers for each: the run whose total it weighs (or `~run` for
  *   that run's self weight), and the run and position of its frame.
  * @property {Block[]} [children] The widest first.
+ * @property {string} [span] Of stripes: which of the parent's children they stand for, as `from-to`.
+ * @property {Map<string, Block>} [stripes] By span.
  */
 
 /** @typedef {(source: number, run: number, at: number) => void} AddCall */
@@ -61,6 +63,40 @@ export class BlockTree {
     return parent.children;
   }
 
+  /** Several of a block's children as one block. @param {Block} parent @param {number} from @param {number} to */
+  stripesOf(parent, from, to) {
+    const span = `${from}-${to}`;
+    const known = parent.stripes?.get(span);
+    if (known) return known;
+    const children = this.childrenOf(parent).slice(from, to);
+    /** @type {Block} */
+    const stripes = { function: -1, parent, width: 0, calls: [], children, span };
+    for (const child of children) {
+      stripes.width += child.width;
+      for (const number of child.calls) stripes.calls.push(number);
+    }
+    (parent.stripes ??= new Map()).set(span, stripes);
+    return stripes;
+  }
+
+  /**
+   * The children that are wide enough, and then stripes for the others.
+   * @param {Block} parent
+   * @param {number} narrowest
+   * @param {number} widestStripes So that opening stripes always makes their calls wider.
+   */
+  partsOf(parent, narrowest, widestStripes) {
+    const children = this.childrenOf(parent);
+    const parts = children.filter((child) => child.width >= narrowest);
+    for (let [from, to, width] = [parts.length, parts.length, 0]; to < children.length; ) {
+      width += children[to++].width;
+      if (width < widestStripes && to < children.length) continue;
+      parts.push(this.stripesOf(parent, from, to));
+      [from, width] = [to, 0];
+    }
+    return parts;
+  }
+
   /** @param {number} callerRun @param {number} callerAt @param {AddCall} add */
   addCallees(callerRun, callerAt, add) {
     const { starts, ends, frames } = this.data.tree;
@@ -98,15 +134,21 @@ export class BlockTree {
   find(path) {
     let block = this.root;
     for (const id of path ? path.split(".") : []) {
-      const child = this.childrenOf(block).find((it) => `${it.function}` === id);
-      if (!child) break;
+      const [from, to] = /^\d+-\d+$/.test(id) ? id.split("-").map(Number) : [];
+      const child = to
+        ? this.stripesOf(block, from, to)
+        : this.childrenOf(block).find((it) => `${it.function}` === id);
+      if (!child?.width) break;
       block = child;
     }
     return block;
   }
 
   /** By side. @param {Block} block */
-  weightsOf({ calls, parent }) {
+  weightsOf(block) {
+    const { calls } = block;
+    let { parent } = block;
+    while (parent?.span) parent = parent.parent;
     const { starts } = this.data.tree;
     const own = this.selection.sides.map(() => 0);
     const total = own.slice();
@@ -148,5 +190,5 @@ export function ancestry(block) {
 export const pathOf = (block) =>
   ancestry(block)
     .slice(1)
-    .map((it) => it.function)
+    .map((it) => it.span ?? it.function)
     .join(".");

@@ -9,8 +9,11 @@ import { go } from "./view.js";
 /** Paul Tol's light scheme, made for black labels and for readers who are colour-blind. */
 const PALETTE = ["#77aadd", "#eedd88", "#ee8866", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33"];
 const NEUTRAL = "var(--neutral)";
-/** A colouring under which one group has more of the self weight says little. */
+/** A colouring says little if one group has more of the self weight, or if more is left grey. */
 const DOMINANT_SHARE = 0.9;
+const GREY_SHARE = 0.5;
+/** Up to three parts of it, before a class and a method. */
+const JAVA_PACKAGE = /^([a-z]\w*(?:[./][a-z]\w*){0,2})(?:[./][a-z]\w*)*[./][A-Z][\w$/]*\.[<\w]/;
 
 /**
  * @typedef {object} Coloring
@@ -18,6 +21,7 @@ const DOMINANT_SHARE = 0.9;
  * @property {(site: number, category: number) => string} groupOf Empty for none.
  * @property {Map<string, string>} colors Of the groups that have one.
  * @property {boolean} isTelling
+ * @property {number} colored The self weight of the groups that have a colour.
  */
 
 /** @param {string} path */
@@ -30,6 +34,8 @@ export const fileName = (path) => path.replace(/^.*[/\\](?=.)/, "");
  */
 function moduleOf(name, file) {
   if (/\.([cm]?[jt]sx?|py|rb)$|^node:/.test(file)) return file.startsWith("node:") ? "node" : fileName(file);
+  const java = file.endsWith(".go") ? null : JAVA_PACKAGE.exec(name);
+  if (java) return java[1];
   const qualified = /^<?(\w+)::|^([\w.-]+\/[\w./-]*?)\.[^/]*$|^(\w+\.\w+)\.\w|^(\w+)\.[(A-Za-z]/.exec(name);
   const module = qualified?.slice(1).find(Boolean) ?? "";
   return file.endsWith(".go") && !module.includes("/") ? module.split(".")[0] : module;
@@ -63,12 +69,18 @@ export function coloringsOf({ sites, texts, functions, tree }, { widths }) {
     const [own, total] = [selfWeights, totalWeights].map((sum) => sum(tree, widths, groups, positions.size));
     const ranked = [...positions].slice(1).sort(([, a], [, b]) => own[b] + total[b] - own[a] - total[a]);
     const colors = new Map(ranked.slice(0, PALETTE.length).map(([group], at) => [group, PALETTE[at]]));
-    const isTelling = own.every((weight) => weight <= DOMINANT_SHARE * widths.total[0]);
-    return { name, groupOf, colors, isTelling };
+    const colored = ranked.slice(0, PALETTE.length).reduce((sum, [, at]) => sum + own[at], 0);
+    const isMostlyGrey = widths.total[0] - colored > GREY_SHARE * widths.total[0];
+    const isTelling = !isMostlyGrey && own.every((weight) => weight <= DOMINANT_SHARE * widths.total[0]);
+    return { name, groupOf, colors, isTelling, colored };
   });
   const usable = colorings.filter((coloring) => coloring.colors.size > 0);
   return usable.length > 0 ? usable : colorings.slice(0, 1);
 }
+
+/** The first that tells much, or else the one that leaves the least grey. @param {Coloring[]} colorings */
+export const bestOf = (colorings) =>
+  colorings.find(({ isTelling }) => isTelling) ?? colorings.toSorted((a, b) => b.colored - a.colored).at(0);
 
 /** @param {Coloring} coloring @param {string} group */
 export const colorOf = ({ colors }, group) => colors.get(group) ?? (colors.size > 0 ? NEUTRAL : PALETTE[0]);
@@ -83,14 +95,17 @@ function swatch(color) {
 /**
  * @param {Coloring | undefined} coloring None in a diff.
  * @param {string} only The group that stands out.
+ * @param {Selection} selection
  */
-export function drawLegend(coloring, only) {
+export function drawLegend(coloring, only, { judgement }) {
   if (!coloring) {
+    const noise = judgement ? "pale where it was not tested for noise" : "noise included";
     byId("legend").replaceChildren(
       element("span", {}, swatch("var(--grew)"), "grew (+)"),
       element("span", {}, swatch("var(--shrank)"), "shrank (−)"),
       element("s", {}, "gone"),
-      faint("Width is base plus new; the coloured part is the change, noise included."),
+      ...(judgement ? [element("span", {}, swatch("var(--noise)"), "within noise")] : []),
+      faint(`Width is base plus new; the shaded part is the change, ${noise}.`),
     );
     return;
   }

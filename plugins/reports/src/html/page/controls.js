@@ -3,10 +3,11 @@
 import { changeOf, describe, settled, showAmount, showChange, spellAmount } from "./amounts.js";
 import { IDLE_FLAG } from "./data.js";
 import { byId, element, faint, inputById } from "./dom.js";
-import { currentView, go } from "./view.js";
+import { weigher } from "./selection.js";
+import { currentView, go, positionIn } from "./view.js";
 /** @import {Coloring} from "./colors.js" */
-/** @import {Data, Weight} from "./data.js" */
-/** @import {Selection} from "./selection.js" */
+/** @import {Data} from "./data.js" */
+/** @import {Filter, Selection} from "./selection.js" */
 /** @import {View} from "./view.js" */
 
 const MENUS = /** @type {const} */ (["thread", "weight", "label", "color"]);
@@ -54,32 +55,49 @@ export function listenToControls({ weights, functions }, colorings) {
   });
 }
 
-/** Lists the threads and labels, the busiest first. @param {Data} data @param {Weight} weight */
-export function fillMenus({ threads, labelSets, texts, isDiff }, { rows, scale }) {
-  const [byThread, bySet] = [threads, labelSets].map((list) => new Float64Array(list.length));
-  rows.values.forEach((value, row) => {
-    if (rows.flags[row] & IDLE_FLAG) return;
-    byThread[rows.threads[row]] += value;
-    bySet[rows.labelSets[row]] += value;
-  });
+/**
+ * Lists the threads and labels, the heaviest first, each with what choosing it would count. Those
+ * with nothing are left out, unless they are chosen.
+ * @param {Data} data
+ * @param {Filter} filter
+ * @param {string[]} view
+ */
+export function fillMenus({ threads, labelSets, texts, isDiff }, filter, ...[thread, label, from, to]) {
+  const { rows, scale } = filter.weight;
+  const weightOf = weigher(filter.weight, from, to);
+  /** @type {Map<number, number>[]} */
+  const [byThread, bySet] = [new Map(), new Map()];
+  /** @type {(sums: Map<number, number>, key: number, weight: number) => void} */
+  const add = (sums, key, weight) => void sums.set(key, (sums.get(key) ?? 0) + weight);
+  for (let row = 0; row < rows.values.length; row++) {
+    const weight = rows.flags[row] & IDLE_FLAG && !filter.countsIdle ? 0 : weightOf(row);
+    if (weight !== 0 && filter.hasLabel(row)) add(byThread, rows.threads[row], weight);
+    if (weight !== 0 && filter.hasThread(row)) add(bySet, rows.labelSets[row], weight);
+  }
   const amount = (/** @type {number} */ weight) => (isDiff ? "" : `: ${spellAmount(scale, settled(weight))}`);
-  const ranked = [...threads.keys()].sort((a, b) => byThread[b] - byThread[a]);
+  const ranked = (/** @type {Map<number, number>} */ sums) => [...sums].sort((a, b) => b[1] - a[1]);
+
+  if (positionIn(thread, threads) >= 0) add(byThread, +thread, 0);
   fillMenu("thread", [["all", "all"]]);
-  for (const at of ranked) byId("thread").append(new Option(threads[at] + amount(byThread[at]), `${at}`));
+  for (const [at, weight] of ranked(byThread)) {
+    byId("thread").append(new Option(threads[at] + amount(weight), `${at}`));
+  }
   offer("thread", threads.length > 1);
 
   /** @type {Map<number, Map<number, number>>} */
   const byKey = new Map();
   labelSets.forEach((set, at) => {
     for (const [key, value] of set) {
+      if (!bySet.has(at) && `${key}.${value}` !== label) continue;
       const values = byKey.get(key) ?? new Map();
-      byKey.set(key, values.set(value, (values.get(value) ?? 0) + bySet[at]));
+      add(values, value, bySet.get(at) ?? 0);
+      byKey.set(key, values);
     }
   });
   fillMenu("label", [["", "any"]]);
   for (const [key, values] of byKey) {
     const group = byId("label").appendChild(element("optgroup", { label: texts[key] }));
-    for (const [value, weight] of [...values].sort((a, b) => b[1] - a[1])) {
+    for (const [value, weight] of ranked(values)) {
       group.append(new Option(`${texts[key]}=${texts[value]}${amount(weight)}`, `${key}.${value}`));
     }
   }
@@ -90,8 +108,13 @@ export function fillMenus({ threads, labelSets, texts, isDiff }, { rows, scale }
   );
 }
 
-/** @param {View} view @param {Selection} selection @param {number[] | undefined} matched By side. */
-export function drawControls(view, selection, matched) {
+/**
+ * @param {View} view
+ * @param {Selection} selection
+ * @param {{weights: number[], reading: string} | undefined} matched By side.
+ * @param {boolean} isHang Whether this is the view that the page chose because of a hang.
+ */
+export function drawControls(view, selection, matched, isHang) {
   for (const id of MENUS) {
     const menu = /** @type {HTMLSelectElement} */ (byId(id));
     menu.value = view[id];
@@ -99,7 +122,8 @@ export function drawControls(view, selection, matched) {
   }
   for (const id of SWITCHES) inputById(id).checked = view[id] === "1";
   if (inputById("search").value !== view.search) inputById("search").value = view.search;
-  byId("matched").textContent = matched ? `Matches ${describe(selection, matched)}` : "";
+  const reading = matched?.reading ? ` ${matched.reading}` : "";
+  byId("matched").textContent = matched ? `Matches ${describe(selection, matched.weights)}${reading}` : "";
 
   const { weight, countsIdle, sides, gross, idle } = selection;
   const spell = (/** @type {number[]} */ weights) =>
@@ -110,6 +134,7 @@ export function drawControls(view, selection, matched) {
   const change = totals.length > 1 ? ` (${showChange(weight.scale, changeOf(totals))})` : "";
   const notes = [
     idle.some(Boolean) ? `, ${countsIdle ? "with" : "without"} ${spell(idle)} idle` : "",
+    isHang ? ", which is counted because the thread is mostly blocked" : "",
     totals.length === 1 && settled(totals[0]) < settled(gross[0])
       ? `; some weights are negative, so shares are of ${spell(gross)}, their sum without signs`
       : "",

@@ -1,9 +1,16 @@
 // Unpacks what explorer.rs and columns.rs wrote.
 
+import { unpack } from "../../unpack.js";
 import { filterRuns } from "./calls.js";
 
 /**
- * @typedef {{kind: "samples" | "bytes"} | {kind: "time", of: number} | {kind: "count", of: string}} Scale
+ * @typedef {{kind: "samples" | "bytes"} | {kind: "time", of: number} | {kind: "count", of: string}} Unit
+ * @typedef {Unit & {isPerSecond?: boolean}} Scale
+ *
+ * @typedef {object} Judgement Which of a diff's changes are beyond noise.
+ * @property {boolean} busy
+ * @property {[own: boolean | null, total: boolean | null][]} functions Null where not tested.
+ * @property {[title: string, rows: [id: number, change: number][]][]} lists
  *
  * @typedef {object} Rows The samples of one weight.
  * @property {Uint32Array} runs The run in whose last frame each ends.
@@ -29,8 +36,10 @@ import { filterRuns } from "./calls.js";
  * @typedef {object} Data
  * @property {string[]} threads
  * @property {number | null} firstThread
- * @property {boolean} countsIdle
+ * @property {boolean | null} countsIdle
  * @property {boolean} isDiff
+ * @property {boolean} isPerSecond
+ * @property {Judgement | null} judgement
  * @property {number | null} duration In nanoseconds.
  * @property {number | null} date
  * @property {Weight[]} weights
@@ -84,10 +93,7 @@ class ColumnReader {
 
 /** @param {string} base64 @returns {Promise<Data>} */
 export async function readData(base64) {
-  const binary = atob(base64);
-  const packed = new Uint8Array(binary.length);
-  for (let index = 0; index < packed.length; index++) packed[index] = binary.charCodeAt(index);
-  const reader = new ColumnReader(await gunzip(packed));
+  const reader = new ColumnReader(await unpack(base64));
 
   /** @type {Data} */
   const data = JSON.parse(reader.text());
@@ -101,17 +107,9 @@ export async function readData(base64) {
     for (let row = 1; row < starts.length; row++) starts[row] += starts[row - 1];
     const hasTimes = starts.length > 0 && starts.length === values.length;
     weight.rows = { ...ids, values, starts, lengths, hasTimes };
+    weight.scale.isPerSecond = data.isPerSecond;
   }
   return data;
-}
-
-/** @param {Uint8Array<ArrayBuffer>} packed */
-async function gunzip(packed) {
-  const { readable, writable } = new DecompressionStream("gzip");
-  const writer = writable.getWriter();
-  const unpacked = new Response(readable).arrayBuffer();
-  await Promise.all([writer.write(packed), writer.close(), unpacked]);
-  return new Uint8Array(await unpacked);
 }
 
 /**

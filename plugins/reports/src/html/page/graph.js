@@ -7,9 +7,12 @@ import { byId, clamp, element, faint, link } from "./dom.js";
 import { go } from "./view.js";
 /** @import {Block, BlockTree} from "./blocks.js" */
 /** @import {Coloring} from "./colors.js" */
+/** @import {UndrawnMatches} from "./matches.js" */
 
 /** In pixels. Narrower blocks are hard to hit, and so many that drawing them delays a click. */
 const NARROWEST_BLOCK = 6;
+/** As a fraction of the graph. */
+const WIDEST_STRIPES = 1 / 8;
 const CHARACTER_WIDTH = 6.6;
 /** Deep graphs are drawn as far as the reader has scrolled, and this many levels more. */
 const LEVELS_AHEAD = 8;
@@ -23,16 +26,36 @@ const QUALIFIER = /^[\w-]+(::|\.|\/)(?=[^\d\s])(?!\w{1,4}( |$))/;
  * @property {Coloring | undefined} coloring None in a diff.
  * @property {string} only
  * @property {boolean[] | undefined} matches By function.
+ * @property {UndrawnMatches | undefined} undrawn
  * @property {number} chosen
  *
  * @typedef {{block: Block, left: number}} Placed Its left edge is a fraction of the graph.
  */
 
 /** @param {Picture} picture @param {Block} block */
-const nameOf = ({ tree }, block) => (block.parent ? tree.data.functions[block.function][0] : "all");
+function nameOf({ tree }, block) {
+  if (!block.span) return block.parent ? tree.data.functions[block.function][0] : "all";
+  return block.children?.length === 1 ? "1 narrow call" : `${block.children?.length} narrow calls`;
+}
 
 /** @param {Block} block */
-const zoomTo = (block) => go({ zoom: pathOf(block), function: block.parent ? `${block.function}` : "" });
+const zoomTo = (block) => go({ zoom: pathOf(block), function: block.function < 0 ? "" : `${block.function}` });
+
+/** Whether a block's function changed beyond noise; null if not tested. @param {Picture} picture @param {Block} block */
+function isReal({ tree }, block) {
+  const { judgement } = tree.selection;
+  if (!judgement || block.span) return null;
+  if (!block.parent) return judgement.busy;
+  const isInnermost = tree.isInverted && block.parent === tree.root;
+  return judgement.functions[block.function][isInnermost ? 0 : 1];
+}
+
+/** @param {Picture} picture @param {Block} stripes */
+function stripesElement(picture, stripes) {
+  const made = element("button", { className: "slivers", tabIndex: -1, ariaLabel: nameOf(picture, stripes) });
+  made.classList.toggle("holds-match", Boolean(picture.undrawn?.areWithin(stripes)));
+  return made;
+}
 
 /**
  * Drops qualifiers from the front while a name is too long, since its end says the most. A last
@@ -57,7 +80,7 @@ function blockElement(picture, block, pixels) {
   const made = element("button", { className: "block", tabIndex: -1, ariaLabel: name });
   let [label, group] = [fitted(name, pixels), ""];
   if (coloring) {
-    const place = block.parent && tree.placeOf(block);
+    const place = block.function >= 0 && tree.placeOf(block);
     group = place ? coloring.groupOf(place.site, place.category) : "";
     made.style.setProperty("--fill", place ? colorOf(coloring, group) : "var(--neutral)");
   } else {
@@ -67,11 +90,15 @@ function blockElement(picture, block, pixels) {
     made.classList.toggle("gone", total[0] !== 0 && total[1] === 0);
     made.style.setProperty("--fill", change > 0 ? "var(--grew)" : "var(--shrank)");
     made.style.setProperty("--part", `${(100 * Math.abs(change)) / block.width}%`);
-    if (label && change !== 0) label = `${change > 0 ? "+" : "−"} ${label}`;
+    const verdict = tree.selection.judgement ? isReal(picture, block) : true;
+    made.classList.toggle("noise", verdict === false);
+    made.classList.toggle("untested", verdict === null);
+    if (label && change !== 0 && verdict !== false) label = `${change > 0 ? "+" : "−"} ${label}`;
   }
+  made.classList.toggle("holds-match", Boolean(picture.undrawn?.areHiddenAt(block)));
   made.classList.toggle("match", Boolean(matches?.[block.function]));
   made.classList.toggle("dim", Boolean((matches && !matches[block.function]) || (only && group !== only)));
-  made.classList.toggle("chosen", !matches && Boolean(block.parent) && block.function === picture.chosen);
+  made.classList.toggle("chosen", !matches && block.function >= 0 && block.function === picture.chosen);
   made.textContent = label;
   return made;
 }
@@ -81,8 +108,16 @@ function showTip(picture, block, x, y) {
   const { selection, data } = picture.tree;
   const { own, total } = picture.tree.weightsOf(block);
   const lines = [`Total ${describe(selection, total)}`, `Self ${describe(selection, own)}`];
+  if (selection.judgement && !block.span) {
+    const verdict = isReal(picture, block);
+    const words = verdict ? "is beyond noise" : verdict === null ? "was not tested for noise" : "is within noise";
+    lines.push(`${block.parent ? "The function's" : "This"} change ${words}`);
+  }
+  if (block.span ? picture.undrawn?.areWithin(block) : picture.undrawn?.areHiddenAt(block)) {
+    lines.push(block.span ? "Holds a match" : "Hidden boilerplate that calls it matches");
+  }
   const places = [];
-  if (block.parent) {
+  if (block.function >= 0) {
     const { site, category } = picture.tree.placeOf(block);
     const { sites, texts } = data;
     const line = sites.line[site] || data.functions[block.function][1];
@@ -142,38 +177,33 @@ export function drawGraph(picture, keepsScroll) {
   const elements = new Map();
   /** @type {Placed[]} */
   let pending = top.width > 0 ? [{ block: top, left: 0 }] : [];
-  /** @type {[left: number, width: number][]} */
-  let slivers = [];
 
   const drawLevel = () => {
     const level = element("div", { className: "level" });
-    /** @param {HTMLElement} made @param {number} left @param {number} width */
-    const place = (made, left, width) => {
-      Object.assign(level.appendChild(made).style, { left: `${100 * left}%`, width: `${100 * width}%` });
-    };
-    const [placed, narrow] = [pending, slivers];
-    [pending, slivers] = [[], []];
+    const placed = pending;
+    pending = [];
     for (const { block, left } of placed) {
-      const made = blockElement(picture, block, (pixels * block.width) / top.width);
-      place(made, left, block.width / top.width);
+      const isStriped = block.span && block !== top;
+      const width = block.width / top.width;
+      const made = isStriped ? stripesElement(picture, block) : blockElement(picture, block, pixels * width);
+      if (width * pixels < 1 && !made.classList.contains("holds-match")) continue;
+      Object.assign(level.appendChild(made).style, { left: `${100 * left}%`, width: `${100 * width}%` });
       blocks.set(made, block);
       elements.set(block, made);
-      let [edge, rest] = [left, 0];
-      for (const child of tree.childrenOf(block)) {
-        const width = child.width / top.width;
-        if (width * pixels < NARROWEST_BLOCK) rest += width;
-        else pending.push({ block: child, left: (edge += width) - width });
+      let edge = left;
+      for (const part of isStriped ? [] : partsOf(block)) {
+        pending.push({ block: part, left: edge });
+        edge += part.width / top.width;
       }
-      if (rest * pixels >= 1) slivers.push([edge, rest]);
     }
-    const title = "Calls that are too narrow to draw; zoom into the block above";
-    narrow.forEach(([left, width]) => place(element("div", { className: "slivers", title }), left, width));
-    graph.append(level);
+    if (level.firstChild) graph.append(level);
   };
+  const partsOf = (/** @type {Block} */ block) =>
+    tree.partsOf(block, (NARROWEST_BLOCK / pixels) * top.width, WIDEST_STRIPES * top.width);
   const rowHeight = parseFloat(getComputedStyle(graph).getPropertyValue("--row"));
   const drawUntil = (/** @type {number} */ bottom) => {
     const levels = bottom / rowHeight + LEVELS_AHEAD;
-    while (pending.length + slivers.length > 0 && graph.childElementCount < levels) drawLevel();
+    while (pending.length > 0 && graph.childElementCount < levels) drawLevel();
   };
 
   hideTip();
@@ -184,9 +214,10 @@ export function drawGraph(picture, keepsScroll) {
   Object.assign(elements.get(top) ?? {}, { id: "top-block", tabIndex: 0 });
 
   graph.onscroll = graph.onresize = () => drawUntil(graph.scrollTop + graph.clientHeight);
-  graph.onclick = ({ target }) => {
+  graph.onclick = ({ target, detail: clicks }) => {
     const block = blocks.get(target);
-    if (block) zoomTo(block);
+    // The second of a double click would hit whatever the first has moved under the pointer.
+    if (block && clicks < 2) zoomTo(block);
   };
   graph.onpointermove = ({ target, clientX, clientY }) => {
     const block = blocks.get(target);
@@ -210,8 +241,8 @@ export function drawGraph(picture, keepsScroll) {
     const { previousSibling, nextSibling } = /** @type {HTMLElement} */ (event.target);
     /** @type {Record<string, Block | undefined>} */
     const neighbours = {
-      ArrowUp: block.parent,
-      ArrowDown: tree.childrenOf(block)[0],
+      ArrowUp: top.span && top.children?.includes(block) ? top : block.parent,
+      ArrowDown: partsOf(block)[0],
       ArrowLeft: blocks.get(previousSibling),
       ArrowRight: blocks.get(nextSibling),
     };

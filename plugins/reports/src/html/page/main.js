@@ -1,12 +1,15 @@
 // Opens the page, and draws again what a change of view has outdated.
 
+import { searchNames } from "../../search.js";
 import { BlockTree } from "./blocks.js";
-import { coloringsOf, drawLegend } from "./colors.js";
+import { drawChanges } from "./changes.js";
+import { bestOf, coloringsOf, drawLegend } from "./colors.js";
 import { drawControls, fillMenus, listenToControls } from "./controls.js";
 import { readData } from "./data.js";
 import { byId } from "./dom.js";
 import { drawGraph } from "./graph.js";
-import { filterOf, matchingFunctions, select, weightUnder } from "./selection.js";
+import { UndrawnMatches, weightUnder } from "./matches.js";
+import { filterOf, isMostlyBlocked, select } from "./selection.js";
 import { drawActivity, drawRange, listenToStrip } from "./strip.js";
 import { drawDetails, drawFunctions, listFunctions } from "./tables.js";
 import { currentView, defaultView, positionIn, remembered } from "./view.js";
@@ -30,6 +33,25 @@ function greatestDepth({ tree: { parents, starts } }) {
   return depths.reduce((a, b) => Math.max(a, b));
 }
 
+/**
+ * A function that is chosen from a list gets the focus, so that Tab goes on to its callers. Otherwise
+ * the focus stays with what has replaced its element, or with the nearest thing to that.
+ * @param {Element} focused Before the page was drawn again.
+ * @param {string} id
+ * @param {number} chosen
+ * @param {number} lastChosen
+ */
+function moveFocus(focused, id, chosen, lastChosen) {
+  if (chosen >= 0 && chosen !== lastChosen && /^(top|callers|callees|change)-\d/.test(id)) {
+    byId("chosen").focus({ preventScroll: true });
+    byId("details").scrollIntoView({ block: "nearest" });
+  } else if (!focused.isConnected || focused.matches(":disabled")) {
+    const nearest = id === "all-time" ? ["from"] : [id, `top-${lastChosen}`, "search"];
+    const target = nearest.map((it) => document.getElementById(it)).find(Boolean);
+    target?.focus({ preventScroll: target.id === id });
+  }
+}
+
 /** @param {Data} data */
 function explore(data) {
   const filtered = remembered((/** @type {string[]} */ ...[weight, thread, label, idle]) =>
@@ -41,54 +63,59 @@ function explore(data) {
     return { filter, selection: selected(data, filter, view.from, view.to) };
   };
 
-  Object.assign(defaultView, { thread: `${data.firstThread ?? "all"}`, idle: `${+data.countsIdle}` });
+  defaultView.thread = `${data.firstThread ?? "all"}`;
+  const isHang = data.countsIdle === null && isMostlyBlocked(data, filterOf(data, defaultView));
+  defaultView.idle = `${+(data.countsIdle ?? isHang)}`;
   const first = selectionOf(defaultView).selection;
   const colorings = data.isDiff ? [] : coloringsOf(data, first);
-  defaultView.color = (colorings.find(({ isTelling }) => isTelling) ?? colorings.at(0))?.name ?? "";
+  defaultView.color = bestOf(colorings)?.name ?? "";
   defaultView.hide = `${+(meanDepth(data, first) > DEEP_STACK)}`;
 
   const blockTree = remembered(
     (/** @type {ConstructorParameters<typeof BlockTree>} */ ...args) => new BlockTree(...args),
   );
-  const [matching, matchedWeight] = [remembered(matchingFunctions), remembered(weightUnder)];
+  const names = data.functions.map(([name]) => name);
+  const [searched, matchedWeight] = [remembered(searchNames), remembered(weightUnder)];
+  const undrawnMatches = remembered(
+    (/** @type {ConstructorParameters<typeof UndrawnMatches>} */ ...args) => new UndrawnMatches(...args),
+  );
   const [updateMenus, updateActivity] = [remembered(fillMenus), remembered(drawActivity)];
   const [listed, updateDetails] = [remembered(listFunctions), remembered(drawDetails)];
   /** @type {Block | undefined} */
   let lastTop;
+  let lastChosen = -1;
 
   const draw = () => {
     const view = currentView();
     const focused = document.activeElement;
     const focusId = focused?.closest("#graph, #trail") ? "top-block" : focused?.id;
     const { filter, selection } = selectionOf(view);
-    const matches = view.search ? matching(data, view.search) : undefined;
+    const found = view.search ? searched(names, view.search) : undefined;
+    const matches = found?.matches;
     const chosen = positionIn(view.function, data.functions);
     const coloring = colorings.find(({ name }) => name === view.color) ?? colorings.at(0);
     const tree = blockTree(data, selection, view.inverted === "1", view.hide === "1");
     const top = tree.find(view.zoom);
+    const matched = found && { weights: matchedWeight(data, selection, found.matches), reading: found.reading };
+    const undrawn = matches && undrawnMatches(tree, matches);
 
-    updateMenus(data, filter.weight);
-    drawControls(view, selection, matches && matchedWeight(data, selection, matches));
+    updateMenus(data, filter, view.thread, view.label, view.from, view.to);
+    drawControls(view, selection, matched, isHang && filter.countsIdle && view.thread === defaultView.thread);
     updateActivity(data, filter);
     drawRange(data, view);
-    drawLegend(coloring, view.only);
+    drawLegend(coloring, view.only, selection);
     drawFunctions(data, listed(data, selection, view.sort, matches), chosen);
     updateDetails(data, selection, chosen);
-    drawGraph({ tree, top, coloring, only: view.only, matches, chosen }, top === lastTop);
-    lastTop = top;
-    if (focusId && !focused?.isConnected) {
-      (document.getElementById(focusId) ?? document.getElementById("close-details"))?.focus({
-        preventScroll: true,
-      });
-    }
-    if (focusId?.startsWith("top-") && focusId !== "top-block")
-      byId("details").scrollIntoView({ block: "nearest" });
+    drawGraph({ tree, top, coloring, only: view.only, matches, undrawn, chosen }, top === lastTop);
+    if (focused && focusId) moveFocus(focused, focusId, chosen, lastChosen);
+    [lastTop, lastChosen] = [top, chosen];
     document.body.dataset.view = location.hash.slice(1);
   };
 
   const date = new Date(data.date ?? NaN).toJSON();
   if (date) document.querySelector("header p")?.append(` · ${date.replace(/T(.*):.*/, " $1")} UTC`);
   byId("graph").style.setProperty("--levels", `${greatestDepth(data) + 1}`);
+  drawChanges(data);
   listenToControls(data, colorings);
   listenToStrip(data);
   byId("status").hidden = true;

@@ -5,18 +5,22 @@ import { IDLE_FLAG, NEW_SIDE_FLAG } from "./data.js";
 import { clamp } from "./dom.js";
 import { positionIn } from "./view.js";
 /** @import {RunWeights} from "./calls.js" */
-/** @import {Data, Weight} from "./data.js" */
+/** @import {Data, Judgement, Weight} from "./data.js" */
 /** @import {View} from "./view.js" */
 
 /**
  * @typedef {object} Filter
  * @property {Weight} weight
  * @property {boolean} countsIdle
+ * @property {(row: number) => boolean} hasThread
+ * @property {(row: number) => boolean} hasLabel
  * @property {(row: number) => boolean} hasRow By thread and label, whether idle or not.
+ * @property {boolean} isOfAll Whether it has the busy samples of all threads and labels, and no others.
  *
  * @typedef {object} Selection Its lists have one item, or in a diff one for each side.
  * @property {Weight} weight
  * @property {boolean} countsIdle
+ * @property {Judgement | null} judgement Only if these are the samples that the diff has judged.
  * @property {RunWeights[]} sides
  * @property {RunWeights} widths Of all sides, without their signs.
  * @property {number[]} gross What shares are of: the weights that count, without their signs.
@@ -33,14 +37,37 @@ import { positionIn } from "./view.js";
 export function filterOf(data, view) {
   const weight = data.weights[positionIn(view.weight, data.weights)] ?? data.weights[0];
   const thread = positionIn(view.thread, data.threads);
-  const hasLabel = data.labelSets.map((set) => set.some((label) => label.join(".") === view.label));
-  const isAnyLabel = !hasLabel.includes(true);
+  const bySet = data.labelSets.map((set) => set.some((label) => label.join(".") === view.label));
+  const isAnyLabel = !bySet.includes(true);
   const { threads, labelSets } = weight.rows;
+  const hasThread = (/** @type {number} */ row) => thread < 0 || threads[row] === thread;
+  const hasLabel = (/** @type {number} */ row) => isAnyLabel || bySet[labelSets[row]];
+  const countsIdle = view.idle === "1";
   return {
     weight,
-    countsIdle: view.idle === "1",
-    hasRow: (row) => (thread < 0 || threads[row] === thread) && (isAnyLabel || hasLabel[labelSets[row]]),
+    countsIdle,
+    hasThread,
+    hasLabel,
+    hasRow: (row) => hasThread(row) && hasLabel(row),
+    isOfAll: thread < 0 && isAnyLabel && !countsIdle,
   };
+}
+
+/**
+ * Whether the threads together are busy for less than half as long as one of them was watched. A
+ * pool of idle workers beside a busy thread is no hang.
+ * @param {Data} data
+ * @param {Filter} filter
+ */
+export function isMostlyBlocked({ threads }, { weight: { rows }, hasRow }) {
+  const byThread = new Float64Array(threads.length);
+  let busy = 0;
+  rows.values.forEach((value, row) => {
+    if (!hasRow(row)) return;
+    byThread[rows.threads[row]] += Math.abs(value);
+    if (!(rows.flags[row] & IDLE_FLAG)) busy += Math.abs(value);
+  });
+  return byThread.some((whole) => busy < whole / 2);
 }
 
 /**
@@ -70,23 +97,37 @@ export function weightBefore({ rows, scale }, row, time) {
 }
 
 /**
+ * Gives a row's weight within a range.
+ * @param {Weight} weight
+ * @param {string} from
+ * @param {string} to
+ * @returns {(row: number) => number}
+ */
+export function weigher(weight, from, to) {
+  const { values, hasTimes } = weight.rows;
+  const [start, end] = boundsOf(from, to);
+  if (!hasTimes || (from === "" && to === "")) return (row) => values[row];
+  return (row) => (end <= start ? 0 : weightBefore(weight, row, end) - weightBefore(weight, row, start));
+}
+
+/**
  * @param {Data} data
  * @param {Filter} filter
  * @param {string} from
  * @param {string} to
  * @returns {Selection}
  */
-export function select({ tree, sites, functions, isDiff }, { weight, countsIdle, hasRow }, from, to) {
-  const { runs, flags, values, hasTimes } = weight.rows;
-  const [start, end] = boundsOf(from, to);
-  const isCut = hasTimes && (from !== "" || to !== "");
+export function select(data, { weight, countsIdle, hasRow, isOfAll }, from, to) {
+  const { tree, sites, functions, isDiff } = data;
+  const { runs, flags, values } = weight.rows;
+  const weightOf = weigher(weight, from, to);
   const gross = isDiff ? [0, 0] : [0];
   const idle = gross.slice();
   const byRun = gross.map(() => new Float64Array(tree.parents.length));
   for (let row = 0; row < values.length; row++) {
-    if (!hasRow(row) || (isCut && end <= start)) continue;
+    if (!hasRow(row)) continue;
     const side = flags[row] & NEW_SIDE_FLAG ? 1 : 0;
-    const value = isCut ? weightBefore(weight, row, end) - weightBefore(weight, row, start) : values[row];
+    const value = weightOf(row);
     if (flags[row] & IDLE_FLAG) idle[side] += value;
     if (flags[row] & IDLE_FLAG && !countsIdle) continue;
     byRun[side][runs[row]] += value;
@@ -97,32 +138,6 @@ export function select({ tree, sites, functions, isDiff }, { weight, countsIdle,
   const [own, total] = [selfWeights, totalWeights].map((sum) =>
     sides.map((side) => sum(tree, side, sites.function, functions.length)),
   );
-  return { weight, countsIdle, sides, widths: withTotals(tree, unsigned), gross, idle, own, total };
-}
-
-/**
- * The functions whose names have this text, or match it as a regular expression, in any case.
- * @param {Data} data
- * @param {string} text
- */
-export function matchingFunctions({ functions }, text) {
-  let pattern = /$./;
-  try {
-    pattern = new RegExp(text, "i");
-  } catch {
-    // A name such as `operator[` is still found as text.
-  }
-  const lower = text.toLowerCase();
-  return functions.map(([name]) => name.toLowerCase().includes(lower) || pattern.test(name));
-}
-
-/**
- * By side, the weight of the samples that have any of these functions.
- * @param {Data} data
- * @param {Selection} selection
- * @param {boolean[]} matches
- */
-export function weightUnder({ tree, sites }, { sides }, matches) {
-  const groups = Int32Array.from(sites.function, (id) => (matches[id] ? 0 : -1));
-  return sides.map((side) => totalWeights(tree, side, groups, 1)[0]);
+  const [widths, judgement] = [withTotals(tree, unsigned), isOfAll ? data.judgement : null];
+  return { weight, countsIdle, judgement, sides, widths, gross, idle, own, total };
 }

@@ -3,7 +3,7 @@
 import { IDLE_FLAG } from "./data.js";
 import { byId, clamp, inputById } from "./dom.js";
 import { boundsOf, weightBefore } from "./selection.js";
-import { go } from "./view.js";
+import { currentView, go } from "./view.js";
 /** @import {Data} from "./data.js" */
 /** @import {Filter} from "./selection.js" */
 /** @import {View} from "./view.js" */
@@ -47,8 +47,12 @@ function markRange(start, end) {
 export function drawRange({ duration }, { from, to }) {
   const [start, end] = boundsOf(from, to).map((time) => time / (duration || 1));
   markRange(start, end);
-  inputById("from").value = Number.isFinite(start) ? `${parseFloat(from)}` : "";
-  inputById("to").value = Number.isFinite(end) ? `${parseFloat(to)}` : "";
+  for (const [id, text] of Object.entries({ from, to })) {
+    const seconds = parseFloat(text);
+    // `1.` and `1.50` stay as they are being typed.
+    if (Object.is(parseFloat(inputById(id).value), seconds)) continue;
+    inputById(id).value = Number.isFinite(seconds) ? `${seconds}` : "";
+  }
   inputById("all-time").disabled = from === "" && to === "";
 }
 
@@ -59,7 +63,10 @@ export function listenToStrip({ duration }) {
   const decimals = clamp(12 - Math.ceil(Math.log10(duration)), 0, 9);
   const seconds = (/** @type {number} */ fraction) => `${+((fraction * duration) / 1e9).toFixed(decimals)}`;
   inputById("to").placeholder = seconds(1);
-  for (const id of ["from", "to"]) byId(id).onchange = () => go({ [id]: inputById(id).value });
+  for (const id of /** @type {const} */ (["from", "to"])) {
+    // Not when the field is left: drawing again would take the target from under the click that left it.
+    byId(id).oninput = () => go({ [id]: inputById(id).value }, currentView()[id] !== "");
+  }
   byId("all-time").onclick = () => go({ from: "", to: "" });
 
   strip.onpointerdown = (down) => {

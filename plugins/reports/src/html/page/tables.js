@@ -30,8 +30,8 @@ const rowLimits = new Map();
 /** @param {Float64Array[]} bySide @param {number} row */
 const weightsAt = (bySide, row) => bySide.map((weights) => settled(weights[row]));
 
-/** @param {Selection} selection @param {number[]} weights By side. */
-function numberCells(selection, weights) {
+/** @param {Selection} selection @param {number[]} weights By side. @param {boolean | null} [isReal] */
+function numberCells(selection, weights, isReal) {
   const { scale } = selection.weight;
   const exact = (/** @type {number} */ weight, /** @type {string} */ text) =>
     element("data", { value: `${weight}`, title: `${weight}` }, text);
@@ -40,8 +40,10 @@ function numberCells(selection, weights) {
   );
   if (weights.length > 1) {
     const change = changeOf(weights);
-    const className = change > 0 ? "grew" : change < 0 ? "shrank" : "";
-    return [...amounts, element("td", { className }, exact(change, showChange(scale, change)))];
+    const shown = exact(change, showChange(scale, change));
+    if (change === 0 || isReal === null) return [...amounts, element("td", {}, shown)];
+    if (isReal === false) return [...amounts, element("td", { className: "faint" }, "~ ", shown)];
+    return [...amounts, element("td", { className: change > 0 ? "grew" : "shrank" }, shown)];
   }
   const share = shareOf(selection, weights[0]);
   const cell = element("td", { className: "share" }, showShare(share));
@@ -102,7 +104,11 @@ function listElement(selection, list, usualRows, rows = sortedRows(list)) {
     const label = list.isOfFunctions
       ? link(`${list.id}-${row}`, () => go({ function: `${row}` }), name)
       : name;
-    const cells = list.columns.flatMap(([, bySide]) => numberCells(selection, weightsAt(bySide, row)));
+    // The diff has judged functions, and not their calls of each other.
+    const areReal = selection.judgement && (list.id === "top" ? selection.judgement.functions[row] : [null]);
+    const cells = list.columns.flatMap(([, bySide], column) =>
+      numberCells(selection, weightsAt(bySide, row), areReal?.[column]),
+    );
     table.append(
       element("tr", { className: row === list.chosen ? "chosen" : "" }, ...cells, element("td", {}, label)),
     );
@@ -140,7 +146,8 @@ export function listFunctions({ functions }, selection, sort, matches) {
 
 /** @param {Data} data @param {ReturnType<typeof listFunctions>} listed @param {number} chosen */
 export function drawFunctions({ isDiff }, { selection, list, rows }, chosen) {
-  const title = (list.matches ? "Matching functions" : "Functions") + (isDiff ? ", noise included" : "");
+  const noise = selection.judgement ? "; ~ is within noise" : isDiff ? ", noise included" : "";
+  const title = (list.matches ? "Matching functions" : "Functions") + noise;
   const table = listElement(selection, { ...list, chosen }, FUNCTION_ROWS, rows);
   byId("functions").replaceChildren(element("h2", {}, title), table);
 }
@@ -196,7 +203,7 @@ export function drawDetails(data, selection, chosen) {
   );
   byId("details").replaceChildren(
     link("close-details", () => go({ function: "" }), "Close"),
-    element("h2", {}, functions[chosen][0]),
+    element("h2", { id: "chosen", tabIndex: -1 }, functions[chosen][0]),
     element("p", { className: "faint" }, [...places].filter(Boolean).join(" · ")),
     element("p", {}, `Self ${own}, total ${total}`),
     ...neighbours("Callers", "callers"),

@@ -1,0 +1,65 @@
+//! Every sample's functions, drawn or not, so that a search gives true shares.
+
+use profpipe_core::analysis::CallTree;
+use profpipe_core::model::{FrameId, StackId};
+use rustc_hash::FxHashMap;
+
+use super::graph::{Calls, DrawnCalls};
+
+/// A stretch of calls without a branch. `page.js` reads them.
+pub(super) struct Run {
+    /// It is below the last run that has a depth of one less; the outermost have 0.
+    pub depth: usize,
+    /// Of the samples that end in it.
+    pub weight: f64,
+    /// The last that is drawn for those samples.
+    pub block: u32,
+    /// Those that no run above has, which leaves little of a deep recursion.
+    pub labels: Vec<u32>,
+}
+
+/// The block that a path has reached, as an error once the path has left what is drawn.
+type Reached = Result<u32, u32>;
+
+/// A run that the present one is below.
+struct Open<'a> {
+    frames: &'a [FrameId],
+    reached: Reached,
+    position: usize,
+}
+
+pub(super) fn runs_of(calls: &Calls, drawn: &DrawnCalls, label_count: usize) -> Vec<Run> {
+    let step = |block: u32, label: u32| drawn.get(&(block, label)).copied().ok_or(block);
+    let follow = |from: Reached, mut frames: &mut dyn Iterator<Item = &FrameId>| {
+        Iterator::try_fold(&mut frames, from?, |block, it| step(block, calls.labels[it.index()]))
+    };
+    let mut runs = Vec::new();
+    for (thread, samples) in &calls.groups {
+        let mut weights: FxHashMap<Option<StackId>, f64> = FxHashMap::default();
+        samples.iter().for_each(|&(stack, weight)| *weights.entry(stack).or_default() += weight);
+        let root = thread.map_or(Ok(0), |label| step(0, label));
+        let (Ok(block) | Err(block)) = root;
+        let weight = weights.remove(&None).unwrap_or(0.0);
+        runs.push(Run { depth: 0, weight, block, labels: Vec::from_iter(*thread) });
+
+        let tree = CallTree::new(calls.stacks, samples.iter().copied());
+        let (mut open, mut is_above) = (Vec::<Open>::new(), vec![false; label_count]);
+        for (depth, frames, stack) in tree.runs() {
+            for closed in open.drain(depth - 1..) {
+                runs[closed.position].labels.iter().for_each(|&it| is_above[it as usize] = false);
+            }
+            let above = open.last().map_or(root, |it| it.reached);
+            let mut reached = follow(above, &mut frames.iter());
+            open.push(Open { frames, reached, position: runs.len() });
+            if calls.shape.inverted {
+                reached = follow(root, &mut open.iter().flat_map(|it| it.frames).rev());
+            }
+            let (Ok(block) | Err(block)) = reached;
+            let labels = frames.iter().map(|it| calls.labels[it.index()]);
+            let labels = labels.filter(|&it| !std::mem::replace(&mut is_above[it as usize], true));
+            let weight = weights.remove(&stack).unwrap_or(0.0);
+            runs.push(Run { depth, weight, block, labels: labels.collect() });
+        }
+    }
+    runs
+}
