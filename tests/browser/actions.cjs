@@ -3,7 +3,8 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const { test } = require("node:test");
-const { fixture, report, withPage, rowsOf, levelsOf, block } = require("./support.cjs");
+const { fixture, report } = require("./command.cjs");
+const { withPage, rowsOf, levelsOf, block } = require("./support.cjs");
 
 const STACKS =
   "main;parse;lex 50\nmain;parse;parse;lex 10\nmain;parse 10\nmain;emit;lex 5\nmain;emit 20\nmain 5\n";

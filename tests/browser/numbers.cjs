@@ -4,16 +4,8 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
 const { test } = require("node:test");
-const {
-  repository,
-  fixture,
-  profpipe,
-  report,
-  withPage,
-  rowsOf,
-  assertSameRows,
-  assertShowsTop,
-} = require("./support.cjs");
+const { repository, fixture, profpipe, report } = require("./command.cjs");
+const { withPage, rowsOf, assertSameRows, assertShowsTop } = require("./support.cjs");
 
 const LEAN = [path.join(repository, "examples/lean-small.json.gz"), "--set=symbolicate.sources=sidecar"];
 

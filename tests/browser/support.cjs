@@ -1,20 +1,13 @@
-// Makes pages with the command that PROFPIPE names, in the current folder, and reads what they show.
+// Makes pages, and reads what Chromium shows of them.
 
 const assert = require("node:assert/strict");
-const { execFileSync } = require("node:child_process");
-const path = require("node:path");
 const { after } = require("node:test");
 const { pathToFileURL } = require("node:url");
 const { launch, drawn } = require("./chromium.cjs");
+const { profpipe, report } = require("./command.cjs");
 
 const browser = launch();
 after(async () => (await browser).close());
-
-const repository = path.join(__dirname, "../..");
-const fixture = (name) => path.join(repository, "tests/fixtures", name);
-const profpipe = (...args) =>
-  execFileSync(process.env.PROFPIPE, args, { encoding: "utf8", maxBuffer: 1 << 30, stdio: "pipe" });
-const report = (...args) => JSON.parse(profpipe(...args, "--json"));
 
 /** Runs a command that writes a page, and has `visit` use it. It may ask for nothing and log nothing. */
 async function withPage(command, visit, options = {}) {
@@ -77,10 +70,6 @@ async function assertShowsTop(page, ...args) {
 }
 
 module.exports = {
-  repository,
-  fixture,
-  profpipe,
-  report,
   withPage,
   rowsOf,
   levelsOf,

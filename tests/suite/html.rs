@@ -29,6 +29,16 @@ fn a_report_in_an_html_file_is_html_and_its_names_stay_text() {
 }
 
 #[test]
+fn a_static_page_keeps_the_case_of_names_and_the_depth_of_calls() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.folded", "main;a;malloc 3\nmain;a;free 2\nmain;b 1\n");
+    sandbox.run(&["peek", "in.folded", "malloc", "-o", "peek.html"]).ok();
+    assert!(!sandbox.read("peek.html").contains("text-transform"));
+    sandbox.run(&["tree", "in.folded", "-o", "tree.html"]).ok();
+    assert!(sandbox.read("tree.html").contains("<td>· · <code>malloc</code>"));
+}
+
+#[test]
 fn a_page_is_written_although_the_gate_trips() {
     let sandbox = Sandbox::new();
     sandbox.write("a.folded", "f 1000\n").write("b.folded", "f 2000\n");
@@ -56,4 +66,10 @@ fn a_browser_shows_the_numbers_of_top_and_peek() {
 #[ignore = "needs chromium and playwright"]
 fn a_browser_answers_each_action() {
     in_browser("actions.cjs");
+}
+
+#[test]
+#[ignore = "needs firefox-esr and puppeteer"]
+fn firefox_answers_the_main_actions() {
+    in_browser("firefox.cjs");
 }

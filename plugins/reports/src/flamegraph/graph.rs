@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 use profpipe_core::analysis::{CallTree, Node};
-use profpipe_core::model::{StackId, Stacks};
+use profpipe_core::model::StackId;
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
 use profpipe_core::{Error, Result};
@@ -79,7 +79,7 @@ impl<'a> Graph<'a> {
     pub(super) fn new(drawn: &Weighted<'a>, shape: Shape, cx: &mut Context) -> Result<Self> {
         let mut names = IndexSet::from(["all"]);
         let calls = Calls::new(drawn, shape, &mut names, cx);
-        let total: f64 = calls.groups.values().flatten().map(|(_, weight)| weight).sum();
+        let total: f64 = calls.groups.values().map(|group| group.total).sum();
         if total == 0.0 {
             let but = if calls.idle == 0.0 { "" } else { " that is not idle" };
             cx.warn(format!("the flame graph is empty, since no sample{but} has any weight"));
@@ -165,13 +165,18 @@ impl Side {
 
 /// One profile's samples, as far as they can be drawn.
 pub(super) struct Calls<'a> {
-    pub stacks: &'a Stacks,
     pub shape: Shape,
     /// By frame.
     pub labels: Vec<u32>,
     /// By the label of their thread, if threads are drawn.
-    pub groups: BTreeMap<Option<u32>, Vec<(Option<StackId>, f64)>>,
+    pub groups: BTreeMap<Option<u32>, Group<'a>>,
     idle: f64,
+}
+
+pub(super) struct Group<'a> {
+    pub samples: Vec<(Option<StackId>, f64)>,
+    pub tree: CallTree<'a>,
+    total: f64,
 }
 
 impl<'a> Calls<'a> {
@@ -199,13 +204,15 @@ impl<'a> Calls<'a> {
                     pending.extend(tree.callees(&node, &labels));
                 }
             }
-            groups.insert(shape.threads.then(|| label(name)), samples);
+            let total = samples.iter().map(|(_, weight)| weight).sum();
+            let tree = CallTree::new(&profile.stacks, samples.iter().copied());
+            groups.insert(shape.threads.then(|| label(name)), Group { samples, tree, total });
         }
         if negative > 0 {
             let stacks = count(negative, "stack");
             cx.warn(format!("left out {stacks} of negative weight, which cannot be drawn"));
         }
-        Self { stacks: &profile.stacks, shape, labels, groups, idle }
+        Self { shape, labels, groups, idle }
     }
 
     /// Finds the blocks' own weights, of which `known` exist already. Asks `block_for` about each
@@ -213,16 +220,14 @@ impl<'a> Calls<'a> {
     fn weigh(&self, known: usize, mut block_for: impl FnMut(u32, u32, f64) -> Option<u32>) -> Side {
         let mut side =
             Side { amounts: vec![Amount::default(); known], idle: self.idle, is_cut: false };
-        for (thread, samples) in &self.groups {
-            let total = samples.iter().map(|(_, weight)| weight).sum();
+        for (thread, &Group { ref tree, total, .. }) in &self.groups {
             let Some(root) = thread.map_or(Some(0), |label| block_for(0, label, total)) else {
                 side.add_own(0, total);
                 continue;
             };
-            let tree = CallTree::new(self.stacks, samples.iter().copied());
             let mut pending = vec![(tree.root(), root, 0)];
             while let Some((node, block, depth)) = pending.pop() {
-                let (own, children) = self.split(&tree, &node, depth);
+                let (own, children) = self.split(tree, &node, depth);
                 side.add_own(block, own);
                 let is_last = depth == self.shape.max_depth;
                 side.is_cut |= is_last && !children.is_empty();

@@ -1,10 +1,9 @@
 //! Every sample's functions, drawn or not, so that a search gives true shares.
 
-use profpipe_core::analysis::CallTree;
 use profpipe_core::model::{FrameId, StackId};
 use rustc_hash::FxHashMap;
 
-use super::graph::{Calls, DrawnCalls};
+use super::graph::{Calls, DrawnCalls, Group};
 
 /// A stretch of calls without a branch. `page.js` reads them.
 pub(super) struct Run {
@@ -34,7 +33,7 @@ pub(super) fn runs_of(calls: &Calls, drawn: &DrawnCalls, label_count: usize) -> 
         Iterator::try_fold(&mut frames, from?, |block, it| step(block, calls.labels[it.index()]))
     };
     let mut runs = Vec::new();
-    for (thread, samples) in &calls.groups {
+    for (thread, Group { samples, tree, .. }) in &calls.groups {
         let mut weights: FxHashMap<Option<StackId>, f64> = FxHashMap::default();
         samples.iter().for_each(|&(stack, weight)| *weights.entry(stack).or_default() += weight);
         let root = thread.map_or(Ok(0), |label| step(0, label));
@@ -42,7 +41,6 @@ pub(super) fn runs_of(calls: &Calls, drawn: &DrawnCalls, label_count: usize) -> 
         let weight = weights.remove(&None).unwrap_or(0.0);
         runs.push(Run { depth: 0, weight, block, labels: Vec::from_iter(*thread) });
 
-        let tree = CallTree::new(calls.stacks, samples.iter().copied());
         let (mut open, mut is_above) = (Vec::<Open>::new(), vec![false; label_count]);
         for (depth, frames, stack) in tree.runs() {
             for closed in open.drain(depth - 1..) {

@@ -263,7 +263,7 @@ impl<'a> Explorer<'a> {
             Some(Application { style, body: &body, script: &script }),
         );
         if html.len() > LARGE_PAGE {
-            cx.summarize("the page is large; `-t time-range` or `-t threads` makes it smaller");
+            cx.summarize("the page is large; --max-size makes it smaller");
         }
         Ok(out.write_all(html.as_bytes())?)
     }

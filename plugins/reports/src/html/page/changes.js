@@ -11,7 +11,8 @@ const CHANGES_NAMED = 5;
 /** @param {Data} data */
 export function drawChanges({ judgement, functions, weights }) {
   if (!judgement) return;
-  const lines = judgement.lists.map(([title, rows], list) => {
+  const filled = judgement.lists.filter(([, rows]) => rows.length > 0);
+  const lines = filled.map(([title, rows], list) => {
     const entries = rows.slice(0, CHANGES_NAMED).map(([id, change]) => {
       const amount = showChange(weights[0].scale, change);
       const made = link(`change-${list}-${id}`, () => go({ function: `${id}` }), `${functions[id][0]} ${amount}`);
@@ -19,8 +20,8 @@ export function drawChanges({ judgement, functions, weights }) {
       return made;
     });
     const others = rows.length > entries.length ? [faint(`and ${rows.length - entries.length} more`)] : [];
-    return element("p", { hidden: rows.length === 0 }, faint(`${title}:`), ...entries, ...others);
+    return element("p", {}, faint(`${title}:`), ...entries, ...others);
   });
   const none = element("p", {}, faint("No function changed beyond noise."));
-  byId("changes").replaceChildren(...(lines.every((line) => line.hidden) ? [none] : lines.filter((line) => !line.hidden)));
+  byId("changes").replaceChildren(...(lines.length > 0 ? lines : [none]));
 }
