@@ -8,7 +8,7 @@ use profpipe_core::{Error, Result};
 
 use crate::flags::{ChainArgs, SharedArgs};
 use crate::names::{
-    DEBUGINFOD, DEFAULT_PIPELINE, MERGE, SERVER, SYMBOL_DIRS, SYMBOL_STORES, WEIGHT,
+    DEBUGINFOD, DEFAULT_PIPELINE, MERGE, SERVER, SHRINK, SYMBOL_DIRS, SYMBOL_STORES, WEIGHT,
 };
 
 /// A stage whose plugin, if any, was named by `flag`.
@@ -124,6 +124,11 @@ pub fn apply_settings(
     // Last, because a `-t` value beats `--set`.
     for (stage, flag) in pipeline.transforms.iter_mut().rev().zip(transforms.iter().rev()) {
         name_and_value(flag).1.map_or(Ok(()), |value| setup.set_main(stage, value))?;
+    }
+    if let Some(size) = &args.max_size {
+        let mut shrink = stage("--max-size", Some(SHRINK), None);
+        setup.set_main(&mut shrink, size)?;
+        pipeline.transforms.push(shrink);
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
 use clap::Args;
+use profpipe_core::plugin::ByteSize;
 
 use crate::names::DEBUGINFOD_URLS;
 
@@ -56,6 +57,10 @@ pub struct SharedArgs {
     #[arg(long, value_name = "SIZE", default_value = "8GiB", value_parser = size, help_heading = "Running")]
     pub max_input_size: u64,
 
+    /// Make each output fit this size, such as 1MiB or 25MB, by giving up detail
+    #[arg(long, value_name = "SIZE", help_heading = "Running")]
+    pub max_size: Option<String>,
+
     /// Print the equivalent pipeline file and stop
     #[arg(long, help_heading = "Running")]
     pub print_pipeline: bool,
@@ -73,30 +78,5 @@ pub struct SharedArgs {
 pub const MAX_INPUT_BYTES: u64 = 8 << 30;
 
 fn size(text: &str) -> Result<u64, String> {
-    let (digits, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let power = ["b", "kib", "mib", "gib", "tib"].iter().position(|name| {
-        let unit = unit.trim();
-        unit.eq_ignore_ascii_case(name) || unit.eq_ignore_ascii_case(&name[..name.len() / 2])
-    });
-    let bytes = power
-        .zip(digits.parse::<u64>().ok())
-        .and_then(|(power, n)| n.checked_mul(1 << (10 * power)));
-    bytes.ok_or_else(|| {
-        "expected a whole number, with KiB, MiB, GiB or TiB unless it counts bytes".into()
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sizes_take_binary_units() {
-        assert_eq!(
-            ["12", "2k", "8GiB", "3 mib"].map(size),
-            [Ok(12), Ok(2048), Ok(8 << 30), Ok(3 << 20)]
-        );
-        assert!(["", "GiB", "1.5G", "5GB", "99999999999T"].map(size).iter().all(Result::is_err));
-    }
+    text.parse().map(|ByteSize(bytes)| bytes)
 }

@@ -30,6 +30,7 @@ pub const PYTHON_FORMAT: &str = "processed";
 pub const PY_SPY_FORMAT: &str = "speedscope";
 pub const SYMBOLICATE: &str = "symbolicate";
 pub const MERGE: &str = "merge";
+pub const SHRINK: &str = "shrink";
 pub const DEMANGLERS: [&str; 2] = ["demangle", "lean-demangle"];
 
 pub const RAW_NAMES: OptionName = ("lean-demangle", "raw");

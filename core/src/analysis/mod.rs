@@ -28,7 +28,7 @@ pub use external::ExternalCode;
 pub use functions::{Function, FunctionId, Functions, NO_STACK, library_of};
 pub use idle::{is_blocking, shows_kernel};
 pub use markers::{Events, MarkerMatch, Occurrence, partners};
-pub use names::profilers::split_place;
+pub use names::profilers::{is_script, split_place};
 pub use pattern::{Arguments, Matches, NamePattern};
 pub use places::{normalized, path_in, shown_names, tail};
 pub use recorded_graph::{GraphCall, GraphFunction, RecordedGraph};

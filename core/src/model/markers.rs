@@ -71,7 +71,7 @@ impl Marker {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Markers {
-    names: Vec<StrId>,
+    pub(super) names: Vec<StrId>,
     phases: Vec<Phase>,
     categories: Vec<Option<CategoryId>>,
     payloads: Vec<Option<PayloadId>>,

@@ -215,6 +215,22 @@ impl Samples {
         *self = self.subset(rows);
     }
 
+    /// Leaves only weighted stacks, with their labels and idle marks.
+    pub fn forget_times(&mut self) {
+        (self.times, self.stretches, self.cpu, self.columns) = Default::default();
+    }
+
+    /// Adds the weights of each row to the row that `heirs` gives for it, and keeps only those.
+    pub fn join_rows(&mut self, heirs: &[usize]) {
+        let kept: Vec<usize> = (0..self.len()).filter(|&row| heirs[row] == row).collect();
+        for Weights { values, .. } in &mut self.weights {
+            for (row, &heir) in heirs.iter().enumerate().filter(|&(row, &heir)| row != heir) {
+                values[heir] += values[row];
+            }
+        }
+        self.select(&kept);
+    }
+
     /// Orders the rows by time. Rows of equal time keep their order.
     pub fn sort_by_time(&mut self) {
         if let Some(times) = self.times.as_ref().filter(|times| !times.is_sorted()) {

@@ -37,6 +37,14 @@ impl Destination {
         }
     }
 
+    /// As the user named it, if it is a file.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
     /// The file that would be replaced, with links followed. Fails where none can be made.
     pub(crate) fn target(&self) -> Result<Option<PathBuf>> {
         let Self::File(path) = self else { return Ok(None) };

@@ -15,7 +15,7 @@ use crate::plugin::{Context, Effect, IdleLists, Kind, Plugin, Transform};
 /// A transform that has been built.
 pub(super) struct Step<'a> {
     stage: &'a Stage,
-    plugin: &'a Plugin,
+    pub plugin: &'a Plugin,
     pub transform: Box<dyn Transform>,
 }
 

@@ -1,11 +1,12 @@
 //! Writes one output.
 
-use std::io::ErrorKind;
+use std::borrow::Cow;
+use std::io::{self, ErrorKind, Write};
 
 use super::RunOptions;
 use super::plan::Output;
 use crate::model::Profile;
-use crate::output::{Destination, Opened, write_through};
+use crate::output::{Opened, write_through};
 use crate::plugin::{Context, Feature};
 use crate::{Error, Result};
 
@@ -37,11 +38,9 @@ pub(super) fn export(
     let is_terminal = opened.is_terminal();
     check_terminal_output(output, is_terminal)?;
     (cx.terminal, cx.color) = (is_terminal, is_terminal && options.color);
-    cx.output_path = match &output.destination {
-        Destination::File(path) => Some(path.clone()),
-        _ => None,
-    };
+    cx.output_path = output.destination.path().map(Into::into);
     output.plugin.note_losses(profiles, cx);
+    let profiles = &*fitted(output, profiles, options, cx)?;
     // A file that keeps the libraries can still be symbolicated later.
     if output.plugin.features().is_none_or(|held| !held.contains(&Feature::Libraries)) {
         cx.has_shown_addresses |= profiles.iter().any(has_addresses);
@@ -62,6 +61,50 @@ pub(super) fn export(
         (Ok(()), _) | (_, Some(ErrorKind::BrokenPipe)) => Ok(opened),
         (Err(error), Some(_)) => Err(writing(error)),
         (Err(error), None) => Err(error.at(output.plugin.name)),
+    }
+}
+
+fn fitted<'p>(
+    output: &Output,
+    profiles: &'p [Profile],
+    options: &RunOptions,
+    cx: &mut Context,
+) -> Result<Cow<'p, [Profile]>> {
+    let quiet = cx.fork();
+    let size_of = |trial: &[Profile], limit: u64| {
+        let mut counter = ByteCounter { bytes: 0, limit };
+        let mut cx = quiet.fork();
+        cx.output_path = output.destination.path().map(Into::into);
+        let write = |out: &mut dyn Write| output.exporter.export(trial, out, &mut cx);
+        match write_through(&mut counter, output.is_gzipped, write) {
+            Err(error) if counter.bytes <= limit => Err(error.at(output.plugin.name)),
+            _ => Ok(counter.bytes),
+        }
+    };
+    let mut profiles = Cow::Borrowed(profiles);
+    for step in &output.fittings {
+        let fit = || step.transform.fit(&profiles, &size_of, cx);
+        let smaller = options.observed(step.plugin.name, None, fit);
+        let smaller = smaller.map_err(|error| error.at(&output.destination))?;
+        profiles = smaller.map_or(profiles, Cow::Owned);
+    }
+    Ok(profiles)
+}
+
+/// Fails once it is past its limit, which ends the exporter's work.
+struct ByteCounter {
+    bytes: u64,
+    limit: u64,
+}
+
+impl Write for ByteCounter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bytes += bytes.len() as u64;
+        if self.bytes > self.limit { Err(ErrorKind::FileTooLarge.into()) } else { Ok(bytes.len()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

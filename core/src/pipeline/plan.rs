@@ -19,6 +19,8 @@ pub(super) struct Output<'a> {
     pub destination: Destination,
     pub is_gzipped: bool,
     pub branch: Vec<Step<'a>>,
+    /// The transforms that fit the profiles to it, its own and the shared ones.
+    pub fittings: Vec<Step<'a>>,
 }
 
 pub(super) type Amendment = dyn Fn(&mut Profile) + Sync;
@@ -95,7 +97,7 @@ impl<'a> Plan<'a> {
             amendment: None,
             idle_lists: Arc::new(setup.idle_lists(&pipeline.idle)?),
             input_branches,
-            transforms: Step::build_all(setup, &pipeline.transforms)?,
+            transforms: build_apart(setup, &pipeline.transforms)?.1,
             outputs: Vec::new(),
         };
         let first_input = pipeline.inputs.first().and_then(Stage::input_path);
@@ -108,12 +110,15 @@ impl<'a> Plan<'a> {
                 let cause = "outputs are compressed only with gzip; end the name in .gz";
                 return Err(Error::usage(cause).at(path.display()));
             }
+            let (mut fittings, branch) = build_apart(setup, &stage.transforms)?;
+            fittings.extend(build_apart(setup, &pipeline.transforms)?.0);
             plan.outputs.push(Output {
                 plugin,
                 exporter: setup.exporter(plugin, stage)?,
                 is_gzipped: plugin.is_gzipped || compression.is_some(),
                 destination: Destination::at(path.as_deref()),
-                branch: Step::build_all(setup, &stage.transforms)?,
+                branch,
+                fittings,
             });
         }
         Ok(plan)
@@ -166,6 +171,14 @@ impl<'a> Plan<'a> {
             output.check_profile_count(sides.take(profiles_from(&output.branch, shared)).collect())
         })
     }
+}
+
+/// The transforms that fit outputs, and the others.
+fn build_apart<'a>(
+    setup: &'a Setup,
+    stages: &'a [Stage],
+) -> Result<(Vec<Step<'a>>, Vec<Step<'a>>)> {
+    Ok(Step::build_all(setup, stages)?.into_iter().partition(|step| step.plugin.fits_outputs))
 }
 
 fn profiles_from(steps: &[Step], profiles: usize) -> usize {

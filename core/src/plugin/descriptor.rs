@@ -80,6 +80,7 @@ pub struct Plugin {
     is_report: bool,
     pub(crate) needs_stacks: bool,
     pub(crate) effect: Effect,
+    pub(crate) fits_outputs: bool,
     sniff: fn(&Probe) -> Match,
     /// What an external importer has in place of a sniffer.
     pub(crate) signature: Option<&'static Pattern>,
@@ -109,6 +110,7 @@ impl Plugin {
             is_report: false,
             needs_stacks: true,
             effect: Effect::Other,
+            fits_outputs: false,
             sniff: |_| Match::No,
             signature: None,
             is_plain_text: false,
@@ -183,6 +185,11 @@ impl Plugin {
     /// then stays busy, even if it now ends in a blocking call.
     pub const fn changes_stacks(self) -> Self {
         Self { effect: Effect::ChangesStacks, ..self }
+    }
+
+    /// Has a transform run last, and for each output by itself, through [`Transform::fit`].
+    pub const fn fits_outputs(self) -> Self {
+        Self { fits_outputs: true, ..self }
     }
 
     /// Says that a transform or an exporter is right also for a

@@ -1,5 +1,6 @@
 //! What a plugin is made of: one of three traits, its options, and a [`Plugin`] that describes it.
 
+mod byte_size;
 mod context;
 mod declare_options;
 mod descriptor;
@@ -11,6 +12,7 @@ mod options;
 mod traits;
 mod wildcards;
 
+pub use byte_size::ByteSize;
 pub use context::Context;
 pub use declare_options::OptionValue;
 pub(crate) use descriptor::{Effect, Instance};
@@ -19,7 +21,7 @@ pub use disassembler::{Disassembler, Instruction, Routine};
 pub use features::Feature;
 pub use format_rules::{FormatRules, NewIds, format_rules};
 pub use options::{OptionSpec, OptionType, Pattern};
-pub use traits::{Exporter, Importer, ProfileCount, Transform};
+pub use traits::{Exporter, Importer, OutputSize, ProfileCount, Transform};
 pub use wildcards::{IdleLists, Wildcards};
 
 pub use crate::input::files::{is_file, is_folder};

@@ -33,11 +33,25 @@ pub trait Transform {
         count
     }
 
+    /// For a transform that [fits outputs](super::Plugin::fits_outputs): what to write in place of
+    /// these profiles, if anything. `size_of` tries the output out.
+    fn fit(
+        &self,
+        _profiles: &[Profile],
+        _size_of: &OutputSize,
+        _cx: &mut Context,
+    ) -> Result<Option<Vec<Profile>>> {
+        Ok(None)
+    }
+
     /// The readable form of one symbol, if this transform is a demangler that knows it.
     fn demangle_name(&self, _symbol: &str) -> Option<String> {
         None
     }
 }
+
+/// How many bytes an output would have with these profiles. Counting ends once it is past the limit.
+pub type OutputSize<'a> = dyn Fn(&[Profile], u64) -> Result<u64> + 'a;
 
 /// How many profiles an exporter writes to one output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

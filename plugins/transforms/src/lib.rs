@@ -1,6 +1,7 @@
-//! Transforms: one module, and one line here, for each. `join` and `filtering` are what
-//! several share.
+//! Transforms: one module, and one line here, for each. `aggregate`, `filtering` and `join`
+//! are what several share.
 
+mod aggregate;
 mod collapse_recursion;
 mod estimate_stacks;
 mod filter;
@@ -10,7 +11,9 @@ mod join;
 mod labels;
 mod merge;
 mod merge_threads;
+mod redact;
 mod rename;
+mod shrink;
 mod source_map;
 mod sum;
 mod threads;

@@ -2,14 +2,14 @@
 
 use indexmap::IndexMap;
 use profpipe_core::model::{
-    Builder, Frame, FrameId, Label, LabelSetId, LabelValue, Markers, Profile, Samples, Stack,
-    StackId, Start, SymbolId, ThreadId,
+    Builder, Label, LabelSetId, LabelValue, Profile, Start, SymbolId, ThreadId,
 };
 use profpipe_core::plugin::{Context, Plugin, Transform};
 use profpipe_core::wording::count;
 use profpipe_core::{Result, register};
 use rustc_hash::FxHashMap;
 
+use super::aggregate::{forget_times, join_equal_rows, join_equal_stacks};
 use super::join;
 
 const INPUT_LABEL: &str = "input";
@@ -56,7 +56,11 @@ impl Sum {
         let start = dates.reduce(f64::min).map_or(Start::Unknown, Start::Date);
         let inputs = profiles.len();
         for profile in &mut profiles {
-            forget_times(profile, cx);
+            let is_timed = profile.sample_tables().any(|table| table.times.is_some());
+            if is_timed || !profile.payloads.is_empty() || !profile.counters.is_empty() {
+                cx.note("a sum has no times, and so no markers, counters or CPU use; `merge` keeps them");
+            }
+            forget_times(profile);
             if self.keep_inputs {
                 label_with_input(profile);
             }
@@ -71,31 +75,12 @@ impl Sum {
             namesakes.entry((pid, thread.tid.clone(), thread.name.clone())).or_default().push(id);
         }
         join::threads::join(&mut sum, namesakes.values(), cx)?;
-        join_equal_stacks(&mut sum);
+        join_stacks(&mut sum);
         sum.sample_tables_mut().for_each(join_equal_rows);
         sum.threads.iter_mut().flat_map(|thread| &mut thread.call_graph).for_each(join_equal_rows);
         sum.drop_unused();
         cx.summarize(format!("summed {}", count(inputs, "profile")));
         Ok(sum)
-    }
-}
-
-/// Leaves only weighted stacks and their labels.
-fn forget_times(profile: &mut Profile, cx: &mut Context) {
-    let is_timed = profile.sample_tables().any(|table| table.times.is_some());
-    if is_timed || !profile.payloads.is_empty() || !profile.counters.is_empty() {
-        cx.note("a sum has no times, and so no markers, counters or CPU use; `merge` keeps them");
-    }
-    profpipe_core::plugin::format_rules().iter().for_each(|rules| rules.move_clocks(profile, 0.0));
-    (profile.meta.recording_start, profile.meta.recording_end) = (None, None);
-    (profile.counters, profile.payloads, profile.marker_schemas) = Default::default();
-    profile.processes.iter_mut().for_each(|process| (process.start, process.end) = (None, None));
-    for thread in profile.threads.iter_mut() {
-        (thread.start, thread.end, thread.pauses, thread.markers) =
-            (None, None, Vec::new(), Markers::default());
-        for table in &mut thread.tables {
-            (table.times, table.cpu, table.columns) = Default::default();
-        }
     }
 }
 
@@ -120,7 +105,7 @@ fn label_with_input(profile: &mut Profile) {
     profile.threads = threads;
 }
 
-fn join_equal_stacks(profile: &mut Profile) {
+fn join_stacks(profile: &mut Profile) {
     // Where a file gives no symbols, one starts at the lowest address that its input has seen.
     let mut lowest: FxHashMap<_, SymbolId> = FxHashMap::default();
     let symbols = &profile.symbols;
@@ -128,40 +113,11 @@ fn join_equal_stacks(profile: &mut Profile) {
         let known = lowest.entry((symbols[id].lib, symbols[id].name)).or_insert(id);
         *known = std::cmp::min_by_key(*known, id, |&id| symbols[id].address);
     }
-    let mut firsts: FxHashMap<Frame, FrameId> = FxHashMap::default();
-    let mut frames = Vec::new();
-    for id in profile.frames.ids() {
-        let mut frame = profile.frames.get(id);
-        if let Some(symbol) =
-            frame.symbol.map(|id| symbols[id]).filter(|symbol| symbol.size.is_none())
-        {
+    join_equal_stacks(profile, |profile, mut frame| {
+        let symbol = frame.symbol.map(|id| profile.symbols[id]);
+        if let Some(symbol) = symbol.filter(|symbol| symbol.size.is_none()) {
             frame.symbol = lowest.get(&(symbol.lib, symbol.name)).copied();
         }
-        profile.frames.set(id, frame);
-        frames.push(*firsts.entry(frame).or_insert(id));
-    }
-    let mut known: FxHashMap<Stack, StackId> = FxHashMap::default();
-    profile.rebuild_stacks(|stacks, parent, frame| {
-        let row = Stack::new(parent, frames[frame.index()]);
-        Some(*known.entry(row).or_insert_with(|| stacks.push(row)))
+        frame
     });
-}
-
-fn join_equal_rows(table: &mut Samples) {
-    let mut sums = Samples::new(table.weights.iter().map(|weights| weights.kind.clone()));
-    let zeros = vec![0.0; table.weights.len()];
-    let mut rows = FxHashMap::default();
-    for (row, &stack) in table.stacks.iter().enumerate() {
-        let sum_row =
-            *rows.entry((stack, table.labels(row), table.idle(row))).or_insert_with(|| {
-                sums.push(stack, None, &zeros);
-                sums.set_labels(sums.len() - 1, table.labels(row));
-                sums.set_idle(sums.len() - 1, table.idle(row));
-                sums.len() - 1
-            });
-        for (sum, weights) in sums.weights.iter_mut().zip(&table.weights) {
-            sum.values[sum_row] += weights.values[row];
-        }
-    }
-    *table = sums;
 }

@@ -1,6 +1,8 @@
 //! The transforms that filter and reshape a profile.
 
 mod own_code;
+mod redact;
+mod shrink;
 mod source_map;
 mod stacks;
 mod threads_and_time;

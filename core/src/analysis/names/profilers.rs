@@ -26,6 +26,7 @@ fn has_ending(file: &str, endings: &[&str]) -> bool {
     file.rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending))
 }
 
+/// Whether a source file is of a language such as JavaScript or Python.
 pub fn is_script(file: &str) -> bool {
     has_ending(file, &JS_ENDINGS)
         || has_ending(file, &OTHER_SCRIPT_ENDINGS)
