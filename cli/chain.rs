@@ -8,7 +8,8 @@ use profpipe_core::{Error, Result};
 
 use crate::flags::{ChainArgs, SharedArgs};
 use crate::names::{
-    DEBUGINFOD, DEFAULT_PIPELINE, MERGE, SERVER, SHRINK, SYMBOL_DIRS, SYMBOL_STORES, WEIGHT,
+    DEBUGINFOD, DEFAULT_PIPELINE, KEEP_THREADS, MERGE, SERVER, SHRINK, SUM, SYMBOL_DIRS,
+    SYMBOL_STORES, WEIGHT,
 };
 
 /// A stage whose plugin, if any, was named by `flag`.
@@ -42,28 +43,27 @@ pub fn build(
     let configured = |mut pipeline: Pipeline| {
         apply_settings(&mut pipeline, &args.transforms, &args.shared, setup).map(|()| pipeline)
     };
-    if pipeline.inputs.len() > 1
-        && !args.transforms.iter().any(|flag| name_and_value(flag).0 == MERGE)
-    {
-        // What a stage takes depends on its options, and some of those may be meant for the merge.
-        let mut merging = pipeline.clone();
-        merging.transforms.insert(defaults, Stage::new(Some(MERGE), None));
-        let merging = configured(merging)?;
-        if needs_merge(&merging, defaults, setup)? {
-            return Ok(merging);
-        }
+    if pipeline.inputs.len() < 2 || args.transforms.iter().any(|it| name_and_value(it).0 == MERGE) {
+        return configured(pipeline);
     }
-    configured(pipeline)
+    // What a stage takes depends on its options, and some of those may be meant for the merge.
+    pipeline.transforms.insert(defaults, Stage::new(Some(MERGE), None));
+    let mut pipeline = configured(pipeline)?;
+    let merge = pipeline.transforms.remove(defaults);
+    if needs_merge(&pipeline, setup)? {
+        pipeline.transforms.insert(defaults, merge);
+    } else if !merge.options.is_empty() {
+        // This refuses the settings that no stage takes now.
+        return configured(pipeline);
+    }
+    Ok(pipeline)
 }
 
-/// Whether the pipeline cannot do without the merge at this position.
-fn needs_merge(merging: &Pipeline, position: usize, setup: &Setup) -> Result<bool> {
-    let mut trial = merging.clone();
-    trial.transforms.remove(position);
-    if setup.profiles_left(&trial)? < 2 {
+fn needs_merge(pipeline: &Pipeline, setup: &Setup) -> Result<bool> {
+    if setup.profiles_left(pipeline)? < 2 {
         return Ok(false);
     }
-    let takes = trial
+    let takes = pipeline
         .outputs
         .iter()
         .map(|output| setup.profile_count(output))
@@ -78,6 +78,23 @@ fn needs_merge(merging: &Pipeline, position: usize, setup: &Setup) -> Result<boo
         )),
         (takes_one, _) => Ok(takes_one),
     }
+}
+
+/// A merge holds every input. Where the user has not asked for it and no later stage could tell,
+/// a sum takes its place. Call this once the outputs have all their options.
+pub fn sum_if_enough(pipeline: &mut Pipeline, args: &ChainArgs, setup: &Setup) -> Result<()> {
+    let is_merge = |stage: &Stage| stage.plugin.as_deref() == Some(MERGE);
+    let is_asked_for = args.transforms.iter().any(|flag| name_and_value(flag).0 == MERGE);
+    let position = pipeline.transforms.iter().position(is_merge).filter(|_| !is_asked_for);
+    let Some(position) = position else { return Ok(()) };
+    let later = &pipeline.transforms[position + 1..];
+    if pipeline.transforms[position].options.is_empty()
+        && setup.read_only_stacks(later, &pipeline.outputs)?
+    {
+        pipeline.transforms[position] = Stage::new(Some(SUM), None);
+        setup.set(pipeline, KEEP_THREADS.0, KEEP_THREADS.1, "false", &Origin::default())?;
+    }
+    Ok(())
 }
 
 fn name_and_value(flag: &str) -> (&str, Option<&str>) {

@@ -30,9 +30,11 @@ pub const PYTHON_FORMAT: &str = "processed";
 pub const PY_SPY_FORMAT: &str = "speedscope";
 pub const SYMBOLICATE: &str = "symbolicate";
 pub const MERGE: &str = "merge";
+pub const SUM: &str = "sum";
 pub const SHRINK: &str = "shrink";
 pub const DEMANGLERS: [&str; 2] = ["demangle", "lean-demangle"];
 
+pub const KEEP_THREADS: OptionName = (SUM, "keep_threads");
 pub const RAW_NAMES: OptionName = ("lean-demangle", "raw");
 pub const DEBUGINFOD: OptionName = ("symbolicate", "debuginfod");
 pub const SERVER: OptionName = ("symbolicate", "server");

@@ -39,11 +39,12 @@ pub fn run(args: &ConvertArgs, setup: &Setup) -> Result<Status> {
         [] => vec![output(None)],
         paths => paths.iter().cloned().map(Some).map(output).collect(),
     };
-    let pipeline = chain::build(
+    let mut pipeline = chain::build(
         chain::inputs(&args.inputs, args.from.as_deref()),
         outputs,
         &args.chain,
         setup,
     )?;
+    chain::sum_if_enough(&mut pipeline, &args.chain, setup)?;
     execute(&pipeline, &args.chain.shared, setup)
 }

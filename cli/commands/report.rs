@@ -108,6 +108,7 @@ impl ReportArgs {
                 items => setup.extend(&mut pipeline, exporter, option, items, &origin)?,
             }
         }
+        chain::sum_if_enough(&mut pipeline, &self.chain, setup)?;
         execute(&pipeline, &self.chain.shared, setup)
     }
 }

@@ -85,13 +85,13 @@ impl Exerciser {
         if finish(&mut profile).is_err() {
             return false;
         }
+        read_names(&mut profile, &self.idle_lists, true);
         let mut profiles = vec![profile.clone(), profile];
-        read_names(&mut profiles, &self.idle_lists, true);
         self.export(&profiles, cx);
         for (plugin, transform) in &self.transforms {
             let result = plugin
                 .check_stacks(&profiles)
-                .and_then(|()| transform.apply_all(profiles.clone(), cx));
+                .and_then(|()| transform.apply_all(&mut profiles.iter().cloned().map(Ok), cx));
             let Ok(result) = result else { continue };
             let valid = result.iter().try_for_each(Profile::validate);
             unwrap(valid.map_err(|error| error.at(format!("after {}", plugin.name()))));

@@ -22,7 +22,8 @@ fn mutated_fixtures_give_a_valid_profile_or_an_error() {
 fn mutants_pass_through_every_transform_that_reads_no_files() {
     let (exerciser, mut others) = (Exerciser::default(), plugin_names("Transforms"));
     others.retain(|name| exerciser.transforms().all(|it| it != name));
-    assert_eq!(others, ["source-map", "symbolicate"]);
+    // `shrink` acts only through an output.
+    assert_eq!(others, ["shrink", "source-map", "symbolicate"]);
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn one_summary_line_serves_200_inputs() {
     assert_eq!(
         summary,
         "read 200 files (processed: 800 samples in 200 threads); resolved 1,000 addresses; \
-         demangled 200 names; demangled 600 Lean names; merged 200 profiles; counts are samples (wall time); unnamed code loses its library; caveats are lost; wrote out.folded (folded)"
+         demangled 200 names; demangled 600 Lean names; summed 200 profiles; counts are samples (wall time); unnamed code loses its library; caveats are lost; wrote out.folded (folded)"
     );
     let ran = with_raw_recordings(200).run(&["digest", "runs", "-t", "threads=lean"]).ok();
     ran.says(&["; kept 1 of 1 thread in runs/000.json, and similarly in 199 other inputs"]);

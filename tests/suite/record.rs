@@ -267,7 +267,7 @@ fn a_run_that_fails_is_found_though_the_recorder_hides_it() {
 
         Ran::of(&mut record_with_stand_in(&sandbox, &args[2..])).ok().says(&[cause]);
         let gate = ["diff", "runs.json", "runs.json", "--fail-slower=5", "--no-default-transforms"];
-        sandbox.run(&gate).fails(1, &["the command of runs.json (new) failed"]);
+        sandbox.run(&gate).fails(1, &["the command of runs.json (base) failed"]);
     }
 }
 

@@ -5,6 +5,7 @@
 //! part of it that a report is about, and has the [`CallTree`] of those samples and their
 //! [`CallGraph`].
 
+mod ancestry;
 mod call_graph;
 mod call_order;
 mod external;
@@ -35,7 +36,7 @@ pub use recorded_graph::{GraphCall, GraphFunction, RecordedGraph};
 pub use selection::{Criteria, Selection};
 pub use thread_choice::{ALL_THREADS, ThreadChoice, name_and_id};
 pub use tree::{CallTree, Node};
-pub(crate) use weight_choice::count_samples;
+pub(crate) use weight_choice::SampleCount;
 pub use weight_choice::{SamplesByName, WeightChoice, WeightOption};
 pub use weighted::{Sample, Totals, WeightedProfile};
 

@@ -59,7 +59,8 @@ impl<'a> Selection<'a> {
         Self::of_choice(weighted, self.choice.clone(), self.counts_idle)
     }
 
-    fn of_choice(
+    /// Of threads that are chosen already.
+    pub fn of_choice(
         weighted: WeightedProfile<'a>,
         choice: ThreadChoice,
         counts_idle: bool,

@@ -5,10 +5,13 @@
 //! stacks that were sampled. Calls are merged by a key of each frame, such as its function, and only
 //! where a reader asks for them.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::ancestry::{Ancestry, Climber};
 use super::round_sum;
 use super::row_set::RowSet;
 use crate::model::{FrameId, StackId, Stacks};
@@ -18,6 +21,8 @@ const ROOT: u32 = 0;
 
 const FRAMES_PER_PART: usize = 100_000;
 const MOST_PARTS: usize = 16;
+/// About what an [`Ancestry`] costs for each row of the stack table.
+const STEPS_PER_SORTED_ROW: usize = 128;
 
 #[derive(Default)]
 struct Run {
@@ -43,6 +48,9 @@ impl Run {
 pub struct CallTree<'a> {
     /// By row of the stack table.
     frames: &'a [FrameId],
+    parents: &'a [Option<StackId>],
+    /// How often a call was followed to its caller, since the last [`Ancestry`] was made.
+    steps: AtomicUsize,
     /// In all runs.
     frame_count: usize,
     /// A parent precedes its children.
@@ -54,6 +62,8 @@ struct Call {
     run: u32,
     /// The position after its frame.
     end: u32,
+    /// The run at which following it began.
+    origin: u32,
     weight: f64,
 }
 
@@ -64,6 +74,20 @@ pub struct Node {
     /// Their weight, with that of their callees.
     pub total: f64,
     calls: Vec<Call>,
+    /// Takes the place of the calls in a deep recursion.
+    ancestry: Option<Box<Ancestry>>,
+}
+
+impl Call {
+    fn new(run: u32, end: u32, weight: f64) -> Self {
+        Self { run, end, origin: run, weight }
+    }
+}
+
+impl Node {
+    fn new(key: u32, total: f64, calls: Vec<Call>) -> Self {
+        Self { key, total, calls, ancestry: None }
+    }
 }
 
 impl<'a> CallTree<'a> {
@@ -104,7 +128,7 @@ impl<'a> CallTree<'a> {
                     std::mem::replace(&mut runs[parent].first_child, index as u32);
             }
         }
-        Self { frames, frame_count, runs }
+        Self { frames, parents, steps: AtomicUsize::new(0), frame_count, runs }
     }
 
     fn run(&self, index: u32) -> &Run {
@@ -133,12 +157,12 @@ impl<'a> CallTree<'a> {
     /// The caller of the outermost frames. Its self weight is that of the samples without a stack.
     pub fn root(&self) -> Node {
         let total = self.run(ROOT).total;
-        Node { key: 0, total, calls: vec![Call { run: ROOT, end: 0, weight: total }] }
+        Node::new(0, total, vec![Call::new(ROOT, 0, total)])
     }
 
     /// The samples without a stack, as a node that has neither callers nor callees.
     pub fn stackless(&self, key: u32) -> Node {
-        Node { key, total: self.run(ROOT).own, calls: Vec::new() }
+        Node::new(key, self.run(ROOT).own, Vec::new())
     }
 
     fn ending_in(&self, node: &Node) -> impl Iterator<Item = &Run> {
@@ -158,34 +182,65 @@ impl<'a> CallTree<'a> {
 
     /// `keys` are by frame, here and below.
     pub fn callees(&self, node: &Node, keys: &[u32]) -> Vec<Node> {
-        let of_call =
-            |&call: &Call| {
-                let goes_on = call.end < self.run(call.run).end;
-                let children = self.children(call.run).take_while(move |_| !goes_on).map(|run| {
-                    Call { run, end: self.run(run).start + 1, weight: self.run(run).total }
-                });
-                goes_on.then_some(Call { end: call.end + 1, ..call }).into_iter().chain(children)
-            };
+        let of_call = |&call: &Call| {
+            let goes_on = call.end < self.run(call.run).end;
+            let children = self
+                .children(call.run)
+                .take_while(move |_| !goes_on)
+                .map(|run| Call::new(run, self.run(run).start + 1, self.run(run).total));
+            goes_on.then_some(Call { end: call.end + 1, ..call }).into_iter().chain(children)
+        };
         self.merged(node.calls.iter().flat_map(of_call), keys)
     }
 
     /// Each with the part of the node's weight that came through it.
     pub fn callers(&self, node: &Node, keys: &[u32]) -> Vec<Node> {
-        let of_call = |&call: &Call| match self.run(call.run) {
+        let node_of = |(key, total, calls)| Node {
+            ancestry: Some(Box::new(calls)),
+            ..Node::new(key, total, Vec::new())
+        };
+        if let Some(ancestry) = &node.ancestry {
+            return ancestry.callers().map(node_of).collect();
+        }
+        // Sorting is paid for by the steps before it, so it never more than doubles the work.
+        let steps = self.steps.fetch_add(node.calls.len(), Ordering::Relaxed);
+        if steps > self.frames.len() * STEPS_PER_SORTED_ROW
+            && node.calls.len() > STEPS_PER_SORTED_ROW
+        {
+            self.steps.store(0, Ordering::Relaxed);
+            let climber =
+                |it: &Call| Climber { row: it.end - 1, origin: it.origin, weight: it.weight };
+            let keys = self.frames.iter().map(|frame| keys[frame.index()]);
+            let ancestry =
+                Ancestry::new(self.parents, keys, node.calls.iter().map(climber).collect());
+            return ancestry.callers().map(node_of).collect();
+        }
+        self.merged(node.calls.iter().filter_map(|&call| self.caller(call)), keys)
+    }
+
+    fn caller(&self, call: Call) -> Option<Call> {
+        match self.run(call.run) {
             run if call.end > run.start + 1 => Some(Call { end: call.end - 1, ..call }),
             Run { parent: ROOT, .. } => None,
             run => Some(Call { run: run.parent, end: self.run(run.parent).end, ..call }),
-        };
-        self.merged(node.calls.iter().filter_map(of_call), keys)
+        }
+    }
+
+    /// For a node that was reached from [`CallTree::leaves`]: the stacks of its samples, or with
+    /// `only_whole` of those that have no further caller.
+    pub fn stacks_through(&self, node: &Node, only_whole: bool) -> impl Iterator<Item = StackId> {
+        let calls = node.calls.iter().filter(move |&&it| !only_whole || self.caller(it).is_none());
+        let climbers = node.ancestry.iter().flat_map(move |ancestry| {
+            if only_whole { ancestry.outermost() } else { ancestry.climbers() }
+        });
+        let origins = calls.map(|it| it.origin).chain(climbers.map(|it| it.origin));
+        origins.filter_map(|run| self.run(run).stack())
     }
 
     /// Where samples end, with their self weight as the total.
     pub fn leaves(&self, keys: &[u32]) -> Vec<Node> {
         let runs = (0..).zip(&self.runs).skip(1).filter(|(_, run)| run.own != 0.0);
-        self.merged(
-            runs.map(|(index, run)| Call { run: index, end: run.end, weight: run.own }),
-            keys,
-        )
+        self.merged(runs.map(|(index, run)| Call::new(index, run.end, run.own)), keys)
     }
 
     /// The calls of wanted frames that are not within another such call.
@@ -194,7 +249,7 @@ impl<'a> CallTree<'a> {
         while let Some(index) = pending.pop() {
             let run = self.run(index);
             match (run.start..run.end).find(|&at| is_wanted[self.frames[at as usize].index()]) {
-                Some(at) => calls.push(Call { run: index, end: at + 1, weight: run.total }),
+                Some(at) => calls.push(Call::new(index, at + 1, run.total)),
                 None => pending.extend(self.children(index)),
             }
         }
@@ -206,7 +261,7 @@ impl<'a> CallTree<'a> {
         let mut last: Vec<Option<Call>> = vec![None];
         for (index, run) in (0..).zip(&self.runs).skip(1) {
             let at = (run.start..run.end).rfind(|&at| is_wanted[self.frames[at as usize].index()]);
-            let call = at.map(|at| Call { run: index, end: at + 1, weight: 0.0 });
+            let call = at.map(|at| Call::new(index, at + 1, 0.0));
             last.push(call.or(last[run.parent as usize]).map(|it| Call { weight: run.own, ..it }));
         }
         self.merged(last.into_iter().flatten().filter(|call| call.weight != 0.0), keys)
@@ -219,7 +274,7 @@ impl<'a> CallTree<'a> {
             let key = keys[self.frames[call.end as usize - 1].index()];
             let is_first = nodes.first().is_none_or(|first| first.key == key);
             let at = if is_first { 0 } else { *others.entry(key).or_insert(nodes.len()) };
-            nodes.extend((at == nodes.len()).then(|| Node { key, total: 0.0, calls: Vec::new() }));
+            nodes.extend((at == nodes.len()).then(|| Node::new(key, 0.0, Vec::new())));
             nodes[at].total += call.weight;
             nodes[at].calls.push(call);
         }

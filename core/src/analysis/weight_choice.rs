@@ -1,10 +1,11 @@
 //! The one chooser of a weight, for every output that holds only one.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::Sample;
+use super::{Sample, round_sum};
 use crate::model::{
     CommonScale, CommonWeight, Profile, Quantity, Samples, StackId, Thread, Unit, WeightType,
 };
@@ -183,7 +184,8 @@ impl Profile {
         };
         let lacking = self.threads.iter().filter(is_of_other_recording).flat_map(|it| &it.tables);
         if lacking.clone().any(|table| !table.is_empty()) {
-            let samples = count_samples(lacking);
+            let mut samples = SampleCount::default();
+            lacking.for_each(|table| samples.add(table));
             cx.warn(format!(
                 "left out {samples} without the weight `{name}`; --weight chooses another: {others}"
             ));
@@ -238,21 +240,33 @@ impl Profile {
 
 /// `12 samples`, for a message. A row of an aggregated profile stands for many samples, so rows
 /// that do not tell how many are not called samples.
-pub(crate) fn count_samples<'a>(tables: impl Iterator<Item = &'a Samples> + Clone) -> String {
-    let samples = |table: &Samples| {
-        let counts = table.weights.iter().find(|weights| weights.kind.unit == Unit::Samples);
+#[derive(Default)]
+pub(crate) struct SampleCount {
+    samples: f64,
+    rows: usize,
+    has_untold: bool,
+}
+
+impl SampleCount {
+    pub(crate) fn add(&mut self, table: &Samples) {
+        self.rows += table.len();
         let first = &table.weights[0];
-        if let Some(each) = counts.unwrap_or(first).weight_of_sample() {
-            return Some(super::round_sum(
-                counts.unwrap_or(first).values.iter().sum::<f64>() / each,
-            ));
-        }
+        let counts = table.weights.iter().find(|it| it.kind.unit == Unit::Samples).unwrap_or(first);
         let is_time = first.kind.can_be_idle() || first.kind.quantity == Quantity::Unknown;
-        (!is_time && table.times.is_some()).then_some(table.len() as f64)
-    };
-    match tables.clone().filter(|table| !table.is_empty()).map(samples).sum::<Option<f64>>() {
-        Some(samples) if samples as usize as f64 == samples => count(samples as usize, "sample"),
-        _ => count(tables.map(Samples::len).sum(), "weighted stack"),
+        match counts.weight_of_sample() {
+            Some(each) => self.samples += round_sum(counts.values.iter().sum::<f64>() / each),
+            None if !is_time && table.times.is_some() => self.samples += table.len() as f64,
+            None => self.has_untold |= !table.is_empty(),
+        }
+    }
+}
+
+impl Display for SampleCount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match !self.has_untold && self.samples as usize as f64 == self.samples {
+            true => count(self.samples as usize, "sample"),
+            false => count(self.rows, "weighted stack"),
+        })
     }
 }
 

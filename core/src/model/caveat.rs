@@ -35,25 +35,61 @@ impl Caveat {
         Self { kind, text: text.into() }
     }
 
-    /// The caveats of several inputs together. Those that differ only in their numbers are told
-    /// once, so a thousand inputs give no more than one does.
+    /// The caveats of several inputs together; see [`CaveatTally`].
     pub fn of_all(inputs: &[&[Self]]) -> Vec<Self> {
-        let mut alike: IndexMap<(CaveatKind, String), Vec<&Self>> = IndexMap::new();
-        for caveat in inputs.iter().copied().flatten() {
-            let words = caveat.text.replace(|c: char| !c.is_alphabetic() || c == 's', "");
-            alike.entry((caveat.kind, words)).or_default().push(caveat);
+        let mut tally = CaveatTally::default();
+        inputs.iter().for_each(|caveats| tally.add(caveats));
+        tally.told()
+    }
+}
+
+/// Gathers the caveats of inputs one by one. Those that differ only in their numbers are told once,
+/// so a thousand inputs give no more than one does.
+#[derive(Default)]
+pub struct CaveatTally {
+    inputs: usize,
+    of_first_input: Vec<Caveat>,
+    /// By kind and words.
+    alike: IndexMap<(CaveatKind, String), Alike>,
+}
+
+struct Alike {
+    first: Caveat,
+    count: usize,
+    are_equal: bool,
+}
+
+impl CaveatTally {
+    /// Adds those of a further input.
+    pub fn add(&mut self, caveats: &[Caveat]) {
+        if self.inputs == 0 {
+            self.of_first_input = caveats.into();
         }
-        let tell = |caveats: Vec<&Self>| {
-            let (first, affected) = (caveats[0], caveats.len().min(inputs.len()));
-            let text = match caveats.iter().all(|other| *other == first) {
-                true if affected == inputs.len() => return first.clone(),
-                true => format!("in {affected} of {} inputs: {}", inputs.len(), first.text),
-                false => {
-                    format!("in {affected} of {} inputs, as in one: {}", inputs.len(), first.text)
-                }
+        self.inputs += 1;
+        for caveat in caveats {
+            let words = caveat.text.replace(|c: char| !c.is_alphabetic() || c == 's', "");
+            let new = || Alike { first: caveat.clone(), count: 0, are_equal: true };
+            let alike = self.alike.entry((caveat.kind, words)).or_insert_with(new);
+            alike.count += 1;
+            alike.are_equal &= alike.first == *caveat;
+        }
+    }
+
+    /// Those of all the inputs so far.
+    pub fn told(&self) -> Vec<Caveat> {
+        let inputs = self.inputs;
+        if inputs == 1 {
+            return self.of_first_input.clone();
+        }
+        let tell = |Alike { first, count, are_equal }: &Alike| {
+            let affected = inputs.min(*count);
+            let text = match are_equal {
+                true if affected == inputs => return first.clone(),
+                true => format!("in {affected} of {inputs} inputs: {}", first.text),
+                false => format!("in {affected} of {inputs} inputs, as in one: {}", first.text),
             };
-            Self::new(first.kind, text)
+            Caveat::new(first.kind, text)
         };
-        alike.into_values().map(tell).collect()
+        self.alike.values().map(tell).collect()
     }
 }

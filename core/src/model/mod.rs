@@ -37,7 +37,7 @@ mod weight;
 mod tests;
 
 pub use builder::Builder;
-pub use caveat::{Caveat, CaveatKind};
+pub use caveat::{Caveat, CaveatKind, CaveatTally};
 pub use clock::nanoseconds_since;
 pub use code::{
     Category, Frame, Frames, Func, Funcs, Lib, NativeSymbol, Resource, ResourceKind, Source,

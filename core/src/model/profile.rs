@@ -143,6 +143,15 @@ impl Profile {
         self.threads.iter().any(|thread| thread.call_graph.is_some())
     }
 
+    /// The number of rows in its larger tables, as a rough measure of its memory.
+    pub fn bulk(&self) -> usize {
+        /// Stands for its metadata.
+        const FIXED: usize = 100;
+        let markers: usize = self.threads.iter().map(|thread| FIXED + thread.markers.len()).sum();
+        let code = self.strings.len() + self.funcs.len() + self.frames.len();
+        FIXED + code + self.stacks.len() + self.sample_count() + markers
+    }
+
     /// The number of sample rows in all threads.
     pub fn sample_count(&self) -> usize {
         self.sample_tables().map(Samples::len).sum()

@@ -22,6 +22,19 @@ impl Side {
         ["base", "new"][self as usize]
     }
 
+    /// Reorders items so that the sides take turns. Each side keeps its own order.
+    pub fn in_turn<T>(items: Vec<T>, side_of: impl Fn(&T) -> Option<Self>) -> Vec<T> {
+        let mut counts = [0; 2];
+        let numbered = items.into_iter().map(|item| {
+            let count = &mut counts[side_of(&item).unwrap_or(Self::Base) as usize];
+            *count += 1;
+            (*count, item)
+        });
+        let mut numbered: Vec<(usize, T)> = numbered.collect();
+        numbered.sort_by_key(|(number, _)| *number);
+        numbered.into_iter().map(|(_, item)| item).collect()
+    }
+
     /// The side of each of several profiles, given those that they name. Two that name none are
     /// the base and the new one. None unless each has a side, and each side has one.
     pub fn assign(named: &[Option<Self>]) -> Option<Vec<Self>> {

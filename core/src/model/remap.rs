@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::references::{GONE, References, Table};
 use super::table::{Rows, append, retain};
-use super::{Builder, FrameId, Id, Profile, Stack, StackId, Stacks, StrId, ThreadId};
+use super::{Builder, FrameId, Id, Profile, Samples, Stack, StackId, Stacks, StrId, ThreadId};
 
 #[derive(Clone)]
 enum NewRows {
@@ -235,6 +235,37 @@ impl Builder {
     /// that depends on its size alone. Clocks and ids stay as they are. Returns what is left for
     /// the caller to reconcile: a profile that holds only `meta` and `marker_schemas`.
     pub fn absorb(&mut self, mut other: Profile) -> Profile {
+        let mut new = self.intern_code(&other);
+        let profile = &mut self.profile;
+        new.shift(Table::Stack, profile.stacks.len());
+        new.shift(Table::Payload, profile.payloads.len());
+        new.shift(Table::Process, profile.processes.len());
+        new.shift(Table::Thread, profile.threads.len());
+        new.apply(&mut other);
+        profile.stacks.append(other.stacks.parent, other.stacks.frame);
+        append(&mut profile.payloads.rows, other.payloads.rows);
+        append(&mut profile.processes.rows, other.processes.rows);
+        append(&mut profile.threads.rows, other.threads.rows);
+        append(&mut profile.counters, other.counters);
+
+        let Profile { meta, marker_schemas, .. } = other;
+        Profile { meta, marker_schemas, ..Profile::default() }
+    }
+
+    /// Interns the stacks and labels of another profile, and has these tables of its samples refer
+    /// to them. The profile grows only by what is new to it.
+    pub fn adopt(&mut self, other: &Profile, tables: &mut Vec<Samples>) {
+        let mut new = self.intern_code(other);
+        let mut ids: Vec<StackId> = Vec::with_capacity(other.stacks.len());
+        for row in other.stacks.iter() {
+            let parent = row.parent.map(|parent| ids[parent.index()]);
+            ids.push(self.stack(parent, new.applied(row.frame)));
+        }
+        new.list(Table::Stack, ids.into_iter().map(Some));
+        new.apply(tables);
+    }
+
+    fn intern_code(&mut self, other: &Profile) -> Renumbering {
         let mut new = Renumbering::unchanged();
         new.list(Table::String, other.strings.iter().map(|text| Some(self.string(text))));
         macro_rules! intern {
@@ -255,20 +286,6 @@ impl Builder {
             Func: funcs by func,
             Frame: frames by frame,
         }
-
-        let profile = &mut self.profile;
-        new.shift(Table::Stack, profile.stacks.len());
-        new.shift(Table::Payload, profile.payloads.len());
-        new.shift(Table::Process, profile.processes.len());
-        new.shift(Table::Thread, profile.threads.len());
-        new.apply(&mut other);
-        profile.stacks.append(other.stacks.parent, other.stacks.frame);
-        append(&mut profile.payloads.rows, other.payloads.rows);
-        append(&mut profile.processes.rows, other.processes.rows);
-        append(&mut profile.threads.rows, other.threads.rows);
-        append(&mut profile.counters, other.counters);
-
-        let Profile { meta, marker_schemas, .. } = other;
-        Profile { meta, marker_schemas, ..Profile::default() }
+        new
     }
 }

@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
+use tempfile::SpooledTempFile;
+
 use super::replacement::{Replacement, replace_all};
-use crate::input::unnamed_file;
 use crate::{Error, Result};
 
 const MOST_LINKS: usize = 40;
@@ -131,17 +132,18 @@ enum Sink {
 pub(crate) struct Opened {
     sink: Sink,
     /// What is kept back from a device or a pipe.
-    held: Option<File>,
+    held: Option<SpooledTempFile>,
     failure: Option<ErrorKind>,
 }
 
 impl Opened {
     /// Keeps what is written back from a device or a pipe until [`commit_all`].
-    pub(crate) fn hold(&mut self) -> Result<()> {
+    pub(crate) fn hold(&mut self) {
+        /// Beyond this it goes to a temporary file.
+        const MOST_BYTES_IN_MEMORY: usize = 1 << 20;
         if let Sink::Stdout(_) | Sink::Device(_) = self.sink {
-            self.held = Some(unnamed_file()?);
+            self.held = Some(SpooledTempFile::new(MOST_BYTES_IN_MEMORY));
         }
-        Ok(())
     }
 
     fn release(&mut self) -> io::Result<()> {
@@ -171,7 +173,8 @@ impl Opened {
         act: impl FnOnce(&mut dyn Write) -> io::Result<T>,
     ) -> io::Result<T> {
         let outcome = match (&mut self.held, &mut self.sink) {
-            (Some(file), _) | (_, Sink::Device(file)) => act(file),
+            (Some(held), _) => act(held),
+            (_, Sink::Device(file)) => act(file),
             (_, Sink::Stdout(stdout)) => act(stdout),
             (_, Sink::Memory(bytes)) => act(bytes),
             (_, Sink::Replacement(replacement)) => act(replacement.file()),

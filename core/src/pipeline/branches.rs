@@ -1,88 +1,48 @@
-//! Takes profiles through transforms: those of each input, the shared ones, and those of each output.
+//! Takes the profiles that are held through the transforms of each output.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use rayon::prelude::*;
-
-use super::plan::{Output, Plan};
-use super::{RunOptions, Setup, Stage};
+use super::RunOptions;
+use super::plan::Output;
+use super::step::{Step, Stream, read_names};
 use crate::Result;
-use crate::analysis::{idle, names};
-use crate::import::note_new_names;
 use crate::model::Profile;
-use crate::plugin::{Context, Effect, IdleLists, Kind, Plugin, Transform};
+use crate::plugin::{Context, Effect};
 
-/// A transform that has been built.
-pub(super) struct Step<'a> {
-    stage: &'a Stage,
-    pub plugin: &'a Plugin,
-    pub transform: Box<dyn Transform>,
-}
-
-impl<'a> Step<'a> {
-    pub(super) fn build_all(setup: &'a Setup, stages: &'a [Stage]) -> Result<Vec<Self>> {
-        let build = |stage| {
-            let plugin = setup.plugin_of(Kind::Transform, stage)?;
-            Ok(Self { stage, plugin, transform: setup.transform(plugin, stage)? })
-        };
-        stages.iter().map(build).collect()
-    }
-
-    fn does_the_same_as(&self, other: &Self) -> bool {
-        let values = |step: &Self| step.stage.options.iter().map(|(key, set)| (key, &set.value));
-        self.plugin.name == other.plugin.name && values(self).eq(values(other))
-    }
-}
-
-/// The profiles at one point of a pipeline.
+/// The profiles at one point of a pipeline, all in memory.
 #[derive(Clone)]
 pub(super) struct Flow {
-    profiles: Vec<Profile>,
-    has_unread_names: bool,
+    pub profiles: Vec<Profile>,
+    pub has_unread_names: bool,
 }
 
 impl Flow {
-    fn new(profiles: Vec<Profile>) -> Self {
-        Self { profiles, has_unread_names: true }
+    pub(super) fn of(Stream { profiles, has_unread_names }: Stream) -> Result<Self> {
+        Ok(Self { profiles: profiles.collect::<Result<_>>()?, has_unread_names })
     }
 
     fn read_names(&mut self, cx: &Context) {
         if std::mem::take(&mut self.has_unread_names) {
-            read_names(&mut self.profiles, cx.idle_lists(), true);
+            self.profiles.iter_mut().for_each(|it| read_names(it, cx.idle_lists(), true));
         }
     }
 
-    fn apply(&mut self, step: &Step, options: &RunOptions, cx: &mut Context) -> Result<()> {
-        let Step { plugin, transform, .. } = step;
-        plugin.check_stacks(&self.profiles)?;
-        if plugin.effect != Effect::ResolvesNames {
-            self.read_names(cx);
-        }
-        let profiles = std::mem::take(&mut self.profiles);
-        let transformed = options.observed(plugin.name, None, || transform.apply_all(profiles, cx));
-        self.profiles = transformed.map_err(|error| error.at(plugin.name))?;
-        cx.attach_caveats(&mut self.profiles);
-        self.profiles.iter_mut().for_each(note_new_names);
-        // Exporters trust the model, so plugins from elsewhere are held to it in their tests.
-        if cfg!(debug_assertions) {
-            let valid = self.profiles.iter().try_for_each(Profile::validate);
-            valid.map_err(|error| error.at(format!("after {}", plugin.name)))?;
-        }
-        self.has_unread_names = plugin.effect != Effect::ChangesStacks;
-        if !self.has_unread_names {
-            read_names(&mut self.profiles, cx.idle_lists(), false);
-        }
+    pub(super) fn apply(
+        &mut self,
+        step: &Step,
+        options: &RunOptions,
+        cx: &mut Context,
+    ) -> Result<()> {
+        let forked = RefCell::new(cx.fork());
+        let profiles = Box::new(std::mem::take(&mut self.profiles).into_iter().map(Ok));
+        let stream = Stream { profiles, has_unread_names: self.has_unread_names };
+        let apply = || Self::of(stream.through(step, &forked));
+        let outcome = options.observed(step.plugin.name, None, apply);
+        cx.join_stage(forked.into_inner());
+        *self = outcome?;
         Ok(())
     }
-}
-
-/// Concludes from names what no recorder has said otherwise: where code is, and which samples are
-/// idle. That is done after names have been resolved, and before any stage that could hide one.
-pub fn read_names(profiles: &mut [Profile], lists: &IdleLists, stacks_are_as_recorded: bool) {
-    profiles.par_iter_mut().for_each(|profile| {
-        names::move_places_to_fields(profile);
-        idle::decide(profile, lists, stacks_are_as_recorded);
-    });
 }
 
 /// Outputs whose first so many transforms are the same, and the profiles before the last of those.
@@ -90,28 +50,6 @@ struct Fork<'o, 'a> {
     flow: Rc<Flow>,
     outputs: Vec<&'o Output<'a>>,
     steps: usize,
-}
-
-impl<'a> Plan<'a> {
-    /// Applies each input's own transforms, and then the shared ones.
-    pub(super) fn transform(
-        &self,
-        imported: Vec<Profile>,
-        options: &RunOptions,
-        cx: &mut Context,
-    ) -> Result<Flow> {
-        let (mut imported, mut all) = (imported.into_iter(), Flow::new(Vec::new()));
-        for (files, branch) in &self.input_branches {
-            let mut flow = Flow::new(imported.by_ref().take(files.len()).collect());
-            branch.iter().try_for_each(|step| flow.apply(step, options, cx))?;
-            if let Some(amend) = self.amendment.as_ref().filter(|_| !branch.is_empty()) {
-                flow.profiles.iter_mut().for_each(amend);
-            }
-            all.profiles.append(&mut flow.profiles);
-        }
-        self.transforms.iter().try_for_each(|step| all.apply(step, options, cx))?;
-        Ok(all)
-    }
 }
 
 /// Hands each output its profiles. Transforms with which several branches start run once, and

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 
 use super::RunOptions;
 use super::plan::Output;
+use super::step::{Stream, feed};
 use crate::model::Profile;
 use crate::output::{Opened, write_through};
 use crate::plugin::{Context, Feature};
@@ -30,26 +31,56 @@ pub(super) fn export(
 ) -> Result<Opened> {
     output.check_profile_count(profiles.iter().map(|it| it.meta.provenance.side).collect())?;
     output.plugin.check_stacks(profiles)?;
-    let writing = |error: Error| error.at(format!("writing {}", output.destination));
-    let mut opened = output.destination.open().map_err(writing)?;
-    if holds_streams {
-        opened.hold().map_err(writing)?;
+    let opened = open(output, holds_streams, options, cx)?;
+    output.plugin.note_losses(profiles, cx);
+    let profiles = &*fitted(output, profiles, options, cx)?;
+    cx.has_shown_addresses |= profiles.iter().any(|it| shows_addresses(output, it));
+    write(output, opened, options, cx, |out, cx| output.exporter.export(profiles, out, cx))
+}
+
+/// Nothing is released until every input has been read.
+pub(super) fn export_as_read(
+    output: &Output,
+    stream: Stream,
+    options: &RunOptions,
+    cx: &mut Context,
+) -> Result<Opened> {
+    let opened = open(output, true, options, cx)?;
+    let (stream, mut has_addresses) = (stream.with_names_read(cx), false);
+    let mut profiles = stream.profiles.inspect(|profile| {
+        has_addresses |= profile.as_ref().is_ok_and(|it| shows_addresses(output, it));
+    });
+    let outcome = feed(output.plugin, &mut profiles, |profiles| {
+        write(output, opened, options, cx, |out, cx| {
+            output.exporter.export_as_read(profiles, out, cx)
+        })
+    });
+    drop(profiles);
+    cx.has_shown_addresses |= has_addresses;
+    outcome
+}
+
+fn open(output: &Output, holds: bool, options: &RunOptions, cx: &mut Context) -> Result<Opened> {
+    let mut opened = output.destination.open().map_err(|error| while_writing(output, error))?;
+    if holds {
+        opened.hold();
     }
     let is_terminal = opened.is_terminal();
     check_terminal_output(output, is_terminal)?;
     (cx.terminal, cx.color) = (is_terminal, is_terminal && options.color);
     cx.output_path = output.destination.path().map(Into::into);
-    output.plugin.note_losses(profiles, cx);
-    let profiles = &*fitted(output, profiles, options, cx)?;
-    // A file that keeps the libraries can still be symbolicated later.
-    if output.plugin.features().is_none_or(|held| !held.contains(&Feature::Libraries)) {
-        cx.has_shown_addresses |= profiles.iter().any(has_addresses);
-    }
-    let mut write = || {
-        write_through(&mut opened, output.is_gzipped, |out| {
-            output.exporter.export(profiles, out, cx)
-        })
-    };
+    Ok(opened)
+}
+
+fn write(
+    output: &Output,
+    mut opened: Opened,
+    options: &RunOptions,
+    cx: &mut Context,
+    export: impl FnOnce(&mut dyn Write, &mut Context) -> Result<()>,
+) -> Result<Opened> {
+    let is_terminal = opened.is_terminal();
+    let write = || write_through(&mut opened, output.is_gzipped, |out| export(out, cx));
     // Progress would be drawn over what the terminal is being sent.
     let outcome = if is_terminal {
         write()
@@ -59,9 +90,13 @@ pub(super) fn export(
     match (outcome, opened.failure()) {
         // A pipe's reader has had enough, as `head` does.
         (Ok(()), _) | (_, Some(ErrorKind::BrokenPipe)) => Ok(opened),
-        (Err(error), Some(_)) => Err(writing(error)),
+        (Err(error), Some(_)) => Err(while_writing(output, error)),
         (Err(error), None) => Err(error.at(output.plugin.name)),
     }
+}
+
+fn while_writing(output: &Output, error: Error) -> Error {
+    error.at(format!("writing {}", output.destination))
 }
 
 fn fitted<'p>(
@@ -108,7 +143,9 @@ impl Write for ByteCounter {
     }
 }
 
-fn has_addresses(profile: &Profile) -> bool {
+/// A file that keeps the libraries can still be symbolicated later.
+fn shows_addresses(output: &Output, profile: &Profile) -> bool {
     let frames = &profile.frames;
-    frames.ids().any(|frame| profile.lacks_name(frame) && frames.get(frame).lib.is_some())
+    output.plugin.features().is_none_or(|held| !held.contains(&Feature::Libraries))
+        && frames.ids().any(|frame| profile.lacks_name(frame) && frames.get(frame).lib.is_some())
 }

@@ -1,53 +1,25 @@
-//! Reads a run's inputs, several at a time, and checks what the importers have made.
+//! Reads one input, and checks what the importer has made.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::detect::importer_for;
 use super::plan::Amendment;
 use super::{Plan, RunOptions, Setup, Stage};
 use crate::Result;
-use crate::analysis::count_samples;
 use crate::import::finish;
 use crate::input::{Observer, Source};
 use crate::model::{Profile, Provenance};
 use crate::plugin::{Context, Importer};
 use crate::text::Repairs;
-use crate::wording::count;
 
 impl Plan<'_> {
-    pub(super) fn import_all(
-        &self,
-        options: &RunOptions,
-        cx: &mut Context,
-    ) -> Result<Vec<Profile>> {
-        let reader = Reader {
+    pub(super) fn reader(&self) -> Reader<'_> {
+        Reader {
             setup: self.setup,
             transforms: self.pipeline.all_transforms().collect(),
             title: self.input_title.as_deref(),
             amendment: self.amendment.as_deref(),
-        };
-        let (files, profiles) = match &self.pipeline.inputs[..] {
-            [input] => (reader.label_of(input), vec![reader.read(input, options, cx)?]),
-            inputs => {
-                let files = count(inputs.len(), "file");
-                let unobserved = RunOptions { observer: Arc::new(()), ..options.clone() };
-                let read = || reader.read_side_by_side(inputs, &unobserved, cx);
-                let profiles = options.observed(&format!("read {files}"), None, read)?;
-                (files, profiles)
-            }
-        };
-        let formats: indexmap::IndexSet<&str> =
-            profiles.iter().filter_map(|profile| profile.meta.provenance.format).collect();
-        let threads = profiles.iter().flat_map(|profile| &profile.threads);
-        cx.summarize(format!(
-            "read {files} ({}: {} in {})",
-            Vec::from_iter(formats).join(", "),
-            count_samples(profiles.iter().flat_map(Profile::sample_tables)),
-            count(threads.count(), "thread")
-        ));
-        Ok(profiles)
+        }
     }
 }
 
@@ -60,7 +32,7 @@ impl Setup {
 }
 
 /// The part of a plan that threads can share.
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     setup: &'a Setup,
     transforms: Vec<&'a Stage>,
     title: Option<&'a str>,
@@ -68,46 +40,12 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// The messages and the error are those that reading one after the other would give.
-    fn read_side_by_side(
+    pub(super) fn read(
         &self,
-        inputs: &[Stage],
+        input: &Stage,
         options: &RunOptions,
         cx: &mut Context,
-    ) -> Result<Vec<Profile>> {
-        let (next, outer) = (AtomicUsize::new(0), &*cx);
-        let work = || {
-            let mut done = Vec::new();
-            loop {
-                let position = next.fetch_add(1, Relaxed);
-                let Some(input) = inputs.get(position) else { return done };
-                let mut cx = outer.fork();
-                let outcome = self.read(input, options, &mut cx);
-                if outcome.is_err() {
-                    next.store(inputs.len(), Relaxed);
-                }
-                done.push((position, outcome, cx));
-            }
-        };
-        // Not rayon's threads: an importer may block on work that it has given to those.
-        let mut done = std::thread::scope(|scope| {
-            let helpers = 1..rayon::current_num_threads().min(inputs.len());
-            let helpers = Vec::from_iter(helpers.map(|_| scope.spawn(work)));
-            let mut done = work();
-            for helper in helpers {
-                done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-            done
-        });
-        done.sort_by_cached_key(|(position, ..)| *position);
-        let join = |(_, outcome, forked)| {
-            cx.join(forked);
-            outcome
-        };
-        done.into_iter().map(join).collect()
-    }
-
-    fn read(&self, input: &Stage, options: &RunOptions, cx: &mut Context) -> Result<Profile> {
+    ) -> Result<Profile> {
         let (path, label) = (input.input_path(), self.label_of(input));
         cx.about(Some(label.clone()), |cx| {
             let mut source = Source::open(path.as_deref(), options.max_input_bytes)?;
@@ -143,7 +81,7 @@ impl Reader<'_> {
         })
     }
 
-    fn label_of(&self, input: &Stage) -> String {
+    pub(super) fn label_of(&self, input: &Stage) -> String {
         let path = || input.input_path().map(|path| path.display().to_string());
         self.title.map(String::from).or_else(path).unwrap_or("standard input".into())
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
+use super::Stage;
 use super::detect::detect;
 use super::plan::{Output, Plan};
 use crate::input::files::archive_of;
@@ -68,21 +69,23 @@ impl Plan<'_> {
     }
 
     /// An input may be replaced only by a profile in its own format.
-    pub(super) fn check_replaced_inputs(&self, imported: &[Profile]) -> Result<()> {
-        for (Output { destination, plugin, .. }, file) in self.existing_outputs() {
-            for (input, profile) in self.pipeline.inputs.iter().zip(imported) {
-                let path = input.input_path();
-                let format = match path.as_deref().and_then(archive_of) {
-                    Some(_) => "zip",
-                    None => profile.meta.provenance.format.unwrap_or_default(),
-                };
-                if format != plugin.name && is_read_from(path.as_deref(), &file) {
-                    let output = describe(plugin);
-                    let cause = format!(
-                        "{output} would replace this `{format}` input; name another output"
-                    );
-                    return Err(Error::usage(cause).at(destination));
-                }
+    pub(super) fn check_replaced_input(
+        &self,
+        existing_outputs: &[(&Output, PathBuf)],
+        input: &Stage,
+        profile: &Profile,
+    ) -> Result<()> {
+        for (Output { destination, plugin, .. }, file) in existing_outputs {
+            let path = input.input_path();
+            let format = match path.as_deref().and_then(archive_of) {
+                Some(_) => "zip",
+                None => profile.meta.provenance.format.unwrap_or_default(),
+            };
+            if format != plugin.name && is_read_from(path.as_deref(), file) {
+                let output = describe(plugin);
+                let cause =
+                    format!("{output} would replace this `{format}` input; name another output");
+                return Err(Error::usage(cause).at(destination));
             }
         }
         Ok(())
@@ -100,11 +103,13 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn existing_outputs(&self) -> impl Iterator<Item = (&Output<'_>, PathBuf)> {
-        self.outputs.iter().filter_map(|output| {
-            let file = output.destination.target().ok()??;
+    pub(super) fn existing_outputs(&self) -> Vec<(&Output<'_>, PathBuf)> {
+        let with_file = |output| {
+            let Output { destination, .. }: &Output = output;
+            let file = destination.target().ok()??;
             file.exists().then_some((output, file))
-        })
+        };
+        self.outputs.iter().filter_map(with_file).collect()
     }
 
     fn reads(&self, file: &Path) -> bool {

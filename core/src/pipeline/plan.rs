@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::branches::Step;
 use super::setup::check_settings;
 use super::stage::input_groups;
+use super::step::Step;
 use super::{Pipeline, Setup, Stage};
 use crate::input::Compression;
 use crate::model::{Profile, Side};
@@ -69,6 +69,19 @@ impl Setup {
             count += profiles_from(&Step::build_all(self, &files[0].transforms)?, files.len());
         }
         Ok(profiles_from(&Step::build_all(self, &pipeline.transforms)?, count))
+    }
+
+    /// Whether these transforms and outputs look at neither times nor threads.
+    pub fn read_only_stacks(&self, transforms: &[Stage], outputs: &[Stage]) -> Result<bool> {
+        let mut only_stacks = true;
+        for stage in transforms.iter().chain(outputs.iter().flat_map(|it| &it.transforms)) {
+            only_stacks &= self.plugin_of(Kind::Transform, stage)?.reads_only_stacks;
+        }
+        for output in outputs {
+            let plugin = self.plugin_of(Kind::Exporter, output)?;
+            only_stacks &= self.exporter(plugin, output)?.reads_only_stacks();
+        }
+        Ok(only_stacks)
     }
 
     /// How many profiles an output takes, given its options.
@@ -186,6 +199,11 @@ fn profiles_from(steps: &[Step], profiles: usize) -> usize {
 }
 
 impl Output<'_> {
+    /// Whether it can be written while the inputs are read.
+    pub(super) fn takes_stream(&self) -> bool {
+        self.exporter.takes_stream() && self.branch.is_empty() && self.fittings.is_empty()
+    }
+
     /// Takes the side of each profile that it would be given.
     pub(super) fn check_profile_count(&self, sides: Vec<Option<Side>>) -> Result<()> {
         let (name, profiles) = (self.plugin.name, sides.len());

@@ -4,12 +4,12 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::branches::for_each_branch;
-use super::export::{check_terminal_output, export};
+use super::branches::{Flow, for_each_branch};
+use super::export::{check_terminal_output, export, export_as_read};
 use super::plan::{Output, Plan};
 use crate::input::Observer;
 use crate::output::{Destination, commit_all};
-use crate::plugin::Context;
+use crate::plugin::{Context, ProfileCount};
 use crate::wording::count;
 use crate::{Error, Result};
 
@@ -61,23 +61,36 @@ impl Plan<'_> {
         {
             check_terminal_output(output, std::io::stdout().is_terminal())?;
         }
-        let imported = self.import_all(options, cx)?;
-        self.check_replaced_inputs(&imported)?;
-        self.pipeline.skipped.tell(cx);
-        let flow = self.transform(imported, options, cx)?;
-
         // What has gone to a device or a pipe cannot be taken back. So files go first, and where
         // branches set the order, the others are held until all have run.
         let mut outputs: Vec<&Output> = self.outputs.iter().collect();
         outputs.sort_by_key(|output| !matches!(output.destination, Destination::File(_)));
         let has_branches = outputs.iter().any(|output| !output.branch.is_empty());
         let mut written = Vec::new();
-        for_each_branch(flow, outputs.clone(), options, cx, |output, profiles, cx| {
-            options.enforce_strictness(cx)?;
-            written.push((output, export(output, profiles, has_branches, options, cx)?));
+        let mut keep = |output, opened, cx: &Context| {
+            written.push((output, opened));
             self.check_side_files()?;
             options.enforce_strictness(cx)
-        })?;
+        };
+        match (&self.pipeline.inputs[..], &outputs[..]) {
+            ([_, _, ..], &[output]) if output.takes_stream() => {
+                let has_sides = output.exporter.profile_count() == ProfileCount::TwoSides;
+                let opened = self.take_in_many(has_sides, options, cx, |stream, options, cx| {
+                    export_as_read(output, stream, options, cx)
+                })?;
+                keep(output, opened, cx)?;
+            }
+            (inputs, _) => {
+                let flow = match inputs {
+                    [input] => self.take_in_one(input, options, cx)?,
+                    _ => self.take_in_many(false, options, cx, |stream, _, _| Flow::of(stream))?,
+                };
+                for_each_branch(flow, outputs.clone(), options, cx, |output, profiles, cx| {
+                    options.enforce_strictness(cx)?;
+                    keep(output, export(output, profiles, has_branches, options, cx)?, cx)
+                })?;
+            }
+        }
         written.sort_by_key(|(output, _)| outputs.iter().position(|it| std::ptr::eq(*it, *output)));
         let opened = written.into_iter().map(|(output, opened)| (&output.destination, opened));
         let captured = commit_all(opened)?;

@@ -188,8 +188,16 @@ impl Context {
         self.warnings.append(forked.warnings);
         self.notes.append(forked.notes);
         self.remarks.append(forked.remarks);
+        self.unmatched.append(forked.unmatched);
         self.summary.append(forked.summary);
         self.tripped_gates.extend(forked.tripped_gates);
+        self.has_shown_addresses |= forked.has_shown_addresses;
+    }
+
+    /// The same for the context of a later stage, which may say the like of the same inputs.
+    pub(crate) fn join_stage(&mut self, mut forked: Self) {
+        self.summary.append_stage(std::mem::take(&mut forked.summary));
+        self.join(forked);
     }
 
     /// Names `subject` in the messages and the error of `work`.

@@ -81,6 +81,7 @@ pub struct Plugin {
     pub(crate) needs_stacks: bool,
     pub(crate) effect: Effect,
     pub(crate) fits_outputs: bool,
+    pub(crate) reads_only_stacks: bool,
     sniff: fn(&Probe) -> Match,
     /// What an external importer has in place of a sniffer.
     pub(crate) signature: Option<&'static Pattern>,
@@ -111,6 +112,7 @@ impl Plugin {
             needs_stacks: true,
             effect: Effect::Other,
             fits_outputs: false,
+            reads_only_stacks: false,
             sniff: |_| Match::No,
             signature: None,
             is_plain_text: false,
@@ -185,6 +187,12 @@ impl Plugin {
     /// then stays busy, even if it now ends in a blocking call.
     pub const fn changes_stacks(self) -> Self {
         Self { effect: Effect::ChangesStacks, ..self }
+    }
+
+    /// Says that a transform looks at neither times nor threads, so that several inputs can be
+    /// summed before it.
+    pub const fn reads_only_stacks(self) -> Self {
+        Self { reads_only_stacks: true, ..self }
     }
 
     /// Has a transform run last, and for each output by itself, through [`Transform::fit`].

@@ -84,15 +84,11 @@ pub(super) struct Summary(IndexMap<Topic, Item>);
 
 impl Summary {
     pub(super) fn add(&mut self, words: String, subject: &Option<String>) {
-        let mut topic = match subject {
+        let topic = match subject {
             Some(_) => Topic::OfInput(words.replace(|c: char| c.is_ascii_digit() || c == ',', "")),
             None => Topic::OfRun(words.clone()),
         };
-        // A later stage may say the like of the same input.
-        if self.0.get(&topic).is_some_and(|item| item.subjects.first == *subject) {
-            topic = Topic::OfRun(words.clone());
-        }
-        self.put(topic, Item { words, total: 0, subjects: Subjects::of(subject) });
+        self.put_of_stage(topic, Item { words, total: 0, subjects: Subjects::of(subject) });
     }
 
     pub(super) fn tally(&mut self, verb: &'static str, total: usize, noun: &'static str) {
@@ -101,6 +97,21 @@ impl Summary {
 
     pub(super) fn append(&mut self, later: Self) {
         later.0.into_iter().for_each(|(topic, item)| self.put(topic, item));
+    }
+
+    pub(super) fn append_stage(&mut self, later: Self) {
+        later.0.into_iter().for_each(|(topic, item)| self.put_of_stage(topic, item));
+    }
+
+    /// A later stage may say the like of the same input.
+    fn put_of_stage(&mut self, topic: Topic, item: Item) {
+        let is_said = |known: &Item| known.subjects.first == item.subjects.first;
+        match topic {
+            Topic::OfInput(_) if self.0.get(&topic).is_some_and(is_said) => {
+                self.put(Topic::OfRun(item.words.clone()), item)
+            }
+            _ => self.put(topic, item),
+        }
     }
 
     fn put(&mut self, topic: Topic, Item { words, total, subjects }: Item) {

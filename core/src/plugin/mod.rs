@@ -21,7 +21,7 @@ pub use disassembler::{Disassembler, Instruction, Routine};
 pub use features::Feature;
 pub use format_rules::{FormatRules, NewIds, format_rules};
 pub use options::{OptionSpec, OptionType, Pattern};
-pub use traits::{Exporter, Importer, OutputSize, ProfileCount, Transform};
+pub use traits::{Exporter, Importer, OutputSize, ProfileCount, ProfileStream, Transform};
 pub use wildcards::{IdleLists, Wildcards};
 
 pub use crate::input::files::{is_file, is_folder};

@@ -12,19 +12,30 @@ pub trait Importer {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile>;
 }
 
+/// The profiles of a run. Each is read only when it is asked for, so a stage that lets each go
+/// needs no more memory for many than for a few.
+pub type ProfileStream<'a> = dyn Iterator<Item = Result<Profile>> + 'a;
+
 /// Changes profiles.
 pub trait Transform {
     /// Changes one profile.
     fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()>;
 
+    /// Whether one input has a bearing on another, so that it needs [`Transform::apply_all`].
+    fn takes_all(&self) -> bool {
+        false
+    }
+
     /// Changes all profiles of a run; unless overridden, each in turn.
-    fn apply_all(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
-        for profile in &mut profiles {
+    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
+        let apply = |profile: Result<Profile>| {
+            let mut profile = profile?;
             let path = profile.meta.provenance.path().map(|path| path.display().to_string());
-            cx.about(path, |cx| self.apply(profile, cx))?;
-            cx.attach_caveats(std::slice::from_mut(profile));
-        }
-        Ok(profiles)
+            cx.about(path, |cx| self.apply(&mut profile, cx))?;
+            cx.attach_caveats(std::slice::from_mut(&mut profile));
+            Ok(profile)
+        };
+        profiles.map(apply).collect()
     }
 
     /// How many profiles [`Transform::apply_all`] makes of so many, which lets a pipeline be
@@ -76,4 +87,25 @@ pub trait Exporter {
 
     /// Writes the profiles. `out` is buffered, and compressed where that was asked for.
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()>;
+
+    /// Whether it can let each profile go, so that it needs [`Exporter::export_as_read`].
+    fn takes_stream(&self) -> bool {
+        false
+    }
+
+    /// The same as [`Exporter::export`], where it is the only output of many inputs. The runs of
+    /// two sides arrive in turn, unless an input has transforms of its own.
+    fn export_as_read(
+        &self,
+        profiles: &mut ProfileStream,
+        out: &mut dyn Write,
+        cx: &mut Context,
+    ) -> Result<()> {
+        self.export(&profiles.collect::<Result<Vec<Profile>>>()?, out, cx)
+    }
+
+    /// Whether it looks at neither times nor threads, so that several inputs can be summed for it.
+    fn reads_only_stacks(&self) -> bool {
+        false
+    }
 }

@@ -100,6 +100,11 @@ impl Settings {
         self.select(profile, &mut Context::default())
     }
 
+    /// Whether the user has chosen no thread.
+    pub fn is_of_all_threads(&self) -> bool {
+        self.criteria.thread.is_none()
+    }
+
     /// The style of the output that is being written.
     pub fn style(&self, cx: &Context) -> Style {
         let name = cx.output_path().and_then(Path::file_name).unwrap_or_default();

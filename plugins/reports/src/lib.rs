@@ -6,6 +6,7 @@ mod digest;
 mod flamegraph;
 mod html;
 mod info;
+mod labels;
 mod markers;
 mod peek;
 mod top;

@@ -8,10 +8,13 @@ use serde::Deserialize;
 
 use super::filtering::FrameVariants;
 
-register!(Plugin::transform::<CollapseRecursion>(
-    "collapse-recursion",
-    "Show a function that calls itself directly only once"
-));
+register!(
+    Plugin::transform::<CollapseRecursion>(
+        "collapse-recursion",
+        "Show a function that calls itself directly only once"
+    )
+    .reads_only_stacks()
+);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -2,7 +2,7 @@
 
 use profpipe_core::analysis::Matches;
 use profpipe_core::model::{Payload, Profile, StackId, Typed};
-use profpipe_core::plugin::{Context, Plugin, Transform};
+use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
 use profpipe_core::wording::count;
 use profpipe_core::{Result, register};
 use serde::Deserialize;
@@ -16,11 +16,13 @@ use super::filtering::{
 register! {
     Plugin::transform::<Focus>("focus", "Keep only the samples with a matching function in their stack")
         .with_options(FunctionPattern::OPTIONS)
+        .reads_only_stacks()
 }
 
 register! {
     Plugin::transform::<Drop>("drop", "Remove the samples with a matching function in their stack")
         .with_options(FunctionPattern::OPTIONS)
+        .reads_only_stacks()
 }
 
 #[derive(Deserialize)]
@@ -32,7 +34,11 @@ struct Focus(FunctionPattern);
 struct Drop(FunctionPattern);
 
 impl Transform for Focus {
-    fn apply_all(&self, profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
+    fn takes_all(&self) -> bool {
+        self.0.pattern.is_ambiguous()
+    }
+
+    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
         apply_alike(self, &self.0.pattern, profiles, cx)
     }
 
@@ -47,7 +53,11 @@ impl Transform for Focus {
 }
 
 impl Transform for Drop {
-    fn apply_all(&self, profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
+    fn takes_all(&self) -> bool {
+        self.0.pattern.is_ambiguous()
+    }
+
+    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
         apply_alike(self, &self.0.pattern, profiles, cx)
     }
 

@@ -3,7 +3,7 @@
 use profpipe_core::Result;
 use profpipe_core::analysis::{Arguments, Functions, Matches, NamePattern};
 use profpipe_core::model::{Frame, FrameId, Frames, Profile, Samples};
-use profpipe_core::plugin::{Context, Pattern, Transform};
+use profpipe_core::plugin::{Context, Pattern, ProfileStream, Transform};
 use rustc_hash::FxHashMap;
 
 /// The pattern that matches only where this one covers the whole text.
@@ -87,7 +87,7 @@ impl FrameVariants {
 pub(super) fn apply_alike(
     transform: &dyn Transform,
     pattern: &NamePattern,
-    profiles: Vec<Profile>,
+    profiles: &mut ProfileStream,
     cx: &mut Context,
 ) -> Result<Vec<Profile>> {
     struct InTurn<'a>(&'a dyn Transform);
@@ -96,8 +96,9 @@ pub(super) fn apply_alike(
             self.0.apply(profile, cx)
         }
     }
+    let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
     for profile in profiles.iter().filter(|_| profiles.len() > 1 && pattern.is_ambiguous()) {
         pattern.look_for_name(profile, &Functions::new(profile, false));
     }
-    InTurn(transform).apply_all(profiles, cx)
+    InTurn(transform).apply_all(&mut profiles.into_iter().map(Ok), cx)
 }

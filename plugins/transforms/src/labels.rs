@@ -13,11 +13,13 @@ use super::filtering::{finish_filter, retain_samples, whole_pattern};
 register! {
     Plugin::transform::<LabelFilter>("label", "Keep only the samples with a matching label")
         .with_options(LabelFilter::OPTIONS)
+        .reads_only_stacks()
 }
 
 register! {
     Plugin::transform::<LabelFrames>("label-frames", "Put a label, as `KEY=value`, at the root of each stack")
         .with_options(LabelFrames::OPTIONS)
+        .reads_only_stacks()
 }
 
 profpipe_core::options! {

@@ -15,6 +15,7 @@ register! {
     Plugin::transform::<Rename>("rename", "Rewrite function names, joining those that become equal")
         .with_options(Rename::OPTIONS)
         .changes_stacks()
+        .reads_only_stacks()
 }
 
 profpipe_core::options! {

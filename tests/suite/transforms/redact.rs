@@ -30,7 +30,7 @@ fn planted_fixtures(setup: &Setup) -> impl Iterator<Item = (String, Profile)> {
         let mut profile = importer.import(input, &mut Context::default()).unwrap();
         profpipe_core::import::finish(&mut profile).unwrap();
         profile.meta.provenance.files = vec![file.as_str().into()];
-        read_names(std::slice::from_mut(&mut profile), &IdleLists::default(), true);
+        read_names(&mut profile, &IdleLists::default(), true);
         profile.rewrite_texts(planted);
         (file, profile)
     })

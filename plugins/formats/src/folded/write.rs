@@ -23,6 +23,10 @@ profpipe_core::options! {
 }
 
 impl Exporter for FoldedExporter {
+    fn reads_only_stacks(&self) -> bool {
+        !self.threads
+    }
+
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         profiles.iter().try_for_each(|profile| self.write(profile, out, cx))
     }

@@ -7,7 +7,8 @@ use super::Diff;
 use super::functions::Paired;
 use super::noise::{Change, Noise, correct};
 use super::shares::Shares;
-use super::sides::{ByRun, Sides, mean};
+use super::sides::{Part, Sides};
+use super::spread::Weights;
 use crate::chains::{CANDIDATES_PER_ROW, Candidate, Nesting};
 
 /// Changes within noise are shown only so as to tell how large that is.
@@ -41,21 +42,22 @@ pub(super) struct Changes<'a> {
 
 impl<'a> Changes<'a> {
     pub(super) fn new(sides: &Sides, paired: &'a Paired, noise: &Noise, options: &Diff) -> Self {
-        let tested = |weights: &[ByRun<f64>], is_wanted: &dyn Fn(usize) -> bool| -> Vec<Changed> {
-            let row = |(position, weights): (usize, &ByRun<f64>)| {
-                let shares = Some(Shares::new(sides, weights))
-                    .filter(|it| it.reach(options) && is_wanted(position))?;
-                Some(Changed {
-                    name: &paired.names[position],
-                    weight: noise.change_of_part(weights),
-                    shares,
-                    keys: Keys::of(&paired.all[position]),
-                    is_telling: paired.are_telling[position],
-                    position,
-                })
+        let tested =
+            |weights: &[[Weights; 2]], is_wanted: &dyn Fn(usize) -> bool| -> Vec<Changed> {
+                let row = |(position, weights): (usize, &[Weights; 2])| {
+                    let shares = Some(Shares::new(sides, weights))
+                        .filter(|it| it.reach(options) && is_wanted(position))?;
+                    Some(Changed {
+                        name: &paired.names[position],
+                        weight: noise.change_of_part(weights),
+                        shares,
+                        keys: Keys::of(&paired.all[position]),
+                        is_telling: paired.are_telling[position],
+                        position,
+                    })
+                };
+                weights.iter().enumerate().filter_map(row).collect()
             };
-            weights.iter().enumerate().filter_map(row).collect()
-        };
         let mut own = tested(&paired.own, &|_| true);
         let mut total =
             tested(&paired.totals, &|at| !options.highlights.boilerplate.contains(&paired.all[at]));
@@ -77,9 +79,7 @@ impl<'a> Changes<'a> {
                 .filter(|it| is_leaf(it))
                 .chain(&total)
                 .filter(|it| !it.weight.within_noise);
-            let is_absent = |it: &&Changed| {
-                paired.totals[it.position][side].iter().all(|&weight| weight == 0.0)
-            };
+            let is_absent = |it: &&Changed| !paired.totals[it.position][side].has_any;
             largest(all.filter(is_absent).copied().collect(), most)
         };
         let (new, gone) = (absent_from(0), absent_from(1));
@@ -117,16 +117,17 @@ fn explaining<'a>(rows: &[Changed<'a>], sides: &Sides, paired: &Paired) -> Vec<C
     let mut among_rows = vec![None; paired.all.len()];
     (0..).zip(rows).for_each(|(row, it)| among_rows[it.position] = Some(row));
     let mut nesting = Nesting::new(rows.len());
-    for (side, _, run, positions) in paired.runs().filter(|_| rows.len() > 1) {
+    let parts = sides.parts.iter().zip(&paired.positions).filter(|_| rows.len() > 1);
+    for (Part { side, selection, factor, .. }, positions) in parts {
         let by_function = Vec::from_iter(positions.iter().map(|&at| among_rows[at]));
-        let factor = [-run.factor, run.factor][side] / sides.runs[side].len() as f64;
-        nesting.add(run.selection.graph(), &run.selection.functions().spread(&by_function), factor);
+        let factor = [-factor, *factor][*side] / sides.runs[*side].len() as f64;
+        nesting.add(selection.graph(), &selection.functions().spread(&by_function), factor);
     }
     let candidate = |it: &Changed| {
         let [base, new] = &paired.own[it.position];
         Candidate {
             total: it.weight.change.0,
-            own: mean(new) - mean(base),
+            own: new.values.mean() - base.values.mean(),
             is_telling: it.is_telling,
         }
     };

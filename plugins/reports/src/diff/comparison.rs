@@ -1,7 +1,6 @@
 //! What a diff says. The serialised fields are the JSON report, which is a promise.
 
 use profpipe_core::analysis::Totals;
-use profpipe_core::model::Caveat;
 use profpipe_core::plugin::Context;
 use profpipe_core::report::{Amount, Summary, keep_heaviest};
 use profpipe_core::{Error, Result};
@@ -13,7 +12,9 @@ use super::functions::Paired;
 use super::gate::{Limit, SlowerGate, Subject};
 use super::noise::{Change, Noise, Source, correct};
 use super::shares::{ShareChanges, Shares};
-use super::sides::{Run, Sides, mean};
+use super::sides::Sides;
+use super::spread::Spread;
+use super::watch::Watch;
 
 #[derive(Serialize)]
 pub(super) struct Comparison<'a> {
@@ -61,23 +62,17 @@ impl<'a> SideSummary<'a> {
     fn new(sides: &'a Sides<'a>, side: usize) -> Self {
         let runs = &sides.runs[side];
         let mean_of = |weight: fn(Totals) -> f64| {
-            Amount(mean(&Vec::from_iter(
-                runs.iter().map(|run| weight(run.selection.totals) * run.within_side),
-            )))
+            Amount(Spread::of(runs.iter().map(|run| weight(run.totals) * run.within_side)).mean())
         };
-        let mut summary = Summary::new(&runs[0].selection);
+        let mut summary = Summary::new(sides.first(side));
         summary.input = sides.name(side);
-        let caveats = runs.iter().map(|run| &run.selection.weighted.profile.meta.caveats[..]);
         // The first run's own are replaced, and what the report has added to them stays.
-        let stored = runs[0].selection.weighted.profile.meta.caveats.len();
-        summary.caveats.splice(
-            ..stored,
-            Caveat::of_all(&Vec::from_iter(caveats)).into_iter().map(|it| it.text),
-        );
+        let stored = sides.first(side).weighted.profile.meta.caveats.len();
+        summary.caveats.splice(..stored, sides.caveats[side].iter().map(|it| it.text.clone()));
         [summary.total, summary.idle, summary.busy] =
             [Totals::total, |it: Totals| it.idle, |it: Totals| it.busy].map(mean_of);
-        let durations = runs.iter().map(|run| run.selection.weighted.profile.duration());
-        let duration_ms = durations.collect::<Option<Vec<f64>>>().map(|all| Amount(mean(&all)));
+        let durations: Option<Vec<f64>> = runs.iter().map(|run| run.duration_ms).collect();
+        let duration_ms = durations.map(|all| Amount(Spread::of(all).mean()));
         Self { summary, runs: runs.len(), duration_ms }
     }
 }
@@ -87,21 +82,17 @@ impl<'a> Comparison<'a> {
     pub(super) fn new(
         sides: &'a Sides<'a>,
         paired: &'a Paired<'a>,
+        watches: &[Watch<'a>],
         options: &'a Diff,
         cx: &mut Context,
     ) -> Result<Self> {
-        for Run { selection, .. } in
-            sides.runs.iter().flatten().filter(|run| run.selection.totals.gross == 0.0)
-        {
-            cx.warn(format!(
-                "{}: no sample is busy, so every share is 0",
-                selection.weighted.profile.input_name()
-            ));
+        for run in sides.runs.iter().flatten().filter(|run| run.totals.gross == 0.0) {
+            cx.warn(format!("{}: no sample is busy, so every share is 0", run.name));
         }
-        let noise = Noise::new(sides);
+        let noise = Noise::new(&sides.runs);
         let (mut watch, mut unmatched) = (Vec::new(), Vec::new());
-        for pattern in options.highlights.watched() {
-            let Some(weights) = paired.watch(pattern, cx) else {
+        for &Watch { pattern, is_placed, weights, has_weight, .. } in watches {
+            if !has_weight {
                 pattern.tell_unmatched(cx)?;
                 if options.has_gate() {
                     return Err(Error::new(format!(
@@ -111,7 +102,14 @@ impl<'a> Comparison<'a> {
                 }
                 unmatched.push(pattern.as_str());
                 continue;
-            };
+            }
+            if !is_placed && paired.all.iter().any(|it| pattern.is_line_of(it)) {
+                cx.warn(format!(
+                    "`{}` names a line, which may hold other code on each side; watch its function",
+                    pattern.as_str()
+                ));
+            }
+            let weights = sides.completed(weights);
             let shares = Shares::new(sides, &weights);
             let weight = sides.compares_totals.then(|| noise.change_of_part(&weights));
             watch.push(Watched { pattern: pattern.as_str(), shares, weight });
@@ -119,11 +117,11 @@ impl<'a> Comparison<'a> {
         correct(watch.iter_mut().filter_map(|it| it.weight.as_mut()));
         keep_heaviest(&mut watch, usize::MAX, |it| (it.shares.change.0, it.pattern));
 
-        let busy = sides.weigh(|selection| selection.totals.busy);
-        let mut busy = sides.compares_totals.then(|| noise.change(&busy));
+        let busy = sides.weigh(|totals| totals.busy).map(Spread::of);
+        let mut busy = sides.compares_totals.then(|| noise.change(busy));
         // Where rates are compared, the length of a run is not its result.
         let elapsed = sides.elapsed().filter(|_| !options.per_second && sides.unfinished.is_none());
-        let mut elapsed = elapsed.map(|ms| noise.elapsed_change(&ms));
+        let mut elapsed = elapsed.map(|ms| noise.elapsed_change(ms));
         // Two verdicts must raise no more false alarms than one.
         correct(busy.iter_mut().chain(&mut elapsed));
 

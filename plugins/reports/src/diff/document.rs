@@ -111,7 +111,7 @@ impl Comparison<'_> {
         }
         let mut runs = self.sides.runs.iter().flatten();
         let is_partly_known =
-            self.sides.elapsed().is_none() && runs.any(|run| run.elapsed().is_some());
+            self.sides.elapsed().is_none() && runs.any(|run| run.elapsed_ms.is_some());
         (is_partly_known && !self.per_second)
             .then(|| Line::new("only some runs have an elapsed time, so it is not compared"))
     }

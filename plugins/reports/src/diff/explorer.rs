@@ -14,7 +14,7 @@ pub(super) fn of<'a>(
     boilerplate: &Boilerplate,
 ) -> Explorer<'a> {
     let sides = comparison.sides;
-    let first = &sides.runs[0][0].selection.weighted;
+    let first = &sides.first(0).weighted;
     let mut weight =
         Weight::new(first.profile, sides.weight.as_ref().unwrap_or(&first.weight.kind));
     if !sides.compares_totals {
@@ -26,11 +26,12 @@ pub(super) fn of<'a>(
     let mut explorer = Explorer::new(functions, boilerplate, vec![weight]);
     // Ids differ from run to run, so threads go by their names.
     let mut names = IndexSet::new();
-    for (side, _, run, functions) in paired.runs() {
-        let selection = &run.selection;
+    for (part, functions) in sides.parts.iter().zip(&paired.positions) {
+        let (side, selection) = (part.side, &part.selection);
         let name_of = |id| &selection.weighted.profile.threads[id].name;
         let threads = selection.threads().map(|id| (id, names.insert_full(name_of(id)).0));
-        let factor = if sides.compares_totals { run.factor } else { selection.totals.share(1.0) };
+        let to_shares = selection.totals.share(1.0) * part.runs as f64;
+        let factor = if sides.compares_totals { part.factor } else { to_shares };
         explorer.add(Recording {
             by_weight: &[&selection.weighted],
             functions,

@@ -6,21 +6,31 @@ mod document;
 mod explorer;
 mod functions;
 mod gate;
+mod intake;
 mod noise;
 mod pairing;
+mod run;
+mod run_sum;
+mod scale;
 mod shares;
 mod sides;
+mod spread;
+mod watch;
 
+use std::borrow::Cow;
 use std::io::Write;
 
-use profpipe_core::model::Profile;
-use profpipe_core::plugin::{Context, Exporter, Plugin, ProfileCount, require_stacks};
+use profpipe_core::model::{Profile, Side};
+use profpipe_core::plugin::{
+    Context, Exporter, Plugin, ProfileCount, ProfileStream, require_stacks,
+};
 use profpipe_core::report::{Percent, Report, Settings, Style};
 use profpipe_core::{Error, Result};
+use typed_arena::Arena;
 
 use self::comparison::Comparison;
-use self::functions::Paired;
-use self::sides::Sides;
+use self::intake::{Intake, first_runs};
+use self::run_sum::RunSum;
 use crate::highlights::Highlights;
 
 profpipe_core::register! {
@@ -49,15 +59,19 @@ impl Diff {
     fn has_gate(&self) -> bool {
         self.fail_slower.is_some() || self.fail_above.is_some()
     }
-}
 
-impl Exporter for Diff {
-    fn profile_count(&self) -> ProfileCount {
-        ProfileCount::TwoSides
-    }
-
-    fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        let sides = Sides::new(profiles, self, cx)?;
+    fn compare<'p>(
+        &self,
+        mut profiles: impl Iterator<Item = Result<Cow<'p, Profile>>>,
+        out: &mut dyn Write,
+        cx: &mut Context,
+    ) -> Result<()> {
+        let (first, texts) = (first_runs(&mut profiles)?, Arena::new());
+        let mut intake = Intake::new(&first, self, &texts, cx)?;
+        let mut sums: [RunSum; 2] = Default::default();
+        profiles.try_for_each(|profile| intake.add(&*profile?, &mut sums, cx))?;
+        let sums = sums.map(RunSum::finish);
+        let (sides, paired, watches) = intake.finish(&sums, cx)?;
         if let Some(obstacle) = sides.obstacle() {
             if self.fail_slower.is_some() || self.per_second {
                 return Err(Error::new(format!("the totals cannot be compared: {obstacle}")));
@@ -66,14 +80,39 @@ impl Exporter for Diff {
                 cx.warn(format!("{obstacle}, so the diff compares only shares"));
             }
         }
-        let paired = Paired::new(&sides, &self.highlights);
         // This gives the verdicts, which stand even if the report's reader has left.
-        let comparison = Comparison::new(&sides, &paired, self, cx)?;
+        let comparison = Comparison::new(&sides, &paired, &watches, self, cx)?;
         if self.settings.style(cx) == Style::Html {
-            require_stacks("html", profiles)?;
+            for part in &sides.parts {
+                require_stacks("html", std::slice::from_ref(part.selection.weighted.profile))?;
+            }
             let explorer = explorer::of(&comparison, &paired, &self.highlights.boilerplate);
             return explorer.write(&comparison.document(), out, cx);
         }
         comparison.write(&self.settings, out, cx)
+    }
+}
+
+impl Exporter for Diff {
+    fn profile_count(&self) -> ProfileCount {
+        ProfileCount::TwoSides
+    }
+
+    fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
+        let in_turn = Side::in_turn(Vec::from_iter(profiles), |it| it.meta.provenance.side);
+        self.compare(in_turn.into_iter().map(|profile| Ok(Cow::Borrowed(profile))), out, cx)
+    }
+
+    fn takes_stream(&self) -> bool {
+        true
+    }
+
+    fn export_as_read(
+        &self,
+        profiles: &mut ProfileStream,
+        out: &mut dyn Write,
+        cx: &mut Context,
+    ) -> Result<()> {
+        self.compare(profiles.map(|profile| profile.map(Cow::Owned)), out, cx)
     }
 }

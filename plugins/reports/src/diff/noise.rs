@@ -4,9 +4,9 @@ use profpipe_core::analysis::round_sum;
 use profpipe_core::report::Amount;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
-use statrs::statistics::Statistics;
 
-use super::sides::{ByRun, Sides, mean};
+use super::run::{ByRun, Run};
+use super::spread::{Spread, Weights};
 
 /// One minus the confidence.
 const ALPHA: f64 = 0.05;
@@ -50,12 +50,17 @@ pub(super) struct Change {
     variance: Option<f64>,
 }
 
+/// By side: what one sample weighs, if every run counts its samples.
+pub(super) fn sample_sizes(runs: &ByRun<Run>) -> [Option<f64>; 2] {
+    let sizes = runs.each_ref().map(|runs| runs.iter().map(Run::sample_size).collect());
+    sizes.map(|sizes: Option<Vec<f64>>| Some(Spread::of(sizes?).mean()))
+}
+
 impl Noise {
-    pub(super) fn new(sides: &Sides) -> Self {
-        let sizes = sides.map(|run| run.sample_size());
-        let sizes = sizes.map(|sizes| Some(mean(&sizes.into_iter().collect::<Option<Vec<_>>>()?)));
+    pub(super) fn new(runs: &ByRun<Run>) -> Self {
+        let sizes = sample_sizes(runs);
         let source = match sizes {
-            _ if sides.runs.iter().any(|runs| runs.len() > 1) => Source::Runs,
+            _ if runs.iter().any(|runs| runs.len() > 1) => Source::Runs,
             [Some(_), Some(_)] => Source::Sampling,
             _ => Source::Unknown,
         };
@@ -63,21 +68,21 @@ impl Noise {
     }
 
     /// The change of the elapsed time.
-    pub(super) fn elapsed_change(&self, ms: &ByRun<f64>) -> Change {
-        let base = mean(&ms[0]);
-        let (variances, variance_is_known) = match self.source {
-            Source::Runs => (spread(ms, [LEAST_ELAPSED_SPREAD_MS; 2]), true),
+    pub(super) fn elapsed_change(&self, ms: [Spread; 2]) -> Change {
+        let base = ms[0].mean();
+        let (of_runs, variance_is_known) = match self.source {
+            Source::Runs => (variances(ms, [LEAST_ELAPSED_SPREAD_MS; 2]), true),
             _ => ([(base * ASSUMED_ELAPSED_SPREAD / 100.0).powi(2); 2], false),
         };
-        let mut change = Change::new(ms, Some(variances));
+        let mut change = Change::new(ms, Some(of_runs));
         // Advice on the number of runs must not rest on an assumption.
         change.variance.take_if(|_| !variance_is_known);
         change
     }
 
     /// The change of a function or a pattern. Unlike a total, it may have few samples or none.
-    pub(super) fn change_of_part(&self, weights: &ByRun<f64>) -> Change {
-        let mut change = self.change(weights);
+    pub(super) fn change_of_part(&self, weights: &[Weights; 2]) -> Change {
+        let mut change = self.change(weights.map(|it| it.values));
         if let Some(p_value) = self.p_value_of_counts(weights, change.change.0) {
             change.p_value = change.p_value.min(p_value);
             change.within_noise = change.p_value >= ALPHA;
@@ -87,53 +92,48 @@ impl Noise {
 
     /// Counts vary more the larger they are, which hides a large one beside zeros from Welch's
     /// test. Their square roots vary alike (Anscombe), so Student's test can pool both sides.
-    fn p_value_of_counts(&self, weights: &ByRun<f64>, direction: f64) -> Option<f64> {
+    fn p_value_of_counts(&self, weights: &[Weights; 2], direction: f64) -> Option<f64> {
         /// Of the root of a Poisson count.
         const LEAST_VARIANCE: f64 = 0.25;
         let size = self.sample_sizes[0].max(self.sample_sizes[1]);
-        let are_counts = size > 0.0 && weights.iter().flatten().all(|&weight| weight >= 0.0);
+        let are_counts = size > 0.0 && weights.iter().all(|it| !it.has_negatives);
         if self.source != Source::Runs || !are_counts {
             return None;
         }
-        let root = |weight: &f64| (weight / size + 3.0 / 8.0).sqrt();
-        let roots = weights.each_ref().map(|runs| Vec::from_iter(runs.iter().map(root)));
-        let means = roots.each_ref().map(|runs| mean(runs));
-        let squares = |side: usize| -> f64 {
-            roots[side].iter().map(|root| (root - means[side]).powi(2)).sum()
-        };
-        let [m, n] = roots.each_ref().map(|runs| runs.len() as f64);
-        let freedom = m + n - 2.0;
-        let variance = ((squares(0) + squares(1)) / freedom).max(LEAST_VARIANCE);
-        let errors = (means[1] - means[0]) / (variance / m + variance / n).sqrt();
+        let [base, new] = weights.map(|it| it.roots);
+        let freedom = base.runs + new.runs - 2.0;
+        let variance = ((base.squares + new.squares) / freedom).max(LEAST_VARIANCE);
+        let errors =
+            (new.mean() - base.mean()) / (variance / base.runs + variance / new.runs).sqrt();
         (errors.is_finite() && errors * direction > 0.0).then(|| 2.0 * tail(freedom, errors.abs()))
     }
 
-    pub(super) fn change(&self, weights: &ByRun<f64>) -> Change {
-        let of_sampling = |side: usize| self.sample_sizes[side] * mean(&weights[side]).abs();
-        let variances = match self.source {
-            Source::Runs => Some(spread(weights, self.sample_sizes)),
+    pub(super) fn change(&self, weights: [Spread; 2]) -> Change {
+        let of_sampling = |side: usize| self.sample_sizes[side] * weights[side].mean().abs();
+        let of_runs = match self.source {
+            Source::Runs => Some(variances(weights, self.sample_sizes)),
             Source::Sampling => Some([0, 1].map(of_sampling)),
             Source::Unknown => None,
         };
-        Change::new(weights, variances)
+        Change::new(weights, of_runs)
     }
 }
 
-/// The variance of each side's runs. A single run is taken to vary as the other side's do, and
-/// runs that agree more closely than `least` do so by chance.
-fn spread(values: &ByRun<f64>, least: [f64; 2]) -> [f64; 2] {
+/// Of each side's runs. A single run is taken to vary as the other side's do, and runs that agree
+/// more closely than `least` do so by chance.
+fn variances(values: [Spread; 2], least: [f64; 2]) -> [f64; 2] {
     [0, 1].map(|side| {
-        let runs = &values[if values[side].len() > 1 { side } else { 1 - side }];
+        let runs = values[if values[side].runs > 1.0 { side } else { 1 - side }];
         runs.variance().max(least[side].powi(2))
     })
 }
 
 impl Change {
     /// `variances` are those of one run of each side.
-    fn new(values: &ByRun<f64>, variances: Option<[f64; 2]>) -> Self {
-        let [base, new] = values.each_ref().map(|runs| mean(runs));
+    fn new(values: [Spread; 2], variances: Option<[f64; 2]>) -> Self {
+        let [base, new] = values.map(Spread::mean);
         let change = round_sum(new - base);
-        let counts = values.each_ref().map(|runs| runs.len() as f64);
+        let counts = values.map(|side| side.runs);
         let [a, b] = [0, 1].map(|side| variances.unwrap_or_default()[side] / counts[side]);
         let freedom = match counts {
             [1.0, 1.0] => f64::INFINITY,
@@ -205,7 +205,8 @@ mod tests {
     use super::*;
 
     fn change(source: Source, size: f64, base: &[f64], new: &[f64]) -> Change {
-        Noise { source, sample_sizes: [size; 2] }.change(&[base.into(), new.into()])
+        Noise { source, sample_sizes: [size; 2] }
+            .change([base, new].map(|it| Spread::of(it.to_vec())))
     }
 
     /// Variances of 2.5 each give an error of 1 with 8 degrees of freedom; tables have t = 2.306.

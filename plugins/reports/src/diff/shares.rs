@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::Diff;
 use super::functions::Paired;
-use super::sides::{ByRun, Sides};
+use super::sides::Sides;
+use super::spread::Weights;
 
 /// Anything less is shown as 0.0.
 pub(super) const VISIBLE_CHANGE: f64 = 0.05;
@@ -20,11 +21,10 @@ pub(super) struct Shares {
 }
 
 impl Shares {
-    pub(super) fn new(sides: &Sides, weights: &ByRun<f64>) -> Self {
-        let [a, b] = [0, 1].map(|side| {
-            let whole: f64 =
-                sides.runs[side].iter().map(|run| run.selection.totals.gross * run.factor).sum();
-            if whole == 0.0 { 0.0 } else { weights[side].iter().sum::<f64>() / whole * 100.0 }
+    pub(super) fn new(sides: &Sides, weights: &[Weights; 2]) -> Self {
+        let [a, b] = [0, 1].map(|side| match sides.gross[side] {
+            0.0 => 0.0,
+            whole => weights[side].values.sum / whole * 100.0,
         });
         // What is left of equal shares after subtracting must not trip a gate.
         let [a, b, change] = [a, b, b - a].map(|share| Amount((share * 1e6).round() / 1e6 + 0.0));
@@ -64,7 +64,7 @@ pub(super) struct Gate<'a> {
 
 impl<'a> ShareChanges<'a> {
     pub(super) fn new(sides: &Sides, paired: &'a Paired, options: &Diff, cx: &mut Context) -> Self {
-        let largest = |weights: &[ByRun<f64>], most, is_kept: &dyn Fn(usize, Shares) -> bool| {
+        let largest = |weights: &[[Weights; 2]], most, is_kept: &dyn Fn(usize, Shares) -> bool| {
             let shares = weights.iter().map(|weights| Shares::new(sides, weights)).enumerate();
             let kept = shares.filter(|&(at, shares)| is_kept(at, shares));
             let mut kept = Vec::from_iter(kept.map(|(at, shares)| Function {

@@ -10,7 +10,7 @@ mod waits;
 use std::io::Write;
 
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::{Context, Exporter, Plugin, ProfileCount, Wildcards};
+use profpipe_core::plugin::{Context, Exporter, Plugin, ProfileCount, ProfileStream, Wildcards};
 use profpipe_core::report::{Percent, Report, Settings, Style};
 use profpipe_core::{Error, Result};
 
@@ -67,27 +67,51 @@ impl Exporter for Digest {
     }
 
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        let settings = &self.settings;
-        if profiles.len() > 1 && settings.style(cx) == Style::Csv {
-            return Err(Error::usage(
-                "a CSV file holds one digest; give one input, or join them with -t merge",
-            ));
-        }
         // Held back, so that a failure on a later input does not follow half a report.
         let mut reports = Vec::new();
-        for profile in profiles {
-            if !reports.is_empty() && settings.style(cx) != Style::Json {
-                reports.push(b'\n');
-            }
-            if self.list_threads {
-                let weighted = settings.weigh(profile, cx)?;
-                let list = ThreadList::new(&weighted, self.max_threads, &self.entry_points);
-                list.write(settings, &mut reports, cx)?;
-            } else {
-                let selection = settings.select(profile, cx)?;
-                Findings::new(&selection, self, cx)?.write(settings, &mut reports, cx)?;
-            }
+        for (position, profile) in profiles.iter().enumerate() {
+            self.write(position, profile, &mut reports, cx)?;
         }
         Ok(out.write_all(&reports)?)
+    }
+
+    fn takes_stream(&self) -> bool {
+        true
+    }
+
+    fn export_as_read(
+        &self,
+        profiles: &mut ProfileStream,
+        out: &mut dyn Write,
+        cx: &mut Context,
+    ) -> Result<()> {
+        profiles.enumerate().try_for_each(|(position, it)| self.write(position, &it?, out, cx))
+    }
+}
+
+impl Digest {
+    fn write(
+        &self,
+        position: usize,
+        profile: &Profile,
+        out: &mut dyn Write,
+        cx: &mut Context,
+    ) -> Result<()> {
+        let settings = &self.settings;
+        match (position, settings.style(cx)) {
+            (0, _) | (_, Style::Json) => {}
+            (_, Style::Csv) => {
+                return Err(Error::usage(
+                    "a CSV file holds one digest; give one input, or join them with -t merge",
+                ));
+            }
+            _ => writeln!(out)?,
+        }
+        if self.list_threads {
+            let weighted = settings.weigh(profile, cx)?;
+            let list = ThreadList::new(&weighted, self.max_threads, &self.entry_points);
+            return list.write(settings, out, cx);
+        }
+        Findings::new(&settings.select(profile, cx)?, self, cx)?.write(settings, out, cx)
     }
 }

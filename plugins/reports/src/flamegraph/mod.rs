@@ -46,6 +46,10 @@ profpipe_core::options! {
 }
 
 impl Exporter for FlamegraphExporter {
+    fn reads_only_stacks(&self) -> bool {
+        !self.threads
+    }
+
     fn profile_count(&self) -> ProfileCount {
         if self.diff { ProfileCount::Two } else { ProfileCount::One }
     }

@@ -7,19 +7,20 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use profpipe_core::Result;
-use profpipe_core::analysis::{Events, Selection, round_sum};
+use profpipe_core::analysis::{Events, round_sum};
 use profpipe_core::model::{Profile, WeightType};
 use profpipe_core::plugin::{Context, Exporter, Plugin};
 use profpipe_core::report::{
     Amount, Cell, Document, Line, ListSettings, Report, Row, Scale, Summary, Table, keep_heaviest,
 };
 use profpipe_core::wording::count;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use self::libraries::Library;
 use self::timeline::Stretch;
+use super::labels::{WeightsByValue, weights_by_key};
 use super::thread_list::{EntryPoints, Threads};
-use super::top::{Grouping, label_keys};
 
 const SCREENFUL: usize = 10;
 const BAR_WIDTH: f64 = 20.0;
@@ -48,7 +49,7 @@ struct Contents<'a> {
     /// In all threads.
     markers: usize,
     counters: usize,
-    weights: Vec<Weight<'a>>,
+    weights: Vec<Weight>,
     labels: Vec<Label<'a>>,
     #[serde(flatten)]
     threads: Threads<'a>,
@@ -63,13 +64,13 @@ struct Contents<'a> {
 
 /// Over all threads, with their idle samples.
 #[derive(Serialize)]
-struct Weight<'a> {
-    name: &'a str,
+struct Weight {
+    name: String,
     measures: String,
-    unit: &'a str,
+    unit: String,
     total: Amount,
     #[serde(skip)]
-    kind: &'a WeightType,
+    kind: WeightType,
 }
 
 #[derive(Serialize)]
@@ -100,7 +101,7 @@ impl Exporter for Info {
             let mut libraries = libraries::of(&selection);
             let omitted_libraries = keep_heaviest(&mut libraries, most, |it| (it.own.0, it.name));
             let labels =
-                label_keys(profile).into_iter().map(|key| Label::new(&selection, key, most));
+                weights_by_key(&selection).into_iter().map(|(key, it)| Label::new(key, it, most));
             let kinds = &profile.meta.provenance.left_out;
             let left_out =
                 kinds.iter().take(most).map(|(name, count)| LeftOut { name, count: *count });
@@ -112,12 +113,8 @@ impl Exporter for Info {
                 call_graph: profile.has_call_graph(),
                 markers: profile.threads.ids().map(|thread| events.of(thread).len()).sum(),
                 counters: crate::counters::measured(profile).count(),
-                weights: profile
-                    .weight_types()
-                    .into_iter()
-                    .map(|it| Weight::new(profile, it))
-                    .collect(),
-                labels: labels.collect::<Result<_>>()?,
+                weights: Weight::all(profile),
+                labels: labels.collect(),
                 threads: Threads::new(&selection.weighted, most, &self.entry_points),
                 libraries,
                 omitted_libraries,
@@ -130,21 +127,29 @@ impl Exporter for Info {
     }
 }
 
-impl<'a> Weight<'a> {
-    fn new(profile: &Profile, kind: &'a WeightType) -> Self {
-        let columns = profile.sample_tables().filter_map(|table| table.weights_of(kind));
-        let total = Amount(round_sum(columns.flat_map(|column| &column.values).sum()));
-        let measures = profile.summed(kind).quantity.to_string();
-        Self { name: &kind.name, measures, unit: kind.unit.name(), total, kind }
+impl Weight {
+    fn all(profile: &Profile) -> Vec<Self> {
+        let mut totals: FxHashMap<&WeightType, f64> = FxHashMap::default();
+        for column in profile.sample_tables().flat_map(|table| &table.weights) {
+            *totals.entry(&column.kind).or_default() += column.values.iter().sum::<f64>();
+        }
+        let weight = |kind: WeightType| Self {
+            name: kind.name.clone(),
+            measures: kind.quantity.to_string(),
+            unit: kind.unit.name().into(),
+            total: Amount(round_sum(totals[&kind])),
+            kind,
+        };
+        profile.summed_weight_types().into_iter().map(weight).collect()
     }
 }
 
 impl<'a> Label<'a> {
-    fn new(selection: &'a Selection, key: &'a str, most: usize) -> Result<Self> {
-        let groups = Grouping::Label(key.into()).groups(selection)?.into_iter();
-        let mut values = Vec::from_iter(groups.map(|it| Value { value: it.name, weight: it.own }));
+    fn new(key: &'a str, weights: WeightsByValue<'a>, most: usize) -> Self {
+        let value = |(value, weight)| Value { value, weight: Amount(weight) };
+        let mut values = Vec::from_iter(weights.into_iter().map(value));
         let omitted = keep_heaviest(&mut values, most, |it| (it.weight.0, &it.value));
-        Ok(Self { key, values, omitted })
+        Self { key, values, omitted }
     }
 }
 
@@ -152,8 +157,8 @@ impl Report for Contents<'_> {
     fn document(&self) -> Document {
         let summary = &self.summary;
         let weights = self.weights.iter().map(|it| Row {
-            cells: vec![Scale::new(it.kind).cell(it.total.0)],
-            label: Line::of_name(it.name).text(format!(" ({})", it.measures)),
+            cells: vec![Scale::new(&it.kind).cell(it.total.0)],
+            label: Line::of_name(&*it.name).text(format!(" ({})", it.measures)),
         });
         let mut tables =
             vec![Table::new(Line::new("weights, for --weight"), &["total", "weight"], weights)];

@@ -57,6 +57,10 @@ struct FunctionDetails<'a> {
 }
 
 impl Exporter for Peek {
+    fn reads_only_stacks(&self) -> bool {
+        self.list.settings().is_of_all_threads()
+    }
+
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         profiles.iter().try_for_each(|profile| {
             let selection = self.list.select(profile, cx)?;

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use profpipe_core::analysis::{NO_STACK, Selection, library_of, name_and_id, round_sum, tail};
-use profpipe_core::model::{FrameId, Profile, StackId, ThreadId};
+use profpipe_core::model::{FrameId, StackId, ThreadId};
 use profpipe_core::plugin::{OptionType, OptionValue};
 use profpipe_core::report::{Amount, Keys};
 use profpipe_core::wording::unknown;
@@ -118,9 +118,9 @@ impl Grouping {
             }),
             Self::Thread => {
                 let names: Vec<String> = profile.threads.iter().map(name_and_id).collect();
-                by_sample(selection, |thread, _| names[thread.index()].clone().into())
+                by_thread(selection, |thread| names[thread.index()].clone().into())
             }
-            Self::Process => by_sample(selection, |thread, _| {
+            Self::Process => by_thread(selection, |thread| {
                 let process = &profile.processes[profile.threads[thread].process];
                 format!("{} ({})", process.name.as_deref().unwrap_or("process"), process.pid).into()
             }),
@@ -194,13 +194,13 @@ fn by_frame<'a>(
     weighed(names, own, totals)
 }
 
-fn by_sample<'a>(
+fn by_thread<'a>(
     selection: &Selection,
-    name_of: impl Fn(ThreadId, usize) -> Cow<'a, str>,
+    name_of: impl Fn(ThreadId) -> Cow<'a, str>,
 ) -> Vec<Group<'a>> {
     let (mut names, mut weights) = (Names::default(), Vec::new());
-    for (thread, row, sample) in selection.rows() {
-        let group = names.insert_full(name_of(thread, row), Parts::default()).0;
+    for (thread, _, sample) in selection.rows() {
+        let group = names.insert_full(name_of(thread), Parts::default()).0;
         weights.resize(names.len(), 0.0);
         weights[group] += sample.weight;
     }
@@ -209,28 +209,18 @@ fn by_sample<'a>(
 }
 
 fn by_label<'a>(selection: &'a Selection, key: &str) -> Result<Vec<Group<'a>>> {
-    let profile = selection.weighted.profile;
-    let keys = label_keys(profile);
-    if !keys.contains(key) {
-        let cause = if keys.is_empty() {
+    let mut by_key = crate::labels::weights_by_key(selection);
+    let Some(by_value) = by_key.swap_remove(key) else {
+        let cause = if by_key.is_empty() {
             "its samples have no labels".into()
         } else {
-            unknown("label", key, keys)
+            unknown("label", key, by_key.into_keys())
         };
-        return Err(Error::new(cause).at(profile.input_name()));
-    }
-    Ok(by_sample(selection, |thread, row| {
-        let set = selection.weighted.table(thread).and_then(|table| table.labels(row));
-        let labels = profile.labels(set).iter().filter(|label| &profile.strings[label.key] == key);
-        let values = labels.map(|label| label.value.text(&profile.strings));
-        let joined = values.reduce(|all, next| format!("{all}, {next}").into());
-        joined.unwrap_or_else(|| format!("(no {key})").into())
-    }))
-}
-
-pub(crate) fn label_keys(profile: &Profile) -> IndexSet<&str> {
-    let labels = profile.label_sets.iter().flat_map(|set| set.labels());
-    labels.map(|label| &profile.strings[label.key]).collect()
+        return Err(Error::new(cause).at(selection.weighted.profile.input_name()));
+    };
+    let weights: Vec<f64> = by_value.values().copied().collect();
+    let names = by_value.into_keys().map(|value| (value, Parts::default())).collect();
+    Ok(weighed(names, weights.clone(), weights))
 }
 
 fn weighed(names: Names, own: Vec<f64>, totals: Vec<f64>) -> Vec<Group> {

@@ -16,8 +16,7 @@ use profpipe_core::report::{
 use serde::{Deserialize, Serialize};
 
 use self::also::{Further, Value};
-use self::groups::Group;
-pub(crate) use self::groups::{Grouping, label_keys};
+use self::groups::{Group, Grouping};
 
 const SCREENFUL: usize = 25;
 
@@ -81,6 +80,11 @@ struct Ranked<'a> {
 }
 
 impl Exporter for Top {
+    fn reads_only_stacks(&self) -> bool {
+        self.list.settings().is_of_all_threads()
+            && !matches!(self.by, Grouping::Thread | Grouping::Process)
+    }
+
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         profiles.iter().try_for_each(|profile| {
             let selection = self.list.select(profile, cx)?;

@@ -63,6 +63,10 @@ struct CallRow<'a> {
 }
 
 impl Exporter for Tree {
+    fn reads_only_stacks(&self) -> bool {
+        self.list.settings().is_of_all_threads()
+    }
+
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         profiles.iter().try_for_each(|profile| {
             let selection = self.list.select(profile, cx)?;

@@ -5,7 +5,7 @@ mod own_code;
 
 use profpipe_core::analysis::{Functions, NamePattern, library_of};
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::{Context, Plugin, Transform};
+use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
 use profpipe_core::{Result, options, register};
 use serde::Deserialize;
 
@@ -16,23 +16,27 @@ register! {
     Plugin::transform::<Hide>("hide", "Remove matching functions from stacks; their callers get their weight")
         .with_options(FunctionPattern::OPTIONS)
         .changes_stacks()
+        .reads_only_stacks()
 }
 
 register! {
     Plugin::transform::<HideFile>("hide-file", "Hide the functions of matching source files")
         .with_options(HideFile::OPTIONS)
         .changes_stacks()
+        .reads_only_stacks()
 }
 
 register! {
     Plugin::transform::<HideLibrary>("hide-library", "Hide the functions of matching libraries")
         .with_options(HideLibrary::OPTIONS)
         .changes_stacks()
+        .reads_only_stacks()
 }
 
 register! {
     Plugin::transform::<HideInlined>("hide-inlined", "Hide inlined calls; the functions that hold their code get their weight")
         .changes_stacks()
+        .reads_only_stacks()
 }
 
 #[derive(Deserialize)]
@@ -59,7 +63,11 @@ options! {
 struct HideInlined {}
 
 impl Transform for Hide {
-    fn apply_all(&self, profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
+    fn takes_all(&self) -> bool {
+        self.0.pattern.is_ambiguous()
+    }
+
+    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
         apply_alike(self, &self.0.pattern, profiles, cx)
     }
 

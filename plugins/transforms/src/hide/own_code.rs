@@ -11,6 +11,7 @@ register! {
     Plugin::transform::<OwnCode>("own-code", "Charge standard libraries, runtimes and dependencies to their callers")
         .with_options(OwnCode::OPTIONS)
         .changes_stacks()
+        .reads_only_stacks()
 }
 
 options! {

@@ -31,8 +31,11 @@ pub(super) fn profiles(mut profiles: Vec<Profile>, cx: &mut Context) -> Profile 
 
 /// How a message names the input at this position.
 pub(super) fn label(profiles: &[Profile], position: usize) -> String {
-    let path = profiles[position].meta.provenance.path();
-    path.map_or_else(|| format!("input {}", position + 1), |path| path.display().to_string())
+    let provenance = &profiles[position].meta.provenance;
+    match provenance.files.is_empty() {
+        true => format!("input {}", position + 1),
+        false => provenance.name(),
+    }
 }
 
 /// How a message names the inputs at these positions, however many they are.

@@ -226,7 +226,7 @@ fn settle_names(profiles: &mut [Profile]) {
             let fits = |(_, weights): &mut (usize, &mut Weights)| {
                 CommonScale::of(&[&lead, &weights.kind]).is_some()
                     || lead_position > 0
-                        && weights.kind == lead
+                        && (weights.kind == lead || are_counts([&lead, &weights.kind]))
                         && weights.kind.quantity == lead.quantity
             };
             let mut alike = vec![first];
@@ -242,6 +242,11 @@ fn settle_names(profiles: &mut [Profile]) {
             }
         }
     }
+}
+
+/// An earlier join may have made a plain count of samples whose periods differed.
+fn are_counts(kinds: [&WeightType; 2]) -> bool {
+    kinds.iter().all(|kind| kind.unit == Unit::Samples || kind.unit == Unit::count())
 }
 
 fn use_one_unit(namesakes: &mut [&mut Weights]) {

@@ -8,12 +8,13 @@ mod names;
 mod tests;
 
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::{Context, Plugin, Transform};
+use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
 use profpipe_core::wording::count;
 use profpipe_core::{Result, register};
 
 use self::clocks::Align;
 use super::join;
+use super::join::twins::Twins;
 
 register!(
     Plugin::transform::<Merge>("merge", "Put several profiles on one timeline")
@@ -39,8 +40,12 @@ impl Transform for Merge {
         Ok(())
     }
 
-    fn apply_all(&self, profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
-        Ok(vec![self.merge(profiles, cx)?])
+    fn takes_all(&self) -> bool {
+        true
+    }
+
+    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
+        Ok(vec![self.merge(profiles.collect::<Result<_>>()?, cx)?])
     }
 
     fn profiles_from(&self, _count: usize) -> usize {
@@ -51,7 +56,8 @@ impl Transform for Merge {
 impl Merge {
     fn merge(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Profile> {
         clocks::align(&mut profiles, self.align, &self.offsets_ms, cx)?;
-        join::twins::leave_out(&mut profiles, cx);
+        let mut twins = Twins::default();
+        profiles.retain(|profile| !twins.leaves_out(profile, cx));
         let new_ids = ids::separate(&profiles);
         if self.rename {
             names::add_processes(&mut profiles, &new_ids);

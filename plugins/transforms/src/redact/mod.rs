@@ -4,7 +4,9 @@ mod placeholders;
 mod rules;
 
 use profpipe_core::model::{Profile, Typed};
-use profpipe_core::plugin::{Context, OptionType, OptionValue, Pattern, Plugin, Transform};
+use profpipe_core::plugin::{
+    Context, OptionType, OptionValue, Pattern, Plugin, ProfileStream, Transform,
+};
 use profpipe_core::{Result, register};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
@@ -69,7 +71,12 @@ impl Transform for Redact {
     }
 
     /// All get the same placeholders, so that they can still be compared.
-    fn apply_all(&self, mut profiles: Vec<Profile>, cx: &mut Context) -> Result<Vec<Profile>> {
+    fn takes_all(&self) -> bool {
+        true
+    }
+
+    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
+        let mut profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
         self.redact(&mut profiles, cx);
         Ok(profiles)
     }
