@@ -193,6 +193,16 @@ impl<'a> CallTree<'a> {
         self.merged(node.calls.iter().flat_map(of_call), keys)
     }
 
+    /// The frames that follow a node for as long as no sample ends and nothing branches, as far as
+    /// that is quick to tell. The node becomes the last of them.
+    pub fn follow_chain(&self, node: &mut Node, keys: &[u32]) -> &'a [FrameId] {
+        let [call] = &mut node.calls[..] else { return &[] };
+        let end = self.run(call.run).end;
+        let chain = &self.frames[std::mem::replace(&mut call.end, end) as usize..end as usize];
+        node.key = chain.last().map_or(node.key, |frame| keys[frame.index()]);
+        chain
+    }
+
     /// Each with the part of the node's weight that came through it.
     pub fn callers(&self, node: &Node, keys: &[u32]) -> Vec<Node> {
         let node_of = |(key, total, calls)| Node {

@@ -8,11 +8,17 @@ use rustc_hash::FxBuildHasher;
 use crate::model::{Samples, StackId, WeightType};
 
 /// Several weights for each key, which is as a rule a stack.
-pub struct Sums<K = Option<StackId>>(IndexMap<K, Vec<f64>, FxBuildHasher>);
+pub struct Sums<K = Option<StackId>> {
+    /// How many weights each key has been given.
+    lengths: IndexMap<K, u32, FxBuildHasher>,
+    /// `width` for each key, in their order.
+    weights: Vec<f64>,
+    width: usize,
+}
 
 impl<K> Default for Sums<K> {
     fn default() -> Self {
-        Self(IndexMap::default())
+        Self { lengths: IndexMap::default(), weights: Vec::new(), width: 1 }
     }
 }
 
@@ -26,27 +32,45 @@ impl<K: Hash + Eq> Sums<K> {
     /// Adds these to its weights from this column on.
     #[inline]
     pub fn add_from(&mut self, key: K, column: usize, weights: &[f64]) {
-        let sums = self.0.entry(key).or_default();
-        sums.resize(sums.len().max(column + weights.len()), 0.0);
-        sums[column..].iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+        let end = column + weights.len();
+        self.widen(end);
+        let entry = self.lengths.entry(key);
+        let start = entry.index() * self.width;
+        let length = entry.or_default();
+        *length = (*length).max(end as u32);
+        self.weights.resize(self.lengths.len() * self.width, 0.0);
+        let sums = self.weights[start + column..].iter_mut();
+        sums.zip(weights).for_each(|(sum, weight)| *sum += weight);
+    }
+
+    #[inline]
+    fn widen(&mut self, width: usize) {
+        if width > self.width {
+            let padding = std::iter::repeat_n(&0.0, width - self.width);
+            let rows = self.weights.chunks(self.width);
+            self.weights =
+                rows.flat_map(|row| row.iter().chain(padding.clone())).copied().collect();
+            self.width = width;
+        }
     }
 
     /// In the order of their first mention. A key's weights end with the last that it was given.
     pub fn iter(&self) -> impl Iterator<Item = (&K, &[f64])> {
-        self.0.iter().map(|(key, sums)| (key, &sums[..]))
+        let rows = self.lengths.iter().zip(self.weights.chunks(self.width));
+        rows.map(|((key, &length), sums)| (key, &sums[..length as usize]))
     }
 
     /// One row for each key that weighs anything.
     pub fn into_samples_by(
-        self,
+        mut self,
         kinds: &[WeightType],
         mut stack_of: impl FnMut(K) -> Option<StackId>,
     ) -> Samples {
+        self.widen(kinds.len());
         let mut samples = Samples::new(kinds.iter().cloned());
-        for (key, mut sums) in self.0 {
-            sums.resize(kinds.len(), 0.0);
-            if sums.iter().any(|&sum| sum != 0.0) {
-                samples.push(stack_of(key), None, &sums);
+        for (key, sums) in self.lengths.into_keys().zip(self.weights.chunks(self.width)) {
+            if sums[..kinds.len()].iter().any(|&sum| sum != 0.0) {
+                samples.push(stack_of(key), None, sums);
             }
         }
         samples

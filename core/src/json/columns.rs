@@ -1,6 +1,7 @@
 //! Reads arrays of numbers directly. They are nine tenths of a large profile.
 
 use super::reader::{JsonReader, Level};
+use super::scan::{BLOCK, EACH_BYTE, is_in_word, positions_of};
 use crate::Result;
 use crate::model::Column;
 
@@ -17,11 +18,24 @@ impl JsonReader {
         if self.takes_word(b"null") {
             return Ok(None);
         }
-        let Some((number, length)) = plain_decimal(&self.buffer[self.position..]) else {
+        let rest = &self.buffer[self.position..];
+        let whole = || plain_integer(rest).map(|(integer, length)| (integer as f64, length));
+        let Some((number, length)) = whole().or_else(|| plain_decimal(rest)) else {
             return self.parse();
         };
         self.position += length;
         Ok(Some(number))
+    }
+
+    /// The next value, a whole number; none for null.
+    #[inline]
+    pub fn integer(&mut self) -> Result<Option<i64>> {
+        self.peek()?;
+        let Some((integer, length)) = plain_integer(&self.buffer[self.position..]) else {
+            return self.parse();
+        };
+        self.position += length;
+        Ok(Some(integer))
     }
 
     /// An array of row numbers.
@@ -144,6 +158,21 @@ pub(super) fn no_index(number: f64) -> String {
     format!("{number} is not a valid index")
 }
 
+/// The value and length of up to 15 digits that are a whole value.
+#[inline]
+fn plain_integer(text: &[u8]) -> Option<(i64, usize)> {
+    let mut integer = 0;
+    for (at, byte) in text.iter().enumerate().take(16) {
+        match byte {
+            b'0'..=b'9' if at == 0 || integer > 0 => {
+                integer = integer * 10 + i64::from(byte - b'0')
+            }
+            _ => return (at > 0 && !is_in_word(byte)).then_some((integer, at)),
+        }
+    }
+    None
+}
+
 /// The value and length of a number like `12.5` that a comma follows. With at most 15 digits both
 /// parts of the quotient are exact, and so it is rounded correctly.
 #[inline]
@@ -163,20 +192,14 @@ fn plain_decimal(text: &[u8]) -> Option<(f64, usize)> {
     None
 }
 
-const BLOCK: usize = 64;
 const RUN_WORTH_A_BLOCK: usize = 4;
 const WINDOW: usize = 9;
-const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
 
 /// Reads the short integers that a block starts with, and returns their length and their number.
 /// All commas are found first, so that reading a number need not wait for the one before.
 #[inline]
 fn read_block(block: &[u8; BLOCK + WINDOW], mut push: impl FnMut(u32)) -> (usize, usize) {
-    let is_comma: [u8; BLOCK] = std::array::from_fn(|at| u8::from(block[at] == b','));
-    let words = is_comma.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
-    // The product gathers the lowest bit of each byte in its top byte.
-    let mut commas =
-        words.rfold(0, |all, word| all << 8 | word.wrapping_mul(0x0102_0408_1020_4080) >> 56);
+    let mut commas = block.first_chunk().map_or(0, |block| positions_of(b',', block));
     let (mut start, mut count) = (0, 0);
     while commas != 0
         && let Some((integer, _)) = block[start..].first_chunk().and_then(integer_before_comma)

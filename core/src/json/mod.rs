@@ -5,7 +5,9 @@
 
 mod allowance;
 mod columns;
+mod known;
 mod reader;
+mod scan;
 mod slabs;
 mod writer;
 
@@ -13,6 +15,7 @@ mod writer;
 mod tests;
 
 pub use columns::NO_INDEX;
+pub use known::KnownValues;
 pub use reader::JsonReader;
 pub use slabs::{Element, SLABS_MAGIC};
 pub use writer::{JsonWriter, Number};

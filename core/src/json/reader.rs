@@ -8,6 +8,9 @@ use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
 use super::allowance::Allowance;
+use super::scan::{
+    is_in_word, is_plain_string, object_block, short_object_length, short_string_length,
+};
 use super::slabs::Slabs;
 use crate::text::{LONGEST_ITEM, Text};
 use crate::wording::excerpt;
@@ -15,8 +18,24 @@ use crate::{Error, Result};
 
 /// Where the reader is within an open object or array; none before the first member.
 pub(super) enum Level {
-    Object(Option<String>),
+    Object(Option<ShownKey>),
     Array(Option<usize>),
+}
+
+/// As much of a key as an error shows, kept without an allocation.
+pub(super) struct ShownKey {
+    bytes: [u8; 60],
+    length: u8,
+}
+
+impl ShownKey {
+    #[inline]
+    fn new(key: &str) -> Self {
+        let mut bytes = [0; 60];
+        let length = key.floor_char_boundary(bytes.len());
+        bytes[..length].copy_from_slice(&key.as_bytes()[..length]);
+        Self { bytes, length: length as u8 }
+    }
 }
 
 /// A pull parser. After each key or element, read exactly one value.
@@ -27,6 +46,8 @@ pub struct JsonReader {
     /// The line and column, from 0, at which `buffer` starts.
     buffer_start: (usize, usize),
     pub(super) levels: Vec<Level>,
+    /// Room for the keys of the objects to come.
+    spare_keys: Vec<String>,
     /// Present for a JsonSlabs file. `buffer` is then one whole slab, and `text` is empty.
     pub(super) slabs: Option<Box<Slabs>>,
     pub(super) allowance: Allowance,
@@ -40,6 +61,7 @@ impl JsonReader {
             position: 0,
             buffer_start: (0, 0),
             levels: Vec::new(),
+            spare_keys: Vec::new(),
             slabs: None,
             allowance: Allowance::new(),
         }
@@ -79,9 +101,11 @@ impl JsonReader {
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
         if !self.null()? {
             self.enter_object()?;
-            while let Some(key) = self.next_key()? {
+            let mut key = self.spare_keys.pop().unwrap_or_default();
+            while self.read_key(&mut key)? {
                 member(self, &key)?;
             }
+            self.spare_keys.push(key);
         }
         Ok(())
     }
@@ -113,17 +137,22 @@ impl JsonReader {
 
     /// The next key of the open object; none when that has ended.
     pub fn next_key(&mut self) -> Result<Option<String>> {
+        let mut key = String::new();
+        Ok(self.read_key(&mut key)?.then_some(key))
+    }
+
+    fn read_key(&mut self, key: &mut String) -> Result<bool> {
         let is_first = matches!(self.levels.last(), Some(Level::Object(None)));
         if !self.has_next(b'}', is_first)? {
-            return Ok(None);
+            return Ok(false);
         }
         if self.peek()? != Some(b'"') {
             return Err(self.unexpected("a key"));
         }
-        let key = self.string(str::to_owned)?;
+        self.string(|text| text.clone_into(key))?;
         self.expect(b':', "`:`")?;
-        self.replace_level(Level::Object(Some(key.clone())));
-        Ok(Some(key))
+        self.replace_level(Level::Object(Some(ShownKey::new(key))));
+        Ok(true)
     }
 
     /// Opens an array.
@@ -150,10 +179,16 @@ impl JsonReader {
 
     /// Hands the next value, a string, to `take`, without a copy where it has no escapes.
     pub fn string<T>(&mut self, take: impl FnOnce(&str) -> T) -> Result<T> {
-        let length = self.value_length(true)?;
-        if let [b'"', inner @ .., b'"'] = &self.buffer[self.position..][..length]
-            && !inner.iter().fold(false, |any, &byte| any | (byte == b'\\') | (byte < b' '))
-            && let Ok(text) = std::str::from_utf8(inner)
+        self.peek()?;
+        let length = match short_string_length(&self.buffer[self.position..]) {
+            Some(length) => Some(length),
+            None => {
+                let length = self.value_length(true)?;
+                Some(length).filter(|_| is_plain_string(&self.buffer[self.position..][..length]))
+            }
+        };
+        if let Some(length) = length
+            && let Ok(text) = str::from_utf8(&self.buffer[self.position + 1..][..length - 2])
         {
             self.position += length;
             return Ok(take(text));
@@ -167,9 +202,16 @@ impl JsonReader {
         Ok(&self.buffer[self.position..][..length])
     }
 
-    /// Steps over the `length` bytes that [`Self::peek_raw`] has just shown.
-    pub fn advance(&mut self, length: usize) {
+    /// Hands the text of the next value to `take`, to be parsed later. It may not be valid, but
+    /// half a surrogate pair has been mended.
+    pub fn raw<T>(&mut self, take: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let length = self.value_length(true)?;
+        let raw = &self.buffer[self.position..][..length];
+        if memchr_iter(b'\\', raw).any(|at| matches!(raw[at..], [_, b'u', b'd' | b'D', ..])) {
+            return Ok(take(self.parse::<serde_json::Value>()?.to_string().as_bytes()));
+        }
         self.position += length;
+        Ok(take(raw))
     }
 
     /// Parses the next value whole.
@@ -239,8 +281,8 @@ impl JsonReader {
         let mut path = String::from(if hidden > 0 { "..." } else { "" });
         for level in &self.levels[hidden..] {
             let _ = match level {
-                Level::Object(Some(key)) => {
-                    write!(path, ".{}", &key[..key.floor_char_boundary(60)])
+                Level::Object(Some(ShownKey { bytes, length })) => {
+                    write!(path, ".{}", String::from_utf8_lossy(&bytes[..usize::from(*length)]))
                 }
                 Level::Array(Some(index)) => write!(path, "[{index}]"),
                 _ => Ok(()),
@@ -339,7 +381,10 @@ impl JsonReader {
                 Some(length) => length,
                 None => self.enclosed_length(b'{', b'}', keep)?,
             },
-            Some(b'"') => return self.enclosed_length(b'"', b'"', keep),
+            Some(b'"') => match short_string_length(&self.buffer[self.position..]) {
+                Some(length) => return Ok(length),
+                None => return self.enclosed_length(b'"', b'"', keep),
+            },
             _ => return self.word_length(),
         };
         if keep && self.slabs.is_some() { self.spell_out_references(length) } else { Ok(length) }
@@ -350,6 +395,16 @@ impl JsonReader {
         loop {
             // After a backslash at the very end, `length` is one beyond the buffer.
             let rest = self.buffer.get(self.position + length..).unwrap_or_default();
+            // Objects are dense with quotes, each of which would take a search of its own.
+            if let Some(block) = rest.first_chunk().filter(|_| open == b'{')
+                && let Some(taken) = object_block(block, &mut depth, &mut in_string)
+            {
+                length += taken;
+                if depth == 0 {
+                    return Ok(length);
+                }
+                continue;
+            }
             let found = if in_string {
                 memchr2(b'"', b'\\', rest)
             } else {
@@ -398,22 +453,6 @@ impl JsonReader {
             _ => Ok(length),
         }
     }
-}
-
-/// The length of an object that has no objects and no escapes within it, as most markers' data.
-#[inline]
-fn short_object_length(text: &[u8]) -> Option<usize> {
-    const LONGEST: usize = 256;
-    let inner = text.get(1..text.len().min(LONGEST))?;
-    let end = memchr3(b'{', b'}', b'\\', inner).filter(|&end| inner[end] == b'}')?;
-    let is_in_string = inner[..end].iter().fold(false, |is_in, &byte| is_in ^ (byte == b'"'));
-    (!is_in_string).then_some(end + 2)
-}
-
-/// Whether a byte may be part of a number, or of a word such as `null`.
-#[inline]
-pub(super) fn is_in_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"+-.".contains(byte)
 }
 
 /// For a value that is read whole.

@@ -34,7 +34,7 @@ impl Payload {
         for (pointer, _) in &typed {
             place_in(&mut json, pointer).map(Value::take);
         }
-        Self { json: json.to_string().into(), typed: typed.into() }
+        Self { json: serde_json::to_string(&json).unwrap_or_default().into(), typed: typed.into() }
     }
 
     /// A copy in which every typed value is this one.

@@ -19,7 +19,9 @@ impl Registry {
     }
 
     pub fn add(&mut self, plugin: Plugin) -> Result<()> {
-        if let Some(name) = plugin.names().find(|name| self.find(plugin.kind, name).is_ok()) {
+        if let Some(name) =
+            plugin.names().find(|name| self.with_name(name).any(|it| it.kind == plugin.kind))
+        {
             return Err(Error::usage(format!("there is another {} called `{name}`", plugin.kind)));
         }
         let place =

@@ -38,3 +38,15 @@ macro_rules! register {
         $crate::inventory::submit! { $plugin }
     };
 }
+
+/// The same, but not in that crate's own unit tests. They then compile only the code that they call,
+/// which for a large crate is several times faster.
+#[macro_export]
+macro_rules! register_outside_tests {
+    ($plugin:expr) => {
+        #[cfg(not(test))]
+        $crate::register! { $plugin }
+        #[cfg(test)]
+        const _: () = _ = || $plugin;
+    };
+}

@@ -7,10 +7,10 @@ use profpipe_core::model::{
 };
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<BccImporter>("bcc", "Stacks that bcc's tools have counted", sniff)
         .with_endings(&[".txt"])
         .with_features(&[Threads, Libraries, SeveralWeights, Units, SamplesWithoutStack])

@@ -4,7 +4,7 @@ use profpipe_core::import::{NO_SAMPLES, Sums, program_of};
 use profpipe_core::model::{Builder, Profile, Unit, WeightType};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use crate::valgrind;
@@ -21,7 +21,7 @@ const ALLOCATORS: [&str; 7] = [
     "GlobalAlloc",
 ];
 
-register! {
+register_outside_tests! {
     Plugin::importer::<DhatImporter>("dhat", "Heap profiles of Valgrind's DHAT and of dhat-rs", sniff)
         .with_endings(&[".json"])
         .with_features(&[Libraries, Lines, SeveralWeights, Units, SamplesWithoutStack])

@@ -4,10 +4,10 @@ use profpipe_core::import::{KnownFrames, MalformedLines};
 use profpipe_core::model::{Builder, CaveatKind, FrameId, Lib, Profile};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use serde::Deserialize;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<DtraceImporter>("dtrace", "Stacks that DTrace has counted", sniff)
         .with_endings(&[".txt"])
         .with_features(&[Threads, Libraries, SamplesWithoutStack])

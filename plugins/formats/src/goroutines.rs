@@ -8,12 +8,12 @@ use profpipe_core::model::{
 };
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 const TOTAL: &str = "goroutine profile: total ";
 
-register! {
+register_outside_tests! {
     Plugin::importer::<GoroutinesImporter>("goroutines", "Go's dumps of goroutines, also a panic's", sniff)
         .with_endings(&[".txt"])
         .with_features(&[Labels, Lines, Units, SamplesWithoutStack])

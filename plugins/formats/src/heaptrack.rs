@@ -7,13 +7,13 @@ use profpipe_core::model::{
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::wording::excerpt;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 /// Each is a row of the stack table for every stack that passes through it.
 const MOST_INLINED: usize = 64;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<HeaptrackImporter>("heaptrack", "The allocations that heaptrack logs", sniff)
         .with_endings(&[".heaptrack"])
         .with_features(&[Counters, Libraries, Lines, InlinedCalls, SeveralWeights, Units, SamplesWithoutStack])

@@ -7,7 +7,7 @@ use profpipe_core::model::{
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::wording::excerpt;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use crate::valgrind;
@@ -16,7 +16,7 @@ use crate::valgrind;
 const DEEPEST: usize = 256;
 const BELOW_THRESHOLD: &str = "(below massif's threshold)";
 
-register! {
+register_outside_tests! {
     Plugin::importer::<MassifImporter>("massif", "Heap snapshots of Valgrind's massif", sniff)
         .with_endings(&[".massif"])
         .with_features(&[Counters, Libraries, Lines, SeveralWeights, Units, SamplesWithoutStack])

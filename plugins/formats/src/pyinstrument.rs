@@ -9,10 +9,10 @@ use profpipe_core::model::{
 };
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<PyinstrumentImporter>(
         "pyinstrument", "The session or JSON of pyinstrument, a Python profiler", sniff
     )

@@ -9,16 +9,16 @@ use profpipe_core::model::{
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe, UnreadFormat};
 use profpipe_core::wording::count;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<StackprofImporter>("stackprof", "The JSON of stackprof, a Ruby profiler", sniff)
         .with_endings(&[".json"])
         .with_features(&[Times, Lines, SeveralWeights, Units, SamplesWithoutStack])
 }
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a stackprof dump in Ruby's Marshal format",
     advice: Some("`stackprof --json FILE` turns it into JSON"),
     sniff: |probe| probe.bytes().starts_with(b"\x04\x08{")

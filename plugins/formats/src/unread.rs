@@ -3,18 +3,18 @@
 use profpipe_core::plugin::{
     Probe, UnreadEndings, UnreadFolder, UnreadFormat, UnreadReport, is_file, is_folder,
 };
-use profpipe_core::register;
+use profpipe_core::register_outside_tests;
 use prost::Message;
 
-register!(UnreadEndings(&[".trace", ".etl", ".pftrace", ".hprof", ".ips"]));
+register_outside_tests!(UnreadEndings(&[".trace", ".etl", ".pftrace", ".hprof", ".ips"]));
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a perf.data recording in the format of Linux 3.3 and earlier",
     advice: Some("pipe it through perf: `perf script -i perf.data | profpipe convert -`"),
     sniff: |probe| probe.bytes().starts_with(b"PERFFILE"),
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a log of V8's `--prof`",
     advice: Some(
         "record with `node --cpu-prof` instead, or open the output of \
@@ -23,7 +23,7 @@ register!(UnreadFormat {
     sniff: |probe| first_line(probe).starts_with("v8-version,"),
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a pprof profile in the old text form",
     advice: Some(
         "convert it with `go tool pprof -proto PROGRAM FILE`, or get it without `debug=1`"
@@ -39,13 +39,13 @@ register!(UnreadFormat {
     },
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "an Apple crash report",
     advice: Some("it holds no samples, so record the process with `sample` or `spindump`"),
     sniff: is_crash_report,
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a Perfetto trace",
     advice: Some(
         "Perfetto's `traceconv json` turns it into trace events, and `traceconv profile` into pprof",
@@ -53,7 +53,7 @@ register!(UnreadFormat {
     sniff: is_perfetto,
 });
 
-register!(UnreadReport(UnreadFormat {
+register_outside_tests!(UnreadReport(UnreadFormat {
     name: "a flame graph as a picture (SVG)",
     advice: Some(
         "it lacks the smallest calls, so use the folded stacks that it was drawn from, \
@@ -67,7 +67,7 @@ register!(UnreadReport(UnreadFormat {
     },
 }));
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a capture of memray",
     advice: Some("`memray transform speedscope -o NAME.json FILE` turns it into speedscope's JSON"),
     // memray compresses it with LZ4, whose first block starts with the bytes as they are.
@@ -77,7 +77,7 @@ register!(UnreadFormat {
     },
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a heap snapshot of V8",
     advice: Some(
         "it holds objects and no stacks, so open it in Chrome's DevTools, \
@@ -86,13 +86,13 @@ register!(UnreadFormat {
     sniff: |probe| probe.json()["snapshot"]["meta"].get("node_fields").is_some(),
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a report of Scalene",
     advice: Some("it is by line, so record with `py-spy record --format speedscope` instead"),
     sniff: |probe| ["files", "elapsed_time_sec"].iter().all(|key| probe.json().get(key).is_some()),
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a profile of gprof",
     advice: Some("it holds no stacks, so build without `-pg` and use `profpipe record -- PROGRAM`"),
     sniff: |probe| {
@@ -101,7 +101,7 @@ register!(UnreadFormat {
     },
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "an execution trace of Go",
     advice: Some(
         "`go tool trace -pprof=sync FILE > NAME.pb.gz` gives its waits as pprof, \
@@ -113,7 +113,7 @@ register!(UnreadFormat {
     },
 });
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a binary profile of Python's sampler",
     advice: Some(
         "`python -m profiling.sampling replay --gecko -o NAME.json FILE` turns it into JSON"
@@ -134,9 +134,9 @@ const INSTRUMENTS: UnreadFormat = UnreadFormat {
     sniff: is_instruments,
 };
 
-register!(INSTRUMENTS);
+register_outside_tests!(INSTRUMENTS);
 
-register!(UnreadFolder {
+register_outside_tests!(UnreadFolder {
     format: INSTRUMENTS,
     sniff: |folder| is_file(&folder.join("form.template")) || is_folder(&folder.join("corespace")),
 });

@@ -17,7 +17,7 @@ const SCREENFUL: usize = 25;
 const STRIP_LENGTH: usize = 30;
 const HEIGHTS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Counters>("counters", "Each counter's range, and its course over time", &[])
         .with_options(Counters::OPTIONS)
         .takes_call_graphs()

@@ -19,7 +19,7 @@ use serde_json::Value;
 const NAMES_ON_SCREEN: usize = 25;
 const MARKERS_ON_SCREEN: usize = 10;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Markers>("markers", "How often each marker occurs, and how long it lasts", &[])
         .with_options(Markers::OPTIONS)
         .takes_call_graphs()

@@ -10,14 +10,14 @@ use profpipe_core::model::{Builder, Lib, Profile, System, Unit, WeightType};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Plugin};
 use profpipe_core::wording::excerpt;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 
 use crate::binaries::Search;
 use crate::binaries::without_id::{self, Mapping};
 
 const MAGIC: &str = "heap_v2/";
 
-register! {
+register_outside_tests! {
     Plugin::importer::<JemallocImporter>("jemalloc", "jemalloc's heap profiles", |probe| {
         probe.text().trim_start().starts_with(MAGIC).into()
     })

@@ -7,7 +7,7 @@ use profpipe_core::model::{Builder, CaveatKind, FrameId, Lib, Profile};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Plugin};
 use profpipe_core::wording::count;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use prost::Message;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -17,7 +17,7 @@ use super::perf::{SampleFields, SampleLog, category};
 /// With the version.
 const MAGIC: &[u8] = b"SIMPLEPERF\x01\0";
 
-register! {
+register_outside_tests! {
     Plugin::importer::<SimpleperfImporter>("simpleperf", "Android Studio's .trace, from simpleperf", |probe| {
         probe.bytes().starts_with(&MAGIC[..10]).into()
     })

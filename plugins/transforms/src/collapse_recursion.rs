@@ -3,12 +3,12 @@
 use profpipe_core::analysis::Functions;
 use profpipe_core::model::{Profile, Stack};
 use profpipe_core::plugin::{Context, Plugin, Transform};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use serde::Deserialize;
 
 use super::filtering::FrameVariants;
 
-register!(
+register_outside_tests!(
     Plugin::transform::<CollapseRecursion>(
         "collapse-recursion",
         "Show a function that calls itself directly only once"

@@ -4,13 +4,13 @@ use profpipe_core::analysis::{GraphFunction, RecordedGraph};
 use profpipe_core::import::Sums;
 use profpipe_core::model::{Builder, CaveatKind, Profile, StackId, WeightType};
 use profpipe_core::plugin::{Context, Plugin, Transform};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use serde::Deserialize;
 
 /// The number of paths can double with each level, so lighter ones are not followed. Of all weight.
 const LIGHTEST_PATH: f64 = 1e-4;
 
-register! {
+register_outside_tests! {
     Plugin::transform::<EstimateStacks>("estimate-stacks", "Guess the stacks of a call graph; self weights stay exact")
         .takes_call_graphs()
         .changes_stacks()

@@ -4,7 +4,7 @@ use profpipe_core::analysis::Matches;
 use profpipe_core::model::{Payload, Profile, StackId, Typed};
 use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
 use profpipe_core::wording::count;
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,13 +13,13 @@ use super::filtering::{
     matching_frames, retain_samples,
 };
 
-register! {
+register_outside_tests! {
     Plugin::transform::<Focus>("focus", "Keep only the samples with a matching function in their stack")
         .with_options(FunctionPattern::OPTIONS)
         .reads_only_stacks()
 }
 
-register! {
+register_outside_tests! {
     Plugin::transform::<Drop>("drop", "Remove the samples with a matching function in their stack")
         .with_options(FunctionPattern::OPTIONS)
         .reads_only_stacks()

@@ -4,19 +4,19 @@ use indexmap::IndexSet;
 use profpipe_core::model::{Builder, FrameId, Label, LabelValue, Profile, StackId};
 use profpipe_core::plugin::{Context, OptionType, OptionValue, Pattern, Plugin, Transform};
 use profpipe_core::wording::{count, unknown};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::filtering::{finish_filter, retain_samples, whole_pattern};
 
-register! {
+register_outside_tests! {
     Plugin::transform::<LabelFilter>("label", "Keep only the samples with a matching label")
         .with_options(LabelFilter::OPTIONS)
         .reads_only_stacks()
 }
 
-register! {
+register_outside_tests! {
     Plugin::transform::<LabelFrames>("label-frames", "Put a label, as `KEY=value`, at the root of each stack")
         .with_options(LabelFrames::OPTIONS)
         .reads_only_stacks()

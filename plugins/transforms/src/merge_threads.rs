@@ -4,12 +4,12 @@ use indexmap::IndexMap;
 use profpipe_core::model::{Profile, ThreadId};
 use profpipe_core::plugin::{Context, OptionType, OptionValue, Plugin, Transform};
 use profpipe_core::wording::{count, excerpt};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use super::join;
 
-register! {
+register_outside_tests! {
     Plugin::transform::<MergeThreads>("merge-threads", "Join threads of the same name, or all of them")
         .with_options(MergeThreads::OPTIONS)
         .changes_stacks()

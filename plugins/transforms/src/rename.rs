@@ -6,12 +6,12 @@ use indexmap::IndexMap;
 use profpipe_core::model::{Func, FuncId, Profile, StrId};
 use profpipe_core::plugin::{Context, OptionType, OptionValue, Pattern, Plugin, Transform};
 use profpipe_core::wording::count;
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use serde::Deserialize;
 
 use super::filtering::{count_true, forget_source_texts};
 
-register! {
+register_outside_tests! {
     Plugin::transform::<Rename>("rename", "Rewrite function names, joining those that become equal")
         .with_options(Rename::OPTIONS)
         .changes_stacks()

@@ -4,14 +4,14 @@ use indexmap::IndexSet;
 use profpipe_core::model::{Profile, Thread, ThreadId};
 use profpipe_core::plugin::{Context, Pattern, Plugin, Transform};
 use profpipe_core::wording::{count, excerpt};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use rustc_hash::FxHashMap;
 
 use super::filtering::{count_true, finish_filter, whole_pattern};
 
 const NAMES_SHOWN: usize = 10;
 
-register! {
+register_outside_tests! {
     Plugin::transform::<Threads>("threads", "Keep only the threads with a matching name, process or id")
         .with_options(Threads::OPTIONS)
         .takes_call_graphs()

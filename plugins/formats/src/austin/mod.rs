@@ -7,10 +7,10 @@ mod text;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use serde::Deserialize;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<AustinImporter>("austin", "The text or MOJO of Austin, a Python profiler", sniff)
         .with_endings(&[".austin", ".mojo", ".txt"])
         .with_features(&[Threads, Lines, SeveralWeights, Units, SamplesWithoutStack, NegativeWeights])

@@ -8,7 +8,7 @@ use profpipe_core::import::{EventTables, KnownFrames, MalformedLines, Row};
 use profpipe_core::model::{Builder, CaveatKind, FrameId, Profile, System, Unit, WeightType};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use map::{Key, Map};
@@ -16,7 +16,7 @@ use map::{Key, Map};
 /// With these the kernel's part of a stack starts.
 const KERNEL_ENTRIES: [&str; 4] = ["entry_SYSCALL", "asm_", "el0", "ret_from_fork"];
 
-register! {
+register_outside_tests! {
     Plugin::importer::<BpftraceImporter>("bpftrace", "Stacks that bpftrace has counted", sniff)
         .with_endings(&[".txt"])
         .with_features(&[Threads, Libraries, Lines, SeveralWeights, Units, SamplesWithoutStack, NegativeWeights])

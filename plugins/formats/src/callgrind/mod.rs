@@ -9,12 +9,12 @@ use profpipe_core::import::{CallGraph, NO_SAMPLES, Sums};
 use profpipe_core::model::{CaveatKind, Profile, Quantity, Samples, Unit, WeightType};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use self::read::Reader;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<CallgrindImporter>("callgrind", "The files of callgrind, cachegrind and Xdebug", sniff)
         .with_endings(&[".callgrind", ".cachegrind"])
         .with_features(&[Libraries, Lines, SeveralWeights, Units])

@@ -85,7 +85,8 @@ impl Reader {
             Some(b'0'..=b'9' | b'+' | b'-' | b'*') => return self.cost_line(line),
             _ => {}
         }
-        let (key, value) = line.split_at(line.find(['=', ':']).ok_or_else(unknown)?);
+        let (key, value) = line
+            .split_at(line.bytes().position(|it| it == b'=' || it == b':').ok_or_else(unknown)?);
         match (key, value.split_at(1)) {
             (_, (":", value)) => self.header(key, value.trim())?,
             ("ob", (_, name)) => self.place.object = Some(self.name(Space::Object, name)?),
@@ -157,8 +158,10 @@ impl Reader {
 
     /// `(1) name` gives a name a number, and `(1)` uses it.
     fn name(&mut self, space: Space, text: &str) -> Result<usize> {
-        let numbered = text.trim_start().strip_prefix('(').and_then(|rest| rest.split_once(')'));
-        let numbered = numbered.and_then(|(id, name)| Some((id.parse::<u64>().ok()?, name)));
+        let numbered = text.trim_start().strip_prefix('(').and_then(|rest| {
+            let (id, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+            Some((id.parse::<u64>().ok()?, rest.strip_prefix(')')?))
+        });
         let (id, name) = numbered.map_or((None, text.trim()), |(id, name)| (Some(id), name.trim()));
         if let (Some(id), "") = (id, name) {
             let known = self.numbered.get(&(space, id)).copied();
@@ -237,11 +240,16 @@ impl Reader {
         if self.is_xdebug() && self.events.first().is_some_and(|event| event == "Time_(10ns)") {
             self.costs[0] *= 10.0;
         }
-        let (frame, function) = (self.builder.frame(frame), self.contexts[context].frame);
+        let function = self.contexts[context].frame;
+        // Without debug information, every line of a function is its one frame.
+        let is_bare = frame.line.is_none() && frame.address.is_none();
+        let frame = if is_bare { function } else { self.builder.frame(frame) };
         if let Some((callee, count)) = self.call.take() {
             self.costs.push(count);
             self.calls.add((context, frame, callee), &self.costs);
-            self.invocations.add_call(frame, self.contexts[callee].frame);
+            if self.is_xdebug() {
+                self.invocations.add_call(frame, self.contexts[callee].frame);
+            }
         } else {
             self.sum += self.costs.first().unwrap_or(&0.0);
             self.own.add((context, frame), &self.costs);

@@ -7,14 +7,14 @@ mod write;
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::Plugin;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<read::FoldedImporter>("folded", "One line for each stack, as flame graph tools write", read::sniff)
         .with_endings(&[".folded", ".collapsed", ".txt"])
         .with_options(read::FoldedImporter::OPTIONS)
         .with_features(&[NegativeWeights, FractionalCounts])
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<write::FoldedExporter>("folded", "One line for each stack, as flame graph tools read", &[".folded"])
         .with_options(write::FoldedExporter::OPTIONS)
         .plain_text()

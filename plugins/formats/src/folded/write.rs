@@ -54,7 +54,8 @@ impl FoldedExporter {
         for (name, samples) in choice.by_thread_name(profile, self.threads, |_| true) {
             let name = escaped(name, is_terminal);
             let start = if self.threads { format!("{}{name};", indent(&name)) } else { name };
-            groups.entry(start).or_default().extend(samples);
+            let group = groups.entry(start).or_default();
+            if group.is_empty() { *group = samples } else { group.extend(samples) }
         }
         let stackless = groups.values().flatten().filter(|(stack, _)| stack.is_none()).count();
         if stackless > 0 {
@@ -104,12 +105,23 @@ impl Continuation<'_> {
 impl<'a> Lines<'a> {
     fn write(&self, mut line: String, out: &mut dyn Write) -> Result<()> {
         let mut pending = Vec::new();
-        self.push_callees(&self.tree.root(), line.len(), &mut pending);
+        self.push(self.tree.callees(&self.tree.root(), self.labels), line.len(), &mut pending);
         while let Some(next) = pending.pop() {
             line.truncate(next.prefix_length);
             line.extend([next.indent, next.name, &next.ending]);
             match next.caller {
-                Some(caller) => self.push_callees(&caller, line.len(), &mut pending),
+                Some(mut caller) => match self.tree.follow_chain(&mut caller, self.labels) {
+                    [] => {
+                        let callees = self.tree.callees(&caller, self.labels);
+                        self.push(callees, line.len(), &mut pending);
+                    }
+                    [between @ .., _] => {
+                        for frame in between {
+                            line.extend([&self.names[self.labels[frame.index()] as usize], ";"]);
+                        }
+                        self.push([caller], line.len(), &mut pending);
+                    }
+                },
                 None => {
                     line.push('\n');
                     out.write_all(line.as_bytes())?;
@@ -120,14 +132,14 @@ impl<'a> Lines<'a> {
     }
 
     /// No name holds a `;`, so sorting what follows a shared prefix sorts the whole lines.
-    fn push_callees(
+    fn push(
         &self,
-        caller: &Node,
+        siblings: impl IntoIterator<Item = Node>,
         prefix_length: usize,
         pending: &mut Vec<Continuation<'a>>,
     ) {
         let start = pending.len();
-        for node in self.tree.callees(caller, self.labels) {
+        for node in siblings {
             let name = &self.names[node.key as usize];
             let indent = if prefix_length == 0 { indent(name) } else { "" };
             let continuation =

@@ -12,14 +12,14 @@ mod write;
 use profpipe_core::analysis::WeightOption;
 use profpipe_core::plugin::Feature::{self, *};
 use profpipe_core::plugin::{Match, Plugin, Probe, UnreadFormat};
-use profpipe_core::register;
+use profpipe_core::register_outside_tests;
 use serde_json::Value;
 
 const WRAPPER_FORMAT: &str = "profileJSONWithSymbolicationTable,1";
 /// Before it, each sample listed its frames.
 const FIRST_WITH_TABLES: u32 = 3;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<read::GeckoImporter>("gecko", "Profiles as Firefox saves them, versions 3 to 36", |probe| sniff(probe, Form::Tables))
         .with_endings(&[".json"])
         .with_features(&[Threads, Times, Markers, Counters, CpuUse, Categories, Libraries, Lines, Units, SamplesWithoutStack, NegativeWeights, FractionalCounts])
@@ -38,19 +38,19 @@ const SYM_PARTS: &[Feature] = &[
     FractionalCounts,
 ];
 
-register! {
+register_outside_tests! {
     Plugin::importer::<read::GeckoImporter>("gecko-sym", "Legacy Gecko profiles (.sym) from Cleopatra, B2G and Talos", |probe| sniff(probe, Form::Legacy))
         .with_endings(&[".sym"])
         .with_features(SYM_PARTS)
 }
 
-register! {
+register_outside_tests! {
     Plugin::exporter::<write::SymExporter>("gecko-sym", "A legacy Gecko profile with a symbolication table", &[".sym"])
         .with_options(WeightOption::OPTIONS)
         .with_features(SYM_PARTS)
 }
 
-register!(UnreadFormat {
+register_outside_tests!(UnreadFormat {
     name: "a Gecko profile in the text form of 2011",
     advice: None,
     sniff: |probe| probe.json()["format"] == "profileStringWithSymbolicationTable,1",

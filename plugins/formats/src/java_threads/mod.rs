@@ -5,7 +5,7 @@ mod dump;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -14,7 +14,7 @@ use self::dump::{Dumps, JavaThread};
 const TITLE: &str = "Full thread dump ";
 const STATES: [&str; 6] = ["NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "TERMINATED"];
 
-register! {
+register_outside_tests! {
     Plugin::importer::<JavaThreadsImporter>("java-threads", "Java's thread dumps, from jstack or jcmd", sniff)
         .with_endings(&[".tdump", ".txt"])
         .with_features(&[Threads, Labels, Lines, Units, SamplesWithoutStack])

@@ -65,6 +65,7 @@ fn damaged(what: &str, at: impl std::fmt::Display) -> Error {
 }
 
 /// An event's type, and its fields.
+#[inline]
 fn event_at(bytes: &[u8], start: usize) -> Option<(u64, Cursor<'_>)> {
     let mut cursor = Cursor { bytes, at: start };
     cursor.bytes = bytes.get(..start.checked_add(cursor.number()?.try_into().ok()?)?)?;
@@ -122,22 +123,24 @@ impl<'a> Chunk<'a> {
         Some(())
     }
 
-    /// The events of the types for which `wanted` gives something, with that.
-    pub(super) fn for_each<T: Copy>(
+    /// The events of the types for which `wanted` gives something, with that. `visit` also gets a
+    /// number for each field: its own if it is one, else where it is.
+    pub(super) fn for_each<T>(
         &'a self,
-        wanted: impl Fn(&str) -> Option<T>,
-        mut visit: impl FnMut(T, Value<'a>) -> Result<()>,
+        wanted: impl Fn(&Type) -> Option<T>,
+        mut visit: impl FnMut(&T, Value<'a>, &[u64]) -> Result<()>,
     ) -> Result<()> {
-        let types = self.types.0.iter().filter(|&(&id, _)| id > CONSTANTS);
+        let types = self.counts.keys().filter_map(|id| self.types.0.get_key_value(id));
         let types: FxHashMap<u64, _> =
-            types.filter_map(|(&id, kind)| Some((id, (kind, wanted(&kind.name)?)))).collect();
-        for event in events(self.bytes) {
+            types.filter_map(|(&id, kind)| Some((id, (kind, wanted(kind)?)))).collect();
+        let mut numbers = Vec::new();
+        for event in events(self.bytes).take_while(|_| !types.is_empty()) {
             let (type_id, fields) = event?;
-            if let Some(&(kind, role)) = types.get(&type_id) {
+            if let Some((kind, role)) = types.get(&type_id) {
                 self.types
-                    .skip(kind, &mut { fields }, 0)
+                    .numbers(kind, fields, &mut numbers)
                     .ok_or_else(|| damaged("event", fields.at))?;
-                visit(role, Value { chunk: self, kind, type_id, at: fields.at })?;
+                visit(role, Value { chunk: self, kind, type_id, at: fields.at }, &numbers)?;
             }
         }
         Ok(())

@@ -18,6 +18,7 @@ pub(super) enum Text<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline]
     pub(super) fn take(&mut self, length: usize) -> Option<&'a [u8]> {
         let taken = self.bytes.get(self.at..)?.get(..length)?;
         self.at += length;
@@ -29,7 +30,8 @@ impl<'a> Cursor<'a> {
     pub(super) fn number(&mut self) -> Option<u64> {
         let mut number = 0;
         for shift in (0..56).step_by(7) {
-            let byte = self.take(1)?[0];
+            let byte = *self.bytes.get(self.at)?;
+            self.at += 1;
             number |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
                 return Some(number);

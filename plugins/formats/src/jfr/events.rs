@@ -29,6 +29,18 @@ pub(super) enum Amount {
     Duration,
 }
 
+impl Amount {
+    /// The one that holds it.
+    pub(super) fn field(&self) -> Option<&'static str> {
+        match self {
+            One => None,
+            Field(name) => Some(name),
+            OwnPeriod => Some("samplingPeriod"),
+            Duration => Some("duration"),
+        }
+    }
+}
+
 use Amount::*;
 use Event::*;
 
@@ -54,3 +66,8 @@ pub(super) const SAMPLED: [(&str, Event, Amount, &str); 19] = [
     ("profiler.Malloc", Malloc, Field("size"), ""),
     ("profiler.LiveObject", LiveObject, Field("allocationSize"), "objectClass"),
 ];
+
+/// A position in [`SAMPLED`].
+pub(super) fn sampled(type_name: &str) -> Option<usize> {
+    SAMPLED.iter().position(|it| it.0 == type_name)
+}

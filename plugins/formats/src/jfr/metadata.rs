@@ -30,7 +30,7 @@ pub(super) struct Field {
     pub is_pooled: bool,
     pub is_array: bool,
     /// Most fields are one number or one key, and are stepped over without a look at their type.
-    is_one_number: bool,
+    pub is_one_number: bool,
 }
 
 /// By id.
@@ -73,6 +73,25 @@ impl Types {
                 !field.is_array && (field.is_pooled || numbers.contains(&field.type_id));
         }
         Some(Self(types))
+    }
+
+    /// Checks an event, and gives for each field its number or key if it is one, else where it is.
+    pub(super) fn numbers(
+        &self,
+        kind: &Type,
+        mut cursor: Cursor,
+        into: &mut Vec<u64>,
+    ) -> Option<()> {
+        into.clear();
+        for field in &kind.fields {
+            if field.is_one_number {
+                into.push(cursor.number()?);
+            } else {
+                into.push(cursor.at as u64);
+                self.skip_field(field, &mut cursor, 1)?;
+            }
+        }
+        Some(()).filter(|()| !into.is_empty())
     }
 
     /// Steps over a value. Each takes a byte at least, so the time follows the bytes.

@@ -5,6 +5,7 @@
 mod chunk;
 mod cursor;
 mod events;
+mod layout;
 mod metadata;
 mod recording;
 mod settings;
@@ -16,13 +17,13 @@ use std::io::Read;
 use profpipe_core::model::{CaveatKind, Profile};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Plugin};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use self::chunk::{Chunk, HEADER_BYTES, Header, MAGIC};
 use self::recording::Recording;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<JfrImporter>("jfr", "Java Flight Recorder files of the JDK and async-profiler", |probe| {
         probe.bytes().starts_with(MAGIC).into()
     })

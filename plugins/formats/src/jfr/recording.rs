@@ -7,7 +7,8 @@ use profpipe_core::import::{
     warn_of_replaced_text,
 };
 use profpipe_core::model::{
-    Builder, CaveatKind, Label, LabelSetId, LabelValue, Profile, Start, ThreadId, Tid, WeightType,
+    Builder, CaveatKind, Label, LabelSetId, LabelValue, Profile, StackId, Start, ThreadId, Tid,
+    WeightType,
 };
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::count;
@@ -15,18 +16,14 @@ use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
 use super::chunk::{Chunk, Value};
-use super::events::{Amount, Event, SAMPLED};
+use super::events::{Amount, Event, SAMPLED, sampled};
+use super::layout::{Layout, SituationKey};
 use super::stacks::{Stacks, class_name};
 use super::survey::{Survey, fact};
 
 /// async-profiler's states of a thread that is not running, and of one that a CPU clock sampled.
 const SLEEPING: &str = "STATE_SLEEPING";
 const ON_CPU: &str = "STATE_DEFAULT";
-
-/// A position in `SAMPLED`.
-fn sampled(type_name: &str) -> Option<usize> {
-    SAMPLED.iter().position(|it| it.0 == type_name)
-}
 
 #[derive(Default)]
 pub(super) struct Recording {
@@ -51,6 +48,17 @@ struct Known<'a> {
     stacks: Stacks<'a>,
     threads: FxHashMap<Option<usize>, ThreadId>,
     labels: FxHashMap<[Option<usize>; 2], Option<LabelSetId>>,
+    situations: FxHashMap<SituationKey, Situation>,
+}
+
+/// All of a sample but its time and its amount.
+#[derive(Clone, Copy)]
+struct Situation {
+    event: Event,
+    thread: ThreadId,
+    stack: Option<StackId>,
+    is_cut: bool,
+    labels: Option<LabelSetId>,
 }
 
 impl Recording {
@@ -73,38 +81,82 @@ impl Recording {
             self.tables.clear(Event::OldObject as usize);
         }
         let mut known = Known::default();
-        chunk.for_each(sampled, |kind, event| {
-            self.add_sample(kind, event, (chunk, start), &mut known)
-        })
+        chunk.for_each(
+            |kind| Layout::of(kind, &chunk.types),
+            |layout, event, numbers| {
+                self.add_sample(layout, (event, numbers), (chunk, start), &mut known)
+            },
+        )
     }
 
     /// `start` is the chunk's, in the profile's time.
     fn add_sample<'a>(
         &mut self,
-        kind: usize,
-        sample: Value<'a>,
+        layout: &Layout,
+        (sample, numbers): (Value<'a>, &[u64]),
         (chunk, start): (&Chunk, f64),
         known: &mut Known<'a>,
     ) -> Result<()> {
-        let (type_name, mut event, ref amount, class_field) = SAMPLED[kind];
-        let number = |name| {
-            sample
-                .number(name)
-                .ok_or_else(|| Error::new(format!("{type_name} has no field `{name}`")))
+        let (type_name, event, ref amount, _) = SAMPLED[layout.kind];
+        let number = |name, position: Option<usize>| {
+            let number = position.map(|at| numbers[at] as i64).or_else(|| sample.number(name));
+            number.ok_or_else(|| Error::new(format!("{type_name} has no field `{name}`")))
         };
-        let mut ticks = number("startTime")?;
-        let (state, mut class) = (sample.text("state"), sample.get(class_field));
-        let settings = &mut self.survey.settings;
+        let mut ticks = number("startTime", layout.start_time)?;
         match event {
             Event::Allocation if self.survey.carried_over.contains(&sample.at) => {
                 self.carried_over += 1;
                 return Ok(());
             }
             Event::OldObject if Some(ticks) != self.survey.last_old_objects => return Ok(()),
-            Event::OldObject => {
-                ticks = sample.number("allocationTime").unwrap_or(ticks);
-                class = sample.get("object").and_then(|object| object.get("type"));
+            Event::OldObject => ticks = sample.number("allocationTime").unwrap_or(ticks),
+            _ => {}
+        }
+        let key = layout.situation_key(sample.type_id, numbers);
+        let Situation { event, thread, stack, is_cut, labels } = match known.situations.get(&key) {
+            Some(&situation) => situation,
+            None => {
+                let situation = self.situation(layout.kind, sample, known);
+                *known.situations.entry(key).or_insert(situation)
             }
+        };
+        let time = start + chunk.in_ms(ticks.wrapping_sub(chunk.header.start_ticks as i64));
+        let stated = amount.field().map_or(Ok(1), |name| number(name, layout.amount))?;
+        let in_ns = || (chunk.in_ms(stated) * 1e6).round();
+        let (weight, mut stretch) = match amount {
+            Amount::One | Amount::Field(_) => (stated as f64, 0.0),
+            Amount::OwnPeriod => (in_ns(), 0.0),
+            Amount::Duration => (in_ns(), chunk.in_ms(stated)),
+        };
+        let settings = &mut self.survey.settings;
+        if event == Event::CpuTime {
+            settings.add_own_period(weight);
+        } else if event == Event::Wall && weight > 1.0 {
+            // One event stands for a sleeping thread's samples in a row.
+            let by_period = || Some(*settings.periods(event).first()? as f64 / 1e6 * weight);
+            let stated = sample.number("timeSpan").map(|ticks| chunk.in_ms(ticks));
+            stretch = stated.or_else(by_period).unwrap_or(0.0);
+        }
+        let [all, cut] = self.counts.entry(event as usize).or_default();
+        *all += 1;
+        *cut += usize::from(is_cut);
+        let (time, stretch) = (Some(time), stretch.max(0.0));
+        let row = Row { stack, time, stretch, labels, idle: None, weights: &[weight] };
+        self.tables.add(thread, event as usize, row);
+        Ok(())
+    }
+
+    fn situation<'a>(
+        &mut self,
+        kind: usize,
+        sample: Value<'a>,
+        known: &mut Known<'a>,
+    ) -> Situation {
+        let (_, mut event, _, class_field) = SAMPLED[kind];
+        let (state, mut class) = (sample.text("state"), sample.get(class_field));
+        let settings = &mut self.survey.settings;
+        match event {
+            Event::OldObject => class = sample.get("object").and_then(|object| object.get("type")),
             // async-profiler writes wall-clock samples as execution samples unless it batches them.
             Event::Execution if settings.has_wall_clock() && state.as_deref() != Some(ON_CPU) => {
                 event = Event::Wall;
@@ -114,31 +166,9 @@ impl Recording {
             }
             _ => {}
         }
-        let time = start + chunk.in_ms(ticks.wrapping_sub(chunk.header.start_ticks as i64));
-        let in_ns = |ticks: i64| (chunk.in_ms(ticks) * 1e6).round();
-        let (weight, mut stretch) = match amount {
-            Amount::One => (1.0, 0.0),
-            Amount::Field(name) => (number(name)? as f64, 0.0),
-            Amount::OwnPeriod => (in_ns(number("samplingPeriod")?), 0.0),
-            Amount::Duration => {
-                number("duration").map(|ticks| (in_ns(ticks), chunk.in_ms(ticks)))?
-            }
-        };
-        if event == Event::CpuTime {
-            settings.add_own_period(weight);
-        } else if event == Event::Wall && weight > 1.0 {
-            // One event stands for a sleeping thread's samples in a row.
-            let by_period = || Some(*settings.periods(event).first()? as f64 / 1e6 * weight);
-            let stated = sample.number("timeSpan").map(|ticks| chunk.in_ms(ticks));
-            stretch = stated.or_else(by_period).unwrap_or(0.0);
-        }
-
         let trace = sample.get("stackTrace");
         let (mut stack, is_cut) =
             trace.map(|trace| known.stacks.stack(trace, &mut self.builder)).unwrap_or_default();
-        let [all, cut] = self.counts.entry(event as usize).or_default();
-        *all += 1;
-        *cut += usize::from(is_cut);
         if state.as_deref() == Some(SLEEPING) {
             stack = stack.map(|stack| as_idle(stack, &mut self.builder));
         }
@@ -153,20 +183,10 @@ impl Recording {
                 });
             builder.labels(labels.into_iter().flatten())
         });
-
         let thread = sample.get("sampledThread").or_else(|| sample.get("eventThread"));
         let thread =
             *known.threads.entry(thread.map(|it| it.at)).or_insert_with(|| self.thread(thread));
-        let row = Row {
-            stack,
-            time: Some(time),
-            stretch: stretch.max(0.0),
-            labels,
-            idle: None,
-            weights: &[weight],
-        };
-        self.tables.add(thread, event as usize, row);
-        Ok(())
+        Situation { event, thread, stack, is_cut, labels }
     }
 
     fn thread(&mut self, thread: Option<Value>) -> ThreadId {

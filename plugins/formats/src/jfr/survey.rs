@@ -51,26 +51,30 @@ impl Survey {
         // By thread: the time and the place of its first allocation sample.
         let mut firsts: FxHashMap<i64, (Option<i64>, usize)> = FxHashMap::default();
         self.last_old_objects = None;
-        chunk.for_each(fact, |fact, event| {
-            let amount = |name| event.number(name).unwrap_or(0).clamp(0, u32::MAX.into()) as usize;
-            let time = || event.number("startTime");
-            match fact {
-                Fact::Setting => _ = self.add_setting(event, chunk),
-                Fact::Process => self.pid = event.number("pid").or(self.pid),
-                Fact::LostBytes => self.lost_bytes += amount("amount"),
-                Fact::LostSamples => self.lost_samples += amount("lostSamples"),
-                Fact::ThreadStart => self.without_past.extend(new_thread(event)),
-                Fact::Allocation => {
-                    if let Some(thread) = event.get("eventThread").and_then(platform_thread) {
-                        let this = (time(), event.at);
-                        let first = firsts.entry(thread).or_insert(this);
-                        *first = this.min(*first);
+        chunk.for_each(
+            |kind| fact(&kind.name),
+            |fact, event, _| {
+                let amount =
+                    |name| event.number(name).unwrap_or(0).clamp(0, u32::MAX.into()) as usize;
+                let time = || event.number("startTime");
+                match fact {
+                    Fact::Setting => _ = self.add_setting(event, chunk),
+                    Fact::Process => self.pid = event.number("pid").or(self.pid),
+                    Fact::LostBytes => self.lost_bytes += amount("amount"),
+                    Fact::LostSamples => self.lost_samples += amount("lostSamples"),
+                    Fact::ThreadStart => self.without_past.extend(new_thread(event)),
+                    Fact::Allocation => {
+                        if let Some(thread) = event.get("eventThread").and_then(platform_thread) {
+                            let this = (time(), event.at);
+                            let first = firsts.entry(thread).or_insert(this);
+                            *first = this.min(*first);
+                        }
                     }
+                    Fact::OldObject => self.last_old_objects = self.last_old_objects.max(time()),
                 }
-                Fact::OldObject => self.last_old_objects = self.last_old_objects.max(time()),
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         let with_past = firsts.into_iter().filter(|(thread, _)| self.without_past.insert(*thread));
         self.carried_over = with_past.map(|(_, (_, at))| at).collect();
         Ok(())

@@ -6,15 +6,15 @@ mod write;
 
 use profpipe_core::analysis::WeightOption;
 use profpipe_core::plugin::{Feature, Match, Plugin, Probe};
-use profpipe_core::register;
+use profpipe_core::register_outside_tests;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<read::JsonlImporter>("jsonl", "A JSON object for each sample, for scripts", sniff)
         .with_endings(&[".jsonl"])
         .with_features(&Feature::ALL)
 }
 
-register! {
+register_outside_tests! {
     Plugin::exporter::<write::JsonlExporter>("jsonl", "A JSON object for each sample, for scripts", &[".jsonl"])
         .with_options(WeightOption::OPTIONS)
         .takes_call_graphs()

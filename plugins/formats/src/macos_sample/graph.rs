@@ -1,6 +1,6 @@
 //! Gathers the lines of the call graph, a thread at a time, and turns them into samples.
 
-use profpipe_core::import::as_caller;
+use profpipe_core::import::{KnownFrames, as_caller};
 use profpipe_core::model::{Builder, CaveatKind, FrameId, Profile, ThreadId};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::{count, excerpt};
@@ -24,6 +24,7 @@ struct Call {
 pub(super) struct Graph {
     builder: Builder,
     frames: Frames,
+    known: KnownFrames<(FrameId, bool)>,
     threads_by_id: FxHashMap<String, usize>,
     /// The likeliest main thread so far, and how likely it is.
     main: Option<(u8, ThreadId)>,
@@ -68,7 +69,8 @@ impl Graph {
                 "this frame is in no thread; a line like `12 Thread_34` must precede it",
             ));
         } else {
-            let (frame, is_bare) = self.frames.intern(line.text, &mut self.builder);
+            let intern = || self.frames.intern(line.text, &mut self.builder);
+            let (frame, is_bare) = self.known.get(line.text, intern);
             row.call = Call { frame: Some(frame), is_bare };
             self.has_run_of_spaces = self.has_run_of_spaces || line.has_run_of_spaces();
         }

@@ -16,7 +16,8 @@ pub(super) struct Line<'a> {
 impl<'a> Line<'a> {
     pub(super) fn new(line: &'a str) -> Self {
         let bytes = line.as_bytes();
-        let (mut position, mut column, mut guides) = (0, 0, 0);
+        let (mut position, mut guides) = plain_indentation(bytes);
+        let mut column = position;
         loop {
             match bytes[position..] {
                 [b' ', ..] => column += 1,
@@ -66,4 +67,20 @@ impl<'a> Line<'a> {
     pub(super) fn has_run_of_spaces(&self) -> bool {
         self.has_wide_indentation || self.text.contains("  ")
     }
+}
+
+/// The length of the whole blocks of spaces and guides that a line starts with, and the number of
+/// those guides. In a deep graph they are most of the file.
+fn plain_indentation(line: &[u8]) -> (usize, usize) {
+    const BLOCK: usize = 16;
+    let is_guide = |it: u8| (it == b'+') | (it == b'!') | (it == b':') | (it == b'|');
+    let (mut length, mut guides) = (0, 0);
+    for block in line.as_chunks::<BLOCK>().0 {
+        if !block.iter().fold(true, |all, &it| all & ((it == b' ') | is_guide(it))) {
+            break;
+        }
+        length += BLOCK;
+        guides += usize::from(block.iter().map(|&it| u8::from(is_guide(it))).sum::<u8>());
+    }
+    (length, guides)
 }

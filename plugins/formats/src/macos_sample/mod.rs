@@ -21,7 +21,7 @@ const GRAPH_TITLE: &str = "Call graph:";
 const TITLES_AFTER_GRAPH: [&str; 3] =
     ["Total number in stack", "Sort by top of stack", "Binary Images:"];
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<SampleImporter>("macos-sample", "Reports of macOS's `sample` and Activity Monitor", sniff)
         .with_endings(&[".txt"])
         .with_features(&[Threads, Libraries, Lines, SamplesWithoutStack])

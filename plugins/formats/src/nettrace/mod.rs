@@ -11,7 +11,7 @@ use profpipe_core::model::{
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Plugin};
 use profpipe_core::wording::count;
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use prost::bytes::Buf;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -24,7 +24,7 @@ const RUNDOWN: &str = "Microsoft-Windows-DotNETRuntimeRundown";
 /// The mean number of bytes between the allocations that .NET 10 samples.
 const BYTES_BETWEEN_SAMPLES: f64 = 102_400.0;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<NettraceImporter>("nettrace", "The samples and allocations in a trace of .NET", |probe| {
         probe.bytes().starts_with(b"Nettrace").into()
     })

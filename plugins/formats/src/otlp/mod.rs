@@ -24,13 +24,13 @@ mod key {
     pub const TYPE_ORDER: &str = "pprof.scope.sample_type_order";
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<read::OtlpImporter>("otlp", "OpenTelemetry profiles, as protocol buffers or JSON", decode::sniff)
         .with_endings(ENDINGS)
         .with_features(&[Threads, Times, Labels, Libraries, Lines, InlinedCalls, SeveralWeights, Units, SamplesWithoutStack, NegativeWeights])
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<write::OtlpExporter>("otlp", "An OpenTelemetry profile, with every weight", ENDINGS)
         .with_options(write::OtlpExporter::OPTIONS)
         .with_features(super::pprof::FEATURES)

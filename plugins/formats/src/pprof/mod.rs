@@ -25,13 +25,13 @@ pub(super) const FEATURES: &[Feature] = &[
     NegativeWeights,
 ];
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<read::PprofImporter>("pprof", "pprof protocol buffers, as Go writes them", sniff::sniff)
         .with_endings(ENDINGS)
         .with_features(FEATURES)
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<write::PprofExporter>("pprof", "A protocol buffer for pprof, with every weight", ENDINGS)
         .with_options(WeightOption::OPTIONS)
         .with_features(FEATURES)

@@ -44,26 +44,26 @@ const RESOURCE_KINDS: [ResourceKind; 6] = [
     ResourceKind::Url,
 ];
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<read::ProcessedImporter>("processed", "Firefox Profiler and samply profiles, versions 41 to 75", sniff)
         .with_aliases(&["samply"])
         .with_endings(&[".json"])
         .with_features(FEATURES)
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<write::ProcessedExporter<false>>("processed", "A profile for the Firefox Profiler, version 70", &[".json"])
         .with_options(WeightOption::OPTIONS)
         .with_features(FEATURES)
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<read::ProcessedImporter>("jslb", "Firefox Profiler and samply profiles in the binary JsonSlabs container", sniff_slabs)
         .with_endings(&[".jslb"])
         .with_features(FEATURES)
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<write::ProcessedExporter<true>>("jslb", "A profile for the Firefox Profiler, version 70, as JsonSlabs", &[".jslb"])
         .with_options(WeightOption::OPTIONS)
         .with_features(FEATURES)

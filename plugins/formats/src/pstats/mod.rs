@@ -10,12 +10,12 @@ use profpipe_core::model::{
 };
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use self::marshal::Object::{self, Dict, Number, Text, Tuple};
 
-register! {
+register_outside_tests! {
     Plugin::importer::<PstatsImporter>("pstats", "The call graph of Python's cProfile, profile or sampler", sniff)
         .with_endings(&[".pstats", ".prof"])
         .with_features(&[Lines, SeveralWeights, Units])

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use self::code::Code;
 use self::text::{Text, number};
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Snapshot>("snapshot", "The whole profile as stable text, for tests", &[".snap"])
         .takes_call_graphs()
         .plain_text()

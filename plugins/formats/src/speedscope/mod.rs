@@ -45,13 +45,13 @@ struct FrameNotes {
     is_js: bool,
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<read::SpeedscopeImporter>("speedscope", "speedscope files, sampled or evented", sniff)
         .with_endings(&[".speedscope.json"])
         .with_features(&[Threads, Times, Libraries, Lines, Units, SamplesWithoutStack, NegativeWeights, FractionalCounts])
 }
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<write::SpeedscopeExporter>("speedscope", "A file for speedscope, with a profile for each thread", &[".speedscope.json"])
         .with_options(WeightOption::OPTIONS)
         .with_features(&[Threads, Libraries, Lines, Units, SamplesWithoutStack, FractionalCounts])

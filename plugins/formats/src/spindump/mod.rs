@@ -25,7 +25,7 @@ const BINARY_TITLE: &str = "Spindump binary format";
 /// What follows these may look like frames and processes.
 const TITLES_AFTER_STACKS: [&str; 3] = ["Kextstat:", "Custom Output:", BINARY_TITLE];
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<SpindumpImporter>("spindump", "macOS's `spindump`, and its reports of hangs and resource use", sniff)
         .with_endings(&[".spindump", ".spin", ".hang", ".diag", ".ips", ".txt"])
         .with_features(&[Threads, Times, Categories, Libraries, Lines, SamplesWithoutStack])

@@ -1,6 +1,7 @@
 //! Counter events. Each gives the values of one or more series.
 
 use indexmap::IndexMap;
+use profpipe_core::Result;
 use profpipe_core::model::{Builder, Counter, CounterKind, ThreadId, Unit};
 
 use super::trace::thread;
@@ -15,21 +16,22 @@ pub(super) struct Counters(IndexMap<(Id, String), Series>);
 
 impl Counters {
     /// Returns whether the event has any number.
-    pub(super) fn add(&mut self, event: &Event, time: f64, builder: &mut Builder) -> bool {
-        let mut has_numbers = false;
-        for (key, value) in event.args.as_object().into_iter().flatten() {
+    pub(super) fn add(&mut self, event: &Event, time: f64, builder: &mut Builder) -> Result<bool> {
+        let (args, mut has_numbers) = (event.args()?, false);
+        for (key, value) in args.as_object().into_iter().flatten() {
             let Some(value) = value.as_f64().or_else(|| value.as_str()?.parse().ok()) else {
                 continue;
             };
             let mut parts = vec![&*event.name.0, &event.id.0, key];
             parts.retain(|part| !["", "value"].contains(part));
             parts.dedup();
-            let new = || (thread(&event.pid, &event.tid, builder), Vec::new());
-            let series = self.0.entry((event.pid.clone(), parts.join(" "))).or_insert_with(new);
+            let new = || (thread(&event.place, builder), Vec::new());
+            let series =
+                self.0.entry((event.place.pid.clone(), parts.join(" "))).or_insert_with(new);
             series.1.extend(value.is_finite().then_some([time, value]));
             has_numbers = true;
         }
-        has_numbers
+        Ok(has_numbers)
     }
 
     pub(super) fn times(&self) -> impl Iterator<Item = f64> {

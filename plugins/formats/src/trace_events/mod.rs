@@ -1,6 +1,8 @@
 //! The JSON trace events of Chrome, Node, Hermes, py-spy and compilers.
 
+mod args;
 mod counters;
+mod listed;
 mod nesting;
 mod sampled;
 mod spans;
@@ -11,12 +13,13 @@ use profpipe_core::json::JsonReader;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use self::trace::Trace;
+use self::wire::Event;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<TraceImporter>("trace-events", "JSON traces of Chrome, Node.js, Hermes and compilers", sniff)
         .with_endings(&[".json"])
         .with_features(&[Threads, Times, Markers, Counters, Labels, Categories, Lines, SeveralWeights, Units, SamplesWithoutStack, NegativeWeights, FractionalCounts])
@@ -39,10 +42,8 @@ impl Importer for TraceImporter {
         } else {
             json.object(|json, key| match key {
                 "traceEvents" => read_events(json, &mut trace).map(|()| has_events = true),
-                "samples" => json.list(JsonReader::parse).map(|list| trace.sampled.listed = list),
-                "stackFrames" => {
-                    json.object(|json, id| json.parse().map(|it| trace.sampled.add_frame(id, &it)))
-                }
+                "samples" => json.array(|json| trace.sampled.listed.read_sample(json)),
+                "stackFrames" => json.object(|json, id| trace.sampled.listed.read_frame(id, json)),
                 _ => json.skip(),
             })?;
             if !has_events {
@@ -57,9 +58,11 @@ impl Importer for TraceImporter {
 /// A program that may be killed never closes the array, and may leave a last comma.
 fn read_events(json: &mut JsonReader, trace: &mut Trace) -> Result<()> {
     json.enter_array()?;
+    let mut event = Event::default();
     while json.peek()?.is_some() && json.next_element()? {
         if !matches!(json.peek()?, None | Some(b']')) {
-            trace.add(json.parse()?).map_err(|error| json.error(error))?;
+            event.read(json)?;
+            trace.add(&event).map_err(|error| json.error(error))?;
         }
     }
     Ok(())

@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use profpipe_core::Result;
+use profpipe_core::import::KnownFrames;
 use profpipe_core::model::{
-    Builder, Category, CategoryId, CaveatKind, Frame, FrameId, Func, Label, LabelSetId, LabelValue,
-    Marker, MarkerSchema, Payload, PayloadId, Phase, StrId, ThreadId, Unit, WeightType,
+    Builder, Category, CategoryId, CaveatKind, FrameId, LabelSetId, Marker, MarkerSchema,
+    PayloadId, Phase, StrId, ThreadId, Unit, WeightType,
 };
 use profpipe_core::plugin::Context;
 use profpipe_core::report::Scale;
@@ -13,11 +15,10 @@ use profpipe_core::wording::count;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::args::{KnownArgs, PAYLOAD_TYPE};
 use super::nesting::{Call, Overlaps, nest};
 use super::trace::thread;
-use super::wire::Event;
-
-const PAYLOAD_TYPE: &str = "TraceEvent";
+use super::wire::{Event, Place};
 
 /// Among which events a beginning finds its end.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,21 +59,25 @@ impl Span {
 pub(super) struct Spans {
     all: Vec<Span>,
     tracks: FxHashMap<[String; 4], u32>,
+    args: KnownArgs,
+    threads: FxHashMap<Place, ThreadId>,
+    categories: KnownFrames<CategoryId>,
 }
 
 impl Spans {
-    pub(super) fn add(&mut self, event: Event, start: f64, builder: &mut Builder) {
+    pub(super) fn add(&mut self, event: &Event, start: f64, builder: &mut Builder) -> Result<()> {
         // clang 19 writes a header's beginning and end as a pair, once it has ended.
         let is_header = event.name.0 == "Source" && event.cat.0 == "Source";
         let begun = self.all.last_mut().filter(|it| it.is_header && it.phase == Phase::Start);
         if let Some(begun) = begun.filter(|_| is_header && event.ph == "e") {
             (begun.phase, begun.length) = (Phase::Interval, (start - begun.start).max(0.0));
             begun.is_whole = true;
-            return;
+            return Ok(());
         }
-        // clang ends with sums of its events, and PyTorch with the span of the recording.
-        let is_summary = event.args.get("avg ms").is_some()
-            || (event.pid.0 == "Spans" && event.cat.0 == "Trace");
+        let args = self.args.of(event, builder)?;
+        // PyTorch ends with the span of the recording.
+        let is_summary =
+            args.is_summary || (event.place.pid.0 == "Spans" && event.cat.0 == "Trace");
         let (phase, nests) = match (&*event.ph, event.dur) {
             ("X", Some(_)) => (Phase::Interval, !is_summary),
             ("b", _) if is_header => (Phase::Start, true),
@@ -83,29 +88,27 @@ impl Spans {
             ("e" | "F", _) => (Phase::End, false),
             _ => (Phase::Instant, false),
         };
-        let (thread, name) =
-            (thread(&event.pid, &event.tid, builder), builder.string(&event.name.0));
+        let thread = match self.threads.get(&event.place) {
+            Some(&known) => known,
+            None => {
+                *self.threads.entry(event.place.clone()).or_insert(thread(&event.place, builder))
+            }
+        };
+        let name = builder.string(&event.name.0);
         let category = if event.cat.0.is_empty() { "Other" } else { &event.cat.0 };
-        let category = builder.category(Category::new(category, "grey"));
-        let frame = (nests && phase != Phase::End).then(|| frame(name, &event.args, builder));
-        let has_args = event.args.as_object().is_some_and(|args| !args.is_empty());
-        let payload =
-            has_args.then(|| json!({"type": PAYLOAD_TYPE, "args": event.args.to_string()}));
-        let payload = payload.map(|json| builder.payload(Payload::new(json, Vec::new())));
+        let category =
+            self.categories.get(category, || builder.category(Category::new(category, "grey")));
+        let frame = (nests && phase != Phase::End).then(|| args.frame(name, builder));
         let track = if nests || matches!(phase, Phase::Instant | Phase::Interval) {
             Track::Thread(thread)
         } else {
             let next = self.tracks.len() as u32;
-            Track::Async(
-                *self
-                    .tracks
-                    .entry([event.pid.0, event.cat.0, event.id.0, event.name.0.clone()])
-                    .or_insert(next),
-            )
+            let key = [&event.place.pid, &event.cat, &event.id, &event.name].map(|it| it.0.clone());
+            Track::Async(*self.tracks.entry(key).or_insert(next))
         };
-        let detail = frame.and_then(|_| detail(&event.args, builder));
+        let detail = frame.and_then(|_| args.labels(builder));
         let is_header = is_header || (event.name.0 == "Source" && detail.is_some());
-        let length = event.dur.map_or(0.0, |length| length.0.max(0.0));
+        let length = event.dur.map_or(0.0, |length| length.max(0.0));
         let (position, is_whole) = (self.all.len() as i64, phase == Phase::Interval);
         self.all.push(Span {
             thread,
@@ -115,13 +118,14 @@ impl Spans {
             length,
             name,
             category,
-            payload,
+            payload: args.payload,
             frame,
             detail,
             is_header,
             position,
             is_whole,
         });
+        Ok(())
     }
 
     pub(super) fn starts(&self) -> impl Iterator<Item = f64> {
@@ -129,6 +133,7 @@ impl Spans {
     }
 
     pub(super) fn finish(mut self, origin: f64, builder: &mut Builder, cx: &mut Context) {
+        (self.args, self.tracks) = Default::default();
         self.all.iter_mut().for_each(|span| span.start -= origin);
         let last = self.all.iter().map(|span| span.start + span.length).fold(0.0, f64::max);
         let callees_first = self.has_callees_first();
@@ -162,20 +167,24 @@ impl Spans {
     /// Joins each end to the innermost beginning that is open on its track.
     fn pair(&mut self) {
         self.all.sort_by(|a, b| a.start.total_cmp(&b.start));
-        let (mut open, mut paired) =
-            (FxHashMap::<Track, Vec<usize>>::default(), Vec::<Span>::new());
-        for span in self.all.drain(..) {
-            let open = open.entry(span.track).or_default();
-            open.extend((span.phase == Phase::Start).then_some(paired.len()));
-            match open.pop_if(|_| span.phase == Phase::End).map(|begun| &mut paired[begun]) {
-                Some(begun) => {
-                    (begun.phase, begun.length) = (Phase::Interval, span.start - begun.start);
-                    begun.payload = begun.payload.or(span.payload);
-                }
-                None => paired.push(span),
+        let mut open: FxHashMap<Track, Vec<usize>> = FxHashMap::default();
+        let mut kept = 0;
+        for position in 0..self.all.len() {
+            let Span { track, phase, start, payload, .. } = self.all[position];
+            if phase == Phase::Start {
+                open.entry(track).or_default().push(kept);
+            } else if phase == Phase::End
+                && let Some(begun) = open.get_mut(&track).and_then(Vec::pop)
+            {
+                let begun = &mut self.all[begun];
+                (begun.phase, begun.length) = (Phase::Interval, start - begun.start);
+                begun.payload = begun.payload.or(payload);
+                continue;
             }
+            self.all.swap(kept, position);
+            kept += 1;
         }
-        self.all = paired;
+        self.all.truncate(kept);
     }
 
     /// Only for threads without samples, whose time would else count twice.
@@ -237,21 +246,4 @@ impl Spans {
             }
         }
     }
-}
-
-/// What a compiler worked on, such as a header or a template.
-fn detail(args: &Value, builder: &mut Builder) -> Option<LabelSetId> {
-    let text = args["detail"].as_str().filter(|text| !text.is_empty())?;
-    let label = Label::new(builder.string("detail"), LabelValue::Text(builder.string(text)));
-    builder.labels([label])
-}
-
-/// py-spy adds where the function is.
-fn frame(name: StrId, args: &Value, builder: &mut Builder) -> FrameId {
-    let mut func = Func::new(name);
-    func.source = args["filename"].as_str().map(|file| builder.source_file(file));
-    let mut frame = Frame::new(builder.func(func));
-    frame.line =
-        args["line"].as_u64().and_then(|line| line.try_into().ok()).filter(|&line| line > 0);
-    builder.frame(frame)
 }

@@ -5,9 +5,9 @@ use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 
 use super::counters::Counters;
-use super::sampled::{Sampled, is_v8_profile};
+use super::sampled::{Sampled, v8_data};
 use super::spans::Spans;
-use super::wire::{Event, Id};
+use super::wire::{Event, Place};
 
 const MAIN_THREADS: [&str; 4] =
     ["CrBrowserMain", "CrRendererMain", "CrGpuMain", "JavaScriptMainThread"];
@@ -19,25 +19,40 @@ pub(super) struct Trace {
     spans: Spans,
     counters: Counters,
     /// Most of those that a browser names have no events, and so make no thread.
-    names: Vec<Event>,
+    names: Vec<Name>,
 }
 
-pub(super) fn thread(pid: &Id, tid: &Id, builder: &mut Builder) -> ThreadId {
+struct Name {
+    place: Place,
+    is_of_thread: bool,
+    text: String,
+}
+
+pub(super) fn thread(Place { pid, tid }: &Place, builder: &mut Builder) -> ThreadId {
     builder.thread(pid.tid(), tid.tid(), &format!("Thread {}", tid.tid()))
 }
 
 impl Trace {
-    pub(super) fn add(&mut self, event: Event) -> Result<()> {
-        match (&*event.ph, &*event.name.0, event.ts) {
-            ("M", "thread_name" | "process_name", _) => self.names.push(event),
+    pub(super) fn add(&mut self, event: &Event) -> Result<()> {
+        let time = match (&*event.ph, &*event.name.0, event.ts) {
+            ("M", "thread_name" | "process_name", _) => return self.add_name(event),
             // Some writers end the list with `{}`.
-            ("M", ..) | ("", "", None) => {}
-            (_, _, None) => return Err(Error::new("the event has no `ts`")),
-            (_, _, Some(time)) if is_v8_profile(&event) => {
-                self.sampled.add_to_v8_profile(event, time.0)?
-            }
-            ("C", _, Some(time)) if self.counters.add(&event, time.0, &mut self.builder) => {}
-            (_, _, Some(time)) => self.spans.add(event, time.0, &mut self.builder),
+            ("M", ..) | ("", "", None) => return Ok(()),
+            (_, _, time) => time.ok_or_else(|| Error::new("the event has no `ts`"))?,
+        };
+        if let Some(data) = v8_data(event)? {
+            return self.sampled.add_to_v8_profile(event, data, time);
+        }
+        if event.ph == "C" && self.counters.add(event, time, &mut self.builder)? {
+            return Ok(());
+        }
+        self.spans.add(event, time, &mut self.builder)
+    }
+
+    fn add_name(&mut self, event: &Event) -> Result<()> {
+        if let Some(text) = event.args()?["name"].as_str().filter(|name| !name.is_empty()) {
+            let is_of_thread = event.name.0 == "thread_name";
+            self.names.push(Name { place: event.place.clone(), is_of_thread, text: text.into() });
         }
         Ok(())
     }
@@ -51,18 +66,13 @@ impl Trace {
         counters.finish(origin, &mut builder);
 
         let used = builder.profile.threads.len();
-        for event in &names {
-            let Some(name) = event.args["name"].as_str().filter(|name| !name.is_empty()) else {
-                continue;
-            };
-            let id = thread(&event.pid, &event.tid, &mut builder);
+        for Name { place, is_of_thread, text } in names {
+            let id = thread(&place, &mut builder);
             let Profile { threads, processes, .. } = &mut builder.profile;
-            match &*event.name.0 {
-                "thread_name" => {
-                    (threads[id].name, threads[id].is_main) =
-                        (name.into(), MAIN_THREADS.contains(&name))
-                }
-                _ => processes[threads[id].process].name = Some(name.into()),
+            if is_of_thread {
+                (threads[id].is_main, threads[id].name) = (MAIN_THREADS.contains(&&*text), text);
+            } else {
+                processes[threads[id].process].name = Some(text);
             }
         }
         let mut profile = builder.finish();

@@ -4,15 +4,16 @@ use profpipe_core::model::{Builder, Meta, Profile, Samples, StackId, Start};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use profpipe_core::wording::count;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use super::lines::{at_line, spread_ticks};
+use super::nodes::Counted;
 use super::timing::{add_lengths, fit_deltas};
 use super::tree::Tree;
-use super::wire::{Node, Wire};
+use super::wire::Wire;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<CpuProfileImporter>("cpuprofile", "CPU profiles of Node.js and Chrome", sniff)
         .with_endings(&[".cpuprofile"])
         .with_features(&[Times, Categories, Lines, SeveralWeights, Units, SamplesWithoutStack])
@@ -40,7 +41,7 @@ impl Importer for CpuProfileImporter {
         if deltas > 0 && deltas != samples + 1 {
             fit_deltas(vec![(&mut wire.time_deltas, samples)], cx);
         }
-        let nodes = wire.nodes.as_deref();
+        let nodes = wire.nodes.as_ref();
         let nodes = nodes.ok_or_else(|| Error::new("there is neither `nodes` nor `head`"))?;
         let (mut builder, mut samples) = (Builder::new(), Samples::default());
         let tree = Tree::new(nodes)?;
@@ -51,11 +52,11 @@ impl Importer for CpuProfileImporter {
             let node = tree.position(id).map_err(|error| error.at(format!("samples[{row}]")))?;
             samples.push(stacks[node], times.get(row).copied(), &[1.0]);
         }
-        let positions = wire.samples.iter().filter_map(|&id| tree.position(id).ok());
+        let positions = wire.samples.iter().filter_map(|&id| tree.find(id));
         spread_ticks(nodes, positions, &mut samples, &mut builder);
         if wire.samples.is_empty() {
-            for (node, &stack) in nodes.iter().zip(&stacks) {
-                add_hits(node, stack, &mut samples, &mut builder);
+            for node in &nodes.counted {
+                add_hits(node, stacks[node.position], &mut samples, &mut builder);
             }
         }
 
@@ -66,7 +67,7 @@ impl Importer for CpuProfileImporter {
 }
 
 /// For a file that only counts each node's samples.
-fn add_hits(node: &Node, stack: Option<StackId>, samples: &mut Samples, builder: &mut Builder) {
+fn add_hits(node: &Counted, stack: Option<StackId>, samples: &mut Samples, builder: &mut Builder) {
     let mut rest = node.hit_count;
     for line in &node.ticks {
         let hits = rest.min(line.ticks.into());

@@ -3,13 +3,13 @@
 use profpipe_core::model::{Builder, Profile, Samples, Unit, WeightType};
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Plugin};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use super::tree::Tree;
 use super::wire::Wire;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<HeapProfileImporter>("heapprofile", "Heap profiles of Node.js and Chrome", |probe| {
         probe.json().get("profile").unwrap_or(probe.json())["head"].get("selfSize").is_some().into()
     })
@@ -29,10 +29,9 @@ impl Importer for HeapProfileImporter {
         let nodes = wire.nodes.ok_or_else(|| Error::new("there is no `head`"))?;
         let mut builder = Builder::new();
         let mut samples = Samples::new([WeightType::new("inuse_space", Unit::Bytes)]);
-        for (node, stack) in nodes.iter().zip(Tree::new(&nodes)?.stacks(&mut builder)?) {
-            if node.self_size != 0.0 {
-                samples.push(stack, None, &[node.self_size]);
-            }
+        let stacks = Tree::new(&nodes)?.stacks(&mut builder)?;
+        for node in nodes.counted.iter().filter(|node| node.self_size != 0.0) {
+            samples.push(stacks[node.position], None, &[node.self_size]);
         }
         Ok(super::on_one_thread(samples, builder, path.as_deref(), cx))
     }

@@ -1,8 +1,9 @@
 //! The lines on which a node's own samples were taken.
 
 use profpipe_core::model::{Builder, Samples, StackId};
+use rustc_hash::FxHashMap;
 
-use super::wire::Node;
+use super::nodes::Nodes;
 
 /// The same calls, with the last one at this line, unless that is 0.
 pub(crate) fn at_line(stack: StackId, line: i64, builder: &mut Builder) -> StackId {
@@ -18,18 +19,22 @@ pub(crate) fn at_line(stack: StackId, line: i64, builder: &mut Builder) -> Stack
 /// evenly, so that any stretch of time has the lines in their true shares on average.
 /// `positions` are those of the samples' nodes.
 pub(crate) fn spread_ticks(
-    nodes: &[Node],
+    nodes: &Nodes,
     positions: impl Iterator<Item = usize>,
     samples: &mut Samples,
     builder: &mut Builder,
 ) {
     const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
-    let mut by_node: Vec<Vec<(u32, u32)>> = vec![Vec::new(); nodes.len()];
-    for (row, node) in positions.enumerate().filter(|&(_, node)| !nodes[node].ticks.is_empty()) {
-        let order = (by_node[node].len() as f64 * GOLDEN_RATIO).fract() * f64::from(u32::MAX);
-        by_node[node].push((order as u32, row as u32));
+    let ticked = || nodes.counted.iter().filter(|node| !node.ticks.is_empty());
+    let mut by_node: FxHashMap<usize, Vec<(u32, u32)>> =
+        ticked().map(|node| (node.position, Vec::new())).collect();
+    for (row, position) in positions.enumerate() {
+        let Some(rows) = by_node.get_mut(&position) else { continue };
+        let order = (rows.len() as f64 * GOLDEN_RATIO).fract() * f64::from(u32::MAX);
+        rows.push((order as u32, row as u32));
     }
-    for (node, mut rows) in nodes.iter().zip(by_node) {
+    for node in ticked() {
+        let mut rows = by_node.remove(&node.position).unwrap_or_default();
         let Some(stack) = rows.first().and_then(|&(_, row)| samples.stacks[row as usize]) else {
             continue;
         };

@@ -3,9 +3,10 @@
 mod cpuprofile;
 mod heapprofile;
 pub(super) mod lines;
+pub(super) mod nodes;
 pub(super) mod timing;
 pub(super) mod tree;
-pub(super) mod wire;
+mod wire;
 
 use std::path::Path;
 

@@ -6,11 +6,16 @@ use profpipe_core::model::{
 use profpipe_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
-use super::wire::Node;
+use super::nodes::{CallFrame, Nodes};
+
+/// Stands for no position.
+const NONE: u32 = u32::MAX;
 
 pub(crate) struct Tree<'a> {
-    nodes: &'a [Node],
-    positions: FxHashMap<i64, usize>,
+    nodes: &'a Nodes,
+    /// By id, for those that are about as small as V8's own.
+    positions: Vec<u32>,
+    other_positions: FxHashMap<i64, u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -21,26 +26,35 @@ enum Progress {
 }
 
 impl<'a> Tree<'a> {
-    pub(crate) fn new(nodes: &'a [Node]) -> Result<Self> {
-        let mut positions = FxHashMap::default();
-        for (position, node) in nodes.iter().enumerate() {
-            if let Some(id) = node.id
-                && positions.insert(id, position).is_some()
-            {
+    pub(crate) fn new(nodes: &'a Nodes) -> Result<Self> {
+        let positions = vec![NONE; nodes.rows.len() + 2];
+        let mut tree = Self { nodes, positions, other_positions: FxHashMap::default() };
+        for (position, row) in (0..).zip(&nodes.rows) {
+            let Some(id) = row.id() else { continue };
+            let listed = usize::try_from(id).ok().and_then(|id| tree.positions.get_mut(id));
+            let slot = listed.unwrap_or_else(|| tree.other_positions.entry(id).or_insert(NONE));
+            if std::mem::replace(slot, position) != NONE {
                 return Err(Error::new(format!("two nodes have the id {id}")));
             }
         }
-        Ok(Self { nodes, positions })
+        Ok(tree)
+    }
+
+    pub(crate) fn find(&self, id: i64) -> Option<usize> {
+        let listed = usize::try_from(id).ok().and_then(|id| self.positions.get(id));
+        let position = listed.or_else(|| self.other_positions.get(&id))?;
+        (*position != NONE).then_some(*position as usize)
     }
 
     pub(crate) fn position(&self, id: i64) -> Result<usize> {
-        let position = self.positions.get(&id).copied();
-        position.ok_or_else(|| Error::new(format!("no node has the id {id}")))
+        self.find(id).ok_or_else(|| Error::new(format!("no node has the id {id}")))
     }
 
     /// By position.
     pub(crate) fn stacks(&self, builder: &mut Builder) -> Result<Vec<Option<StackId>>> {
         let parents = self.parents()?;
+        let parent_of = |node: usize| (parents[node] != NONE).then_some(parents[node] as usize);
+        let mut frames = vec![None; self.nodes.calls.len()];
         let mut progress = vec![Progress::Untouched; parents.len()];
         let (mut stacks, mut waiting) = (Vec::new(), Vec::new());
         for start in 0..parents.len() {
@@ -50,7 +64,7 @@ impl<'a> Tree<'a> {
                     Progress::Untouched => {
                         progress[node] = Progress::AwaitsParent;
                         waiting.push(node);
-                        next = parents[node];
+                        next = parent_of(node);
                     }
                     Progress::AwaitsParent => {
                         return Err(at_node(node, Error::new("a cycle: it is its own ancestor")));
@@ -59,9 +73,10 @@ impl<'a> Tree<'a> {
                 }
             }
             while let Some(node) = waiting.pop() {
-                let call = &self.nodes[node].call;
-                if parents[node].is_some() || call.function_name.as_deref() != Some("(root)") {
-                    let frame = frame(&self.nodes[node], builder);
+                let known = self.nodes.rows[node].call as usize;
+                let call = &self.nodes.calls[known];
+                if parent_of(node).is_some() || call.function_name.as_deref() != Some("(root)") {
+                    let frame = *frames[known].get_or_insert_with(|| frame(call, builder));
                     stack = Some(builder.stack(stack, frame));
                 }
                 progress[node] = Progress::Done(stack);
@@ -71,21 +86,25 @@ impl<'a> Tree<'a> {
         Ok(stacks)
     }
 
-    fn parents(&self) -> Result<Vec<Option<usize>>> {
-        let mut parents: Vec<_> = self.nodes.iter().map(|node| node.enclosing).collect();
-        let mut link = |child: usize, parent: usize| match parents[child].replace(parent) {
-            Some(other) if other != parent => Err(at_node(child, Error::new("has two parents"))),
-            _ => Ok(()),
+    fn parents(&self) -> Result<Vec<u32>> {
+        let rows = &self.nodes.rows;
+        let mut parents = Vec::from_iter(rows.iter().map(|row| row.enclosing().unwrap_or(NONE)));
+        let mut link = |child: usize, parent: usize| match std::mem::replace(
+            &mut parents[child],
+            parent as u32,
+        ) {
+            other if other == NONE || other as usize == parent => Ok(()),
+            _ => Err(at_node(child, Error::new("has two parents"))),
         };
-        for (position, node) in self.nodes.iter().enumerate() {
-            let find = |id| self.position(id).map_err(|error| at_node(position, error));
+        let find = |position, id| self.position(id).map_err(|error| at_node(position, error));
+        for (position, row) in rows.iter().enumerate() {
             // Some writers give the root a parent of 0 or -1.
-            if let Some(id) = node.parent.filter(|id| *id > 0 || self.positions.contains_key(id)) {
-                link(position, find(id)?)?;
+            if let Some(id) = row.parent().filter(|&id| id > 0 || self.find(id).is_some()) {
+                link(position, find(position, id)?)?;
             }
-            for &id in &node.children {
-                link(find(id)?, position)?;
-            }
+        }
+        for &(position, id) in &self.nodes.children {
+            link(find(position, id)?, position)?;
         }
         Ok(parents)
     }
@@ -95,7 +114,7 @@ fn at_node(position: usize, error: Error) -> Error {
     error.at(format!("nodes[{position}]"))
 }
 
-fn frame(Node { call, running, .. }: &Node, builder: &mut Builder) -> FrameId {
+fn frame(call: &CallFrame, builder: &mut Builder) -> FrameId {
     let name = call.function_name.as_deref().filter(|name| !name.is_empty());
     let name = name.unwrap_or("(anonymous)");
     let from_one = |number: Option<i64>| u32::try_from(number?).ok()?.checked_add(1);
@@ -116,7 +135,7 @@ fn frame(Node { call, running, .. }: &Node, builder: &mut Builder) -> FrameId {
     };
     let mut frame = Frame::new(builder.func(func));
     (frame.line, frame.column) =
-        (from_one(running.map(|it| it.0)), from_one(running.map(|it| it.1)));
+        (from_one(call.running.map(|it| it.0)), from_one(call.running.map(|it| it.1)));
     frame.category = Some(builder.category(category));
     builder.frame(frame)
 }

@@ -1,13 +1,14 @@
 //! The file's content, with the nested tree of older files laid out as a list.
 
 use profpipe_core::Result;
-use profpipe_core::json::JsonReader;
-use serde::Deserialize;
+use profpipe_core::json::{JsonReader, KnownValues};
+
+use super::nodes::{Node, Nodes};
 
 #[derive(Default)]
 pub(super) struct Wire {
     /// None if the file has neither `nodes` nor `head`.
-    pub nodes: Option<Vec<Node>>,
+    pub nodes: Option<Nodes>,
     /// Node ids.
     pub samples: Vec<i64>,
     /// Microseconds from each sample to the next.
@@ -16,47 +17,6 @@ pub(super) struct Wire {
     pub timestamps: Vec<f64>,
     pub start_time: f64,
     pub end_time: Option<f64>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Node {
-    pub id: Option<i64>,
-    #[serde(rename = "callFrame")]
-    pub call: CallFrame,
-    #[serde(skip)]
-    pub hit_count: f64,
-    /// In bytes.
-    #[serde(skip)]
-    pub self_size: f64,
-    pub parent: Option<i64>,
-    pub children: Vec<i64>,
-    #[serde(rename = "positionTicks")]
-    pub ticks: Vec<Ticks>,
-    /// The line and the column at which it ran, counted from 0.
-    #[serde(skip)]
-    pub running: Option<(i64, i64)>,
-    /// The position of the node that it is nested in.
-    #[serde(skip)]
-    pub enclosing: Option<usize>,
-}
-
-/// How many of a node's own samples were on a line, which counts from 1.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Ticks {
-    pub line: i64,
-    pub ticks: u32,
-}
-
-/// Lines and columns count from 0, and are negative where unknown.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct CallFrame {
-    pub function_name: Option<String>,
-    pub url: Option<String>,
-    pub line_number: Option<i64>,
-    pub column_number: Option<i64>,
 }
 
 impl Wire {
@@ -77,11 +37,11 @@ impl Wire {
 
     fn read_member(&mut self, json: &mut JsonReader, key: &str) -> Result<()> {
         match key {
-            "nodes" => self.nodes = Some(json.list(read_listed_node)?),
-            "head" => self.nodes = Some(read_tree(json)?),
-            "samples" => self.samples = json.list(JsonReader::parse)?,
-            "timeDeltas" => self.time_deltas = json.list(JsonReader::parse)?,
-            "timestamps" => self.timestamps = json.list(JsonReader::parse)?,
+            "nodes" => self.nodes = Some(NodeReader::default().list(json)?),
+            "head" => self.nodes = Some(NodeReader::default().tree(json)?),
+            "samples" => self.samples = json.list(id)?,
+            "timeDeltas" => self.time_deltas = json.list(time)?,
+            "timestamps" => self.timestamps = json.list(time)?,
             "startTime" => self.start_time = json.number()?.unwrap_or(0.0),
             "endTime" => self.end_time = json.number()?,
             _ => json.skip()?,
@@ -90,57 +50,78 @@ impl Wire {
     }
 }
 
-impl Node {
-    fn read_member(&mut self, json: &mut JsonReader, key: &str) -> Result<()> {
+fn id(json: &mut JsonReader) -> Result<i64> {
+    json.integer()?.ok_or_else(|| json.error("expected a node's id, found null"))
+}
+
+fn time(json: &mut JsonReader) -> Result<f64> {
+    json.number()?.ok_or_else(|| json.error("expected a time, found null"))
+}
+
+#[derive(Default)]
+struct NodeReader {
+    nodes: Nodes,
+    calls: KnownValues<u32>,
+}
+
+impl NodeReader {
+    fn read_member(&mut self, json: &mut JsonReader, key: &str, node: &mut Node) -> Result<()> {
         // Outside a `callFrame`, V8 counted from 1.
         let from_zero = |number: Option<i64>| number.map(|number| number.saturating_sub(1));
         match key {
-            "id" => self.id = json.parse()?,
-            "hitCount" => self.hit_count = json.number()?.unwrap_or(0.0),
-            "selfSize" => self.self_size = json.number()?.unwrap_or(0.0),
-            "positionTicks" => self.ticks = json.parse::<Option<_>>()?.unwrap_or_default(),
-            "callFrame" => self.call = json.parse()?,
-            "functionName" => self.call.function_name = json.parse()?,
-            "url" => self.call.url = json.parse()?,
-            "lineNumber" => self.call.line_number = from_zero(json.parse()?),
-            "columnNumber" => self.call.column_number = from_zero(json.parse()?),
+            "id" => node.id = json.integer()?,
+            "hitCount" => node.hit_count = json.number()?.unwrap_or(0.0),
+            "selfSize" => node.self_size = json.number()?.unwrap_or(0.0),
+            "positionTicks" => node.ticks = json.parse::<Option<_>>()?.unwrap_or_default(),
+            "callFrame" => {
+                let read = |json: &mut JsonReader| Ok(self.nodes.intern(json.parse()?));
+                node.known_call = Some(self.calls.read(json, read)?);
+            }
+            "functionName" => node.call.function_name = json.parse()?,
+            "url" => node.call.url = json.parse()?,
+            "lineNumber" => node.call.line_number = from_zero(json.integer()?),
+            "columnNumber" => node.call.column_number = from_zero(json.integer()?),
             _ => json.skip()?,
         }
         Ok(())
     }
-}
 
-fn read_listed_node(json: &mut JsonReader) -> Result<Node> {
-    let mut node = Node::default();
-    json.object(|json, key| match key {
-        "parent" => json.parse().map(|parent| node.parent = parent),
-        "children" => json.list(JsonReader::parse).map(|children| node.children = children),
-        _ => node.read_member(json, key),
-    })?;
-    Ok(node)
-}
+    fn list(mut self, json: &mut JsonReader) -> Result<Nodes> {
+        json.array(|json| {
+            let mut node = Node::default();
+            json.object(|json, key| match key {
+                "parent" => json.integer().map(|parent| node.parent = parent),
+                "children" => json.list(id).map(|children| node.children = children),
+                _ => self.read_member(json, key, &mut node),
+            })?;
+            self.nodes.push(node);
+            Ok(())
+        })?;
+        Ok(self.nodes)
+    }
 
-fn read_tree(json: &mut JsonReader) -> Result<Vec<Node>> {
-    json.enter_object()?;
-    let (mut nodes, mut open) = (vec![Node::default()], 0);
-    loop {
-        match json.next_key()?.as_deref() {
-            Some("children") if json.null()? => continue,
-            Some("children") => json.enter_array()?,
-            Some(key) => {
-                nodes[open].read_member(json, key)?;
-                continue;
+    fn tree(mut self, json: &mut JsonReader) -> Result<Nodes> {
+        json.enter_object()?;
+        let mut open = vec![(self.nodes.reserve(None), Node::default())];
+        while let Some((_, node)) = open.last_mut() {
+            match json.next_key()?.as_deref() {
+                Some("children") if json.null()? => continue,
+                Some("children") => json.enter_array()?,
+                Some(key) => {
+                    self.read_member(json, key, node)?;
+                    continue;
+                }
+                None => open.pop().into_iter().for_each(|(at, node)| self.nodes.set(at, node)),
             }
-            None => match nodes[open].enclosing {
-                Some(enclosing) => open = enclosing,
-                None => return Ok(nodes),
-            },
+            // Here the reader is within the children of the last open node.
+            if let Some(&(enclosing, _)) = open.last()
+                && json.next_element()?
+            {
+                json.enter_object()?;
+                open.push((self.nodes.reserve(Some(enclosing)), Node::default()));
+            }
         }
-        // Here the reader is within the children of the open node.
-        if json.next_element()? {
-            json.enter_object()?;
-            nodes.push(Node { enclosing: Some(open), ..Node::default() });
-            open = nodes.len() - 1;
-        }
+        self.nodes.counted.sort_by_key(|counted| counted.position);
+        Ok(self.nodes)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use profpipe_core::import::as_caller;
+use profpipe_core::import::{RecentStacks, as_caller};
 use profpipe_core::model::{
     Builder, FrameId, LibId, Profile, SourceId, StackId, StrId, is_address,
 };
@@ -57,6 +57,7 @@ pub(super) struct Cells {
     pub builder: Builder,
     by_id: FxHashMap<u64, Option<Cell>>,
     sources: Sources,
+    recent_callers: RecentStacks<FrameId>,
     has_names: bool,
 }
 
@@ -64,14 +65,18 @@ impl Cells {
     /// None for an element that is of no use here.
     pub(super) fn read(&mut self, element: &Element<Cell>) -> Result<Option<Cell>> {
         if let Some(id) = element.attribute("ref")? {
-            let known = self.by_id.get(&number(&id)?).copied();
-            return known.ok_or_else(|| Error::new(format!("no earlier element has the id {id}")));
+            return self.earlier(number(&id)?);
         }
         let cell = self.define(element)?;
         if let Some(id) = element.attribute("id")? {
             self.by_id.insert(number(&id)?, cell);
         }
         Ok(cell)
+    }
+
+    pub(super) fn earlier(&self, id: u64) -> Result<Option<Cell>> {
+        let known = self.by_id.get(&id).copied();
+        known.ok_or_else(|| Error::new(format!("no earlier element has the id {id}")))
     }
 
     fn define(&mut self, element: &Element<Cell>) -> Result<Option<Cell>> {
@@ -117,7 +122,7 @@ impl Cells {
             b"backtrace" | b"tagged-backtrace" => {
                 let inner =
                     find!(children, inner @ (Cell::Backtrace(_) | Cell::Addresses) => inner);
-                inner.or_else(|| Some(Cell::Backtrace(stack(children, builder))))
+                inner.or_else(|| Some(Cell::Backtrace(self.stack(children))))
             }
             _ => None,
         })
@@ -141,23 +146,23 @@ impl Cells {
         Cell::Frame(self.builder.frame(frame))
     }
 
+    /// The frames come leaf first.
+    fn stack(&mut self, cells: &[Cell]) -> Option<StackId> {
+        let frames = cells.chunks(1).filter_map(|cell| find!(cell, Cell::Frame(it) => it));
+        let (frames, builder) = (Vec::from_iter(frames), &mut self.builder);
+        let (&leaf, callers) = frames.split_first()?;
+        let callers = self
+            .recent_callers
+            .intern(0, callers, builder, |&it, _, builder| as_caller(it, builder));
+        Some(builder.stack(callers, leaf))
+    }
+
     pub(super) fn finish(self) -> Profile {
         let mut profile = self.builder.finish();
         self.sources.finish(&mut profile);
         profile.meta.symbolicated = Some(self.has_names);
         profile
     }
-}
-
-/// The frames come leaf first.
-fn stack(cells: &[Cell], builder: &mut Builder) -> Option<StackId> {
-    let mut frames = cells.chunks(1).filter_map(|cell| find!(cell, Cell::Frame(it) => it));
-    let leaf = frames.next()?;
-    let callers = frames.rev().fold(None, |parent, frame| {
-        let caller = as_caller(frame, builder);
-        Some(builder.stack(parent, caller))
-    });
-    Some(builder.stack(callers, leaf))
 }
 
 fn number<T: FromStr>(text: &str) -> Result<T> {

@@ -10,10 +10,10 @@ use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};
 use serde::Deserialize;
 
-use self::cells::Cells;
+use self::cells::{Cell, Cells};
 use self::table::Table;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<XctraceImporter>("xctrace", "The XML that `xctrace export` writes of Instruments' profiles", sniff)
         .with_endings(&[".xml"])
         .with_features(&[Threads, Times, Labels, Libraries, Lines, SeveralWeights, Units, SamplesWithoutStack])
@@ -31,16 +31,32 @@ struct XctraceImporter {}
 
 impl Importer for XctraceImporter {
     fn import(&self, input: Input, cx: &mut Context) -> Result<Profile> {
-        let (mut cells, mut table) = (Cells::default(), Table::default());
-        xml::walk(input.lines(), |element| {
-            match element.name() {
-                b"schema" => table.begin(&element.attribute("name")?.unwrap_or_default()),
-                b"row" => table.add_row(element.children, &mut cells.builder)?,
-                b"node" => table.end(),
-                _ => return cells.read(&element),
-            }
-            Ok(None)
-        })?;
-        table.finish(cells.finish(), cx)
+        let mut export = Export::default();
+        xml::walk(input.lines(), &mut export)?;
+        export.table.finish(export.cells.finish(), cx)
+    }
+}
+
+#[derive(Default)]
+struct Export {
+    cells: Cells,
+    table: Table,
+}
+
+impl xml::Visitor for Export {
+    type Value = Cell;
+
+    fn element(&mut self, element: xml::Element<Cell>) -> Result<Option<Cell>> {
+        match element.name() {
+            b"schema" => self.table.begin(&element.attribute("name")?.unwrap_or_default()),
+            b"row" => self.table.add_row(element.children, &mut self.cells.builder)?,
+            b"node" => self.table.end(),
+            _ => return self.cells.read(&element),
+        }
+        Ok(None)
+    }
+
+    fn frame_reference(&mut self, id: u64) -> Result<Option<Cell>> {
+        self.cells.earlier(id)
     }
 }

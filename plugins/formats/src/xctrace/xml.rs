@@ -29,22 +29,27 @@ impl<'a, V> Element<'a, V> {
     }
 }
 
-/// Calls `visit` with each element, children first. What it returns is shown with the parent.
-pub(super) fn walk<V>(
-    lines: Lines,
-    mut visit: impl FnMut(Element<V>) -> Result<Option<V>>,
-) -> Result<()> {
+/// What a reader makes of elements.
+pub(super) trait Visitor {
+    /// It is shown with the parent.
+    type Value;
+
+    /// Children come first.
+    fn element(&mut self, element: Element<Self::Value>) -> Result<Option<Self::Value>>;
+
+    /// A quicker way for `<frame ref="ID"/>`, which is nine tenths of a file.
+    fn frame_reference(&mut self, id: u64) -> Result<Option<Self::Value>>;
+}
+
+pub(super) fn walk(lines: Lines, visitor: &mut impl Visitor) -> Result<()> {
     let source = Source { lines, line: Vec::new(), position: 0, number: 0, failure: None };
     let mut reader = Reader::from_reader(source);
-    let outcome = walk_events(&mut reader, &mut visit);
+    let outcome = walk_events(&mut reader, visitor);
     let Source { number, failure, .. } = reader.into_inner();
     failure.map_or_else(|| outcome.map_err(|error| error.at(format!("line {number}"))), Err)
 }
 
-fn walk_events<V>(
-    reader: &mut Reader<Source>,
-    visit: &mut impl FnMut(Element<V>) -> Result<Option<V>>,
-) -> Result<()> {
+fn walk_events(reader: &mut Reader<Source>, visitor: &mut impl Visitor) -> Result<()> {
     let (mut buffer, mut text, mut values) = (Vec::new(), String::new(), Vec::new());
     // Each with the position of its first child's value.
     let mut open: Vec<(BytesStart, usize)> = Vec::new();
@@ -54,6 +59,7 @@ fn walk_events<V>(
             Ok(Event::Start(tag)) => {
                 open.push((tag.into_owned(), values.len()));
                 text.clear();
+                take_frame_references(reader.get_mut(), visitor, &mut values)?;
                 continue;
             }
             Ok(Event::Empty(tag)) => {
@@ -78,11 +84,34 @@ fn walk_events<V>(
                 return Err(Error::new(format!("the XML is damaged or cut short: {error}")));
             }
         };
-        let value =
-            visit(Element { tag: &tag, text: text.trim(), children: &values[first_child..] })?;
+        let value = visitor.element(Element {
+            tag: &tag,
+            text: text.trim(),
+            children: &values[first_child..],
+        })?;
         values.truncate(first_child);
         values.extend(value);
+        take_frame_references(reader.get_mut(), visitor, &mut values)?;
     }
+}
+
+/// Only right after a tag, where the parser holds nothing of what follows.
+fn take_frame_references<V: Visitor>(
+    source: &mut Source,
+    visitor: &mut V,
+    values: &mut Vec<V::Value>,
+) -> Result<()> {
+    while let Some(rest) = source.line[source.position..].strip_prefix(b"<frame ref=\"") {
+        let digits = rest.iter().take(18).take_while(|byte| byte.is_ascii_digit());
+        let (id, length) =
+            digits.fold((0, 0), |(id, n), it| (id * 10 + u64::from(it - b'0'), n + 1));
+        let Some(after) = rest[length..].strip_prefix(b"\"/>").filter(|_| length > 0) else {
+            break;
+        };
+        source.position = source.line.len() - after.len();
+        values.extend(visitor.frame_reference(id)?);
+    }
+    Ok(())
 }
 
 /// Decoded text, a line at a time, so that an error can name its line.

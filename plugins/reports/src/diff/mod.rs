@@ -33,7 +33,7 @@ use self::intake::{Intake, first_runs};
 use self::run_sum::RunSum;
 use crate::highlights::Highlights;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Diff>("diff", "What changed between two profiles, or two sets of runs, and whether it is noise", &[])
         .with_options(Diff::OPTIONS)
         .takes_call_graphs()

@@ -18,7 +18,7 @@ use self::findings::Findings;
 use super::thread_list::{EntryPoints, ThreadList};
 use crate::highlights::Highlights;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Digest>("digest", "Hotspots, a watchlist and the heaviest call paths, on one screen", &[".txt", ".md"])
         .with_options(Digest::OPTIONS)
         .takes_call_graphs()

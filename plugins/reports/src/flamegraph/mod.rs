@@ -17,7 +17,7 @@ use profpipe_core::{Error, Result};
 
 use self::graph::{Graph, Shape};
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<FlamegraphExporter>("flamegraph", "A flame graph that can be searched and zoomed in a browser", &[".svg"])
         .with_options(FlamegraphExporter::OPTIONS)
         .with_features(&[Units, SamplesWithoutStack, FractionalCounts])

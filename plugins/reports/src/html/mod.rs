@@ -17,7 +17,7 @@ pub(super) use self::explorer::{Explorer, Judgement, Recording, Weight};
 /// Each has its own copy of the samples.
 const MOST_WEIGHTS: usize = 16;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Html>("html", "One page with a flame graph and tables, to explore offline", &[".html", ".htm"])
         .with_options(Html::OPTIONS)
         .report()

@@ -25,7 +25,7 @@ use super::thread_list::{EntryPoints, Threads};
 const SCREENFUL: usize = 10;
 const BAR_WIDTH: f64 = 20.0;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Info>("info", "A profile's weights, labels, threads, libraries and activity over time", &[])
         .with_options(Info::OPTIONS)
         .takes_call_graphs()

@@ -25,7 +25,7 @@ const FUNCTIONS_ON_SCREEN: usize = 5;
 const ROWS_ON_SCREEN: usize = 10;
 const INSTRUCTIONS_ON_SCREEN: usize = 100;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Peek>("peek", "The callers, callees and hot lines of some functions", &[])
         .with_options(Peek::OPTIONS)
         .takes_call_graphs()

@@ -20,7 +20,7 @@ use self::groups::{Group, Grouping};
 
 const SCREENFUL: usize = 25;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Top>("top", "The heaviest functions, lines, files, libraries, threads or labels", &[])
         .with_options(Top::OPTIONS)
         .takes_call_graphs()

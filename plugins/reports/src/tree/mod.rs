@@ -18,7 +18,7 @@ use self::branches::{Branch, Call, KEPT_OF_CHAIN};
 
 const SCREENFUL: usize = 60;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::exporter::<Tree>("tree", "The call tree, from the callers down or from the callees up", &[])
         .with_options(Tree::OPTIONS)
         .report()

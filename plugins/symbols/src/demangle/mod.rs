@@ -8,10 +8,10 @@ mod tests;
 
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Plugin, Transform};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use serde::Deserialize;
 
-register!(
+register_outside_tests!(
     Plugin::transform::<Demangle>("demangle", "Turn Rust and C++ symbols into source names")
         .takes_call_graphs()
         .resolves_names()

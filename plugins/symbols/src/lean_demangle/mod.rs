@@ -10,12 +10,12 @@ mod tests;
 
 use profpipe_core::model::{FuncId, Profile};
 use profpipe_core::plugin::{Context, Plugin, Transform};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 
 use self::ownership::Ownership;
 use self::symbol::Symbol;
 
-register!(
+register_outside_tests!(
     Plugin::transform::<LeanDemangle>("lean-demangle", "Turn Lean 4's C symbols into Lean names")
         .with_options(LeanDemangle::OPTIONS)
         .takes_call_graphs()

@@ -29,7 +29,7 @@ use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{
     Context, Importer, Input, Match, Plugin, Probe, RecordingFolder, SeekableInput, is_file,
 };
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 
 use self::header::{Header, MAGIC};
 use self::history::History;
@@ -40,7 +40,7 @@ use self::survey::Survey;
 use self::walk::Walker;
 use crate::binaries::Search;
 
-register! {
+register_outside_tests! {
     Plugin::importer::<PerfDataImporter>("perf-data", "The perf.data of Linux's `perf record`", sniff)
         .with_endings(&["perf.data"])
         .with_options(PerfDataImporter::OPTIONS)
@@ -48,7 +48,10 @@ register! {
 }
 
 // What `perf record` writes with `--threads` or `--kcore`.
-register!(RecordingFolder { main_file: "data", sniff: |probe| sniff(probe) == Match::Certain });
+register_outside_tests!(RecordingFolder {
+    main_file: "data",
+    sniff: |probe| sniff(probe) == Match::Certain
+});
 
 fn sniff(probe: &Probe) -> Match {
     MAGIC.iter().any(|magic| probe.bytes().starts_with(magic)).into()

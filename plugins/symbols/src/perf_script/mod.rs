@@ -14,7 +14,7 @@ use profpipe_core::plugin::{Match, Plugin, Probe};
 use self::frame::FrameLine;
 use self::header::Header;
 
-profpipe_core::register! {
+profpipe_core::register_outside_tests! {
     Plugin::importer::<read::PerfScriptImporter>("perf-script", "The text that Linux's `perf script` prints", sniff)
         .with_endings(&[".perf", ".txt"])
         .with_features(&[Threads, Times, Labels, Categories, Libraries, Lines, InlinedCalls, SeveralWeights, Units, SamplesWithoutStack])

@@ -23,7 +23,7 @@ use profpipe_core::analysis::WeightOption;
 use profpipe_core::import::recorded::Recorded;
 use profpipe_core::model::{CaveatKind, Profile};
 use profpipe_core::plugin::{Context, OptionType, OptionValue, Plugin, Transform};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use serde::Deserialize;
 
 use self::download::DebuginfodUrls;
@@ -33,7 +33,7 @@ use self::server::Endpoint;
 use self::source::Lookup;
 use crate::binaries::Search;
 
-register!(
+register_outside_tests!(
     Plugin::transform::<Symbolicate>(
         "symbolicate",
         "Turn addresses into functions, files, lines and inlined calls"

@@ -6,34 +6,34 @@ mod own_code;
 use profpipe_core::analysis::{Functions, NamePattern, library_of};
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
-use profpipe_core::{Result, options, register};
+use profpipe_core::{Result, options, register_outside_tests};
 use serde::Deserialize;
 
 use self::frames::hide;
 use super::filtering::{FunctionPattern, apply_alike, matching_frames};
 
-register! {
+register_outside_tests! {
     Plugin::transform::<Hide>("hide", "Remove matching functions from stacks; their callers get their weight")
         .with_options(FunctionPattern::OPTIONS)
         .changes_stacks()
         .reads_only_stacks()
 }
 
-register! {
+register_outside_tests! {
     Plugin::transform::<HideFile>("hide-file", "Hide the functions of matching source files")
         .with_options(HideFile::OPTIONS)
         .changes_stacks()
         .reads_only_stacks()
 }
 
-register! {
+register_outside_tests! {
     Plugin::transform::<HideLibrary>("hide-library", "Hide the functions of matching libraries")
         .with_options(HideLibrary::OPTIONS)
         .changes_stacks()
         .reads_only_stacks()
 }
 
-register! {
+register_outside_tests! {
     Plugin::transform::<HideInlined>("hide-inlined", "Hide inlined calls; the functions that hold their code get their weight")
         .changes_stacks()
         .reads_only_stacks()

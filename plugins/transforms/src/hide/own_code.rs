@@ -3,11 +3,11 @@
 use profpipe_core::analysis::{Arguments, ExternalCode, Functions, NamePattern};
 use profpipe_core::model::{Builder, Profile};
 use profpipe_core::plugin::{Context, Plugin, Transform};
-use profpipe_core::{Result, options, register};
+use profpipe_core::{Result, options, register_outside_tests};
 
 use super::frames::hide;
 
-register! {
+register_outside_tests! {
     Plugin::transform::<OwnCode>("own-code", "Charge standard libraries, runtimes and dependencies to their callers")
         .with_options(OwnCode::OPTIONS)
         .changes_stacks()

@@ -10,13 +10,13 @@ mod tests;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
 use profpipe_core::wording::count;
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 
 use self::clocks::Align;
 use super::join;
 use super::join::twins::Twins;
 
-register!(
+register_outside_tests!(
     Plugin::transform::<Merge>("merge", "Put several profiles on one timeline")
         .with_options(Merge::OPTIONS)
         .takes_call_graphs()

@@ -7,14 +7,14 @@ use profpipe_core::model::{Profile, Typed};
 use profpipe_core::plugin::{
     Context, OptionType, OptionValue, Pattern, Plugin, ProfileStream, Transform,
 };
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
 use self::rules::{Rules, is_picture};
 
-register! {
+register_outside_tests! {
     Plugin::transform::<Redact>("redact", "Replace folders, URLs, command lines and other private text")
         .with_options(Redact::OPTIONS)
         .takes_call_graphs()

@@ -8,7 +8,7 @@ use profpipe_core::analysis::Functions;
 use profpipe_core::model::{Caveat, CaveatKind, Profile};
 use profpipe_core::plugin::{ByteSize, Context, OutputSize, Plugin, Transform, require_stacks};
 use profpipe_core::wording::count;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 
 use self::details::DETAILS;
 use self::shares::{Drift, Shares};
@@ -17,7 +17,7 @@ use self::thinning::Thinning;
 /// In points, for each function's self share.
 const MOST_DRIFT: f64 = 0.5;
 
-register! {
+register_outside_tests! {
     Plugin::transform::<Shrink>("shrink", "Make each output fit a size; it always runs last")
         .with_options(Shrink::OPTIONS)
         .takes_call_graphs()

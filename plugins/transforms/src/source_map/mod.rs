@@ -14,14 +14,14 @@ use profpipe_core::analysis::normalized;
 use profpipe_core::model::{Builder, FrameId, FuncId, Profile, SourceId, SourceLocation};
 use profpipe_core::plugin::{Context, Plugin, Transform};
 use profpipe_core::wording::count;
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use rustc_hash::FxHashSet;
 
 use self::bytecode::{BYTECODE, Bytecode};
 use self::find::Finder;
 use self::script::{MapText, Script};
 
-register! {
+register_outside_tests! {
     Plugin::transform::<SourceMaps>("source-map", "Give bundled JavaScript its original names, files and lines")
         .with_options(SourceMaps::OPTIONS)
 }

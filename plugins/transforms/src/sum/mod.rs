@@ -8,7 +8,7 @@ use profpipe_core::model::{
 };
 use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
 use profpipe_core::wording::count;
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use rustc_hash::FxHashMap;
 
 use self::partial::{PartialSums, Shape, layout_of, shape_of};
@@ -17,7 +17,7 @@ use super::join::twins::Twins;
 
 const INPUT_LABEL: &str = "input";
 
-register! {
+register_outside_tests! {
     Plugin::transform::<Sum>("sum", "Add up several profiles, without their times")
         .with_options(Sum::OPTIONS)
         .takes_call_graphs()

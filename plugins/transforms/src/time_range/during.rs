@@ -4,11 +4,11 @@ use profpipe_core::analysis::{Events, NamePattern, Occurrence};
 use profpipe_core::model::{Profile, nanoseconds_since};
 use profpipe_core::plugin::{Context, Plugin, Transform};
 use profpipe_core::wording::count;
-use profpipe_core::{Result, options, register};
+use profpipe_core::{Result, options, register_outside_tests};
 
 use super::windows::{Window, Windows, keep_windows};
 
-register! {
+register_outside_tests! {
     Plugin::transform::<During>("during", "Keep only the samples within matching markers of their thread")
         .with_options(During::OPTIONS)
 }

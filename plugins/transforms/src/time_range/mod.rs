@@ -6,12 +6,12 @@ mod windows;
 
 use profpipe_core::model::{Counter, Profile, Unit};
 use profpipe_core::plugin::{Context, OptionType, OptionValue, Plugin, Transform};
-use profpipe_core::{Result, register};
+use profpipe_core::{Result, register_outside_tests};
 use serde::Deserialize;
 
 use self::windows::{Window, Windows, keep_windows};
 
-register! {
+register_outside_tests! {
     Plugin::transform::<TimeRange>("time-range", "Keep only a span of time")
         .with_options(TimeRange::OPTIONS)
 }

@@ -13,7 +13,7 @@ use crate::firefox::fields::FirefoxExtra;
 
 struct FirefoxRules;
 
-profpipe_core::register!(&FirefoxRules as &dyn FormatRules);
+profpipe_core::register_outside_tests!(&FirefoxRules as &dyn FormatRules);
 
 impl FormatRules for FirefoxRules {
     fn format(&self) -> &'static str {

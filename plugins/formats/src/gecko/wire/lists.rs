@@ -2,9 +2,9 @@
 
 use indexmap::IndexSet;
 use profpipe_core::Result;
-use profpipe_core::json::JsonReader;
+use profpipe_core::json::{JsonReader, KnownValues};
 use profpipe_core::model::Extra;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -56,7 +56,7 @@ struct ListedMarker {
 pub(super) struct Lists {
     frames: IndexSet<ListedFrame, FxBuildHasher>,
     /// Most of a file is the same few frames again and again, which need no parsing.
-    frames_by_text: FxHashMap<Box<[u8]>, usize>,
+    frames_by_text: KnownValues<usize>,
     stacks: IndexSet<(Option<usize>, usize), FxBuildHasher>,
     samples: Vec<ListedSample>,
     /// Each with the number of the sample that it stood in, if any.
@@ -89,17 +89,11 @@ impl Lists {
     }
 
     fn read_frame(&mut self, json: &mut JsonReader, stack: &mut Option<usize>) -> Result<()> {
-        let raw = json.peek_raw()?;
-        let frame = if let Some(&frame) = self.frames_by_text.get(raw) {
-            let length = raw.len();
-            json.advance(length);
-            frame
-        } else {
-            let text = raw.into();
+        let frame = self.frames_by_text.read(json, |json| {
             let frame = ListedFrame::of(&json.parse()?);
             let frame = frame.ok_or_else(|| json.error("this frame has no `location`"))?;
-            *self.frames_by_text.entry(text).or_insert(self.frames.insert_full(frame).0)
-        };
+            Ok(self.frames.insert_full(frame).0)
+        })?;
         *stack = Some(self.stacks.insert_full((*stack, frame)).0);
         Ok(())
     }

@@ -50,10 +50,7 @@ impl Table {
         json.array(|json| {
             let cell = match json.peek()? {
                 Some(b'{' | b'[' | b'"') => {
-                    let raw = json.peek_raw()?;
-                    let length = raw.len();
-                    self.texts.push(String::from_utf8_lossy(raw).into());
-                    json.advance(length);
+                    self.texts.push(json.raw(|raw| String::from_utf8_lossy(raw).into())?);
                     Cell::Json(self.texts.len() - 1)
                 }
                 Some(b't' | b'f') => Cell::Bool(json.parse()?),

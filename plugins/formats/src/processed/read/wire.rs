@@ -6,7 +6,6 @@ use profpipe_core::json::{JsonReader, NO_INDEX};
 use profpipe_core::model::{Column, Extra};
 use profpipe_core::plugin::Context;
 use rustc_hash::FxBuildHasher;
-use serde_json::Value;
 
 use super::super::notes::{ALLOCATIONS, TABLES};
 use super::table::Table;
@@ -157,20 +156,11 @@ impl WireMarkers {
     }
 
     fn read_payload(&mut self, json: &mut JsonReader) -> Result<u32> {
-        let text = json.peek_raw()?;
-        let length = text.len();
-        let position = match self.payloads.get_index_of(text) {
+        json.raw(|text| match self.payloads.get_index_of(text) {
             Some(position) => position as u32,
             None if text == b"null" => NO_INDEX,
-            // Only the reader can mend an escape for half a surrogate pair.
-            None if text.contains(&b'\\') && text.windows(2).any(|pair| pair == b"\\u") => {
-                let mended = json.parse::<Value>()?.to_string();
-                return Ok(self.payloads.insert_full(mended.into_bytes().into()).0 as u32);
-            }
             None => self.payloads.insert_full(text.into()).0 as u32,
-        };
-        json.advance(length);
-        Ok(position)
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use profpipe_core::import::recorded::Recorded;
 use profpipe_core::model::{LibId, Profile};
 use profpipe_core::plugin::{Disassembler, Instruction, Routine};
-use profpipe_core::{Error, Result, register};
+use profpipe_core::{Error, Result, register_outside_tests};
 use samply_symbols::object::{BinaryFormat, Object, ObjectSection, SectionKind};
 use samply_symbols::relative_address_base;
 
@@ -22,7 +22,7 @@ use crate::demangle::demangled;
 /// For a symbol of unknown size: how far its last sampled instruction may reach.
 const LONGEST_INSTRUCTION: u64 = 15;
 
-register!(Disassembler(disassemble));
+register_outside_tests!(Disassembler(disassemble));
 
 fn disassemble(
     profile: &Profile,
