@@ -2,16 +2,19 @@
 //! memory: `cargo bench --bench speed`, followed by `-- perf scaling` for only some parts.
 //!
 //! `PROFPIPE_CORPUS` names a folder with real inputs; without it, inputs of like size are made.
-//! The peers are `gzip`, perf, samply, pprof, the JDK's `jfr` and the programs of the `inferno` crate.
+//! The peers are `gzip`, perf, samply, pprof, `callgrind_annotate`, the programs of the `inferno`
+//! crate, and the earlier release of profpipe that `PROFPIPE_BASELINE` names, if any.
 
 mod check;
 mod ecosystems;
+mod fleets;
 mod go;
 mod graphs_heaps_dumps;
 mod json;
 mod measure;
 mod peers;
 mod scaling;
+mod shapes;
 mod synthetic;
 
 use std::path::{Path, PathBuf};
@@ -19,7 +22,7 @@ use std::path::{Path, PathBuf};
 /// A part's name, and what runs it in a scratch folder.
 type Part = (&'static str, fn(&Path));
 
-const PARTS: [Part; 11] = [
+const PARTS: [Part; 15] = [
     ("samply", peers::samply),
     ("markers", peers::markers),
     ("pprof", go::pprof),
@@ -28,7 +31,11 @@ const PARTS: [Part; 11] = [
     ("perf-data", peers::perf_data),
     ("jfr", peers::jfr),
     ("macos", peers::macos),
-    ("scaling", scaling::tenfold),
+    ("trace", peers::trace),
+    ("callgrind", peers::callgrind),
+    ("fleets", fleets::tenfold),
+    ("scaling", scaling::importers),
+    ("outputs", scaling::outputs),
     ("gigabyte", scaling::gigabyte),
     ("json", json::readers),
 ];

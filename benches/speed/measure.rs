@@ -76,7 +76,7 @@ pub fn report(title: &str, rows: &[(&str, Cost)]) {
     println!("\n{title}");
     for (name, cost) in rows {
         println!(
-            "  {name:28} {:7.3} s {:6.2} x {:6.0} MiB",
+            "  {name:28} {:7.3} s {:6.3} x {:6.0} MiB",
             cost.seconds,
             cost.seconds / rows[0].1.seconds,
             cost.mebibytes

@@ -11,7 +11,7 @@ use crate::corpus;
 use crate::measure::{Job, in_turn, megabytes, report};
 use crate::synthetic::{self, EXAMPLE_SAMPLES, Recording};
 
-pub const ROUNDS: usize = 9;
+pub const ROUNDS: usize = 7;
 pub const FROM_SIDECAR: &str = "--set=symbolicate.sources=sidecar";
 
 const COPIES: u64 = 50;
@@ -217,13 +217,59 @@ pub fn jfr(folder: &Path) {
     );
     Job::new(folder, "javac", &["Work.java"]).run();
     Job::new(folder, "java", &["-XX:-UseTLAB", &flag, "Work"]).run();
-    // Once only, since it takes minutes.
-    let theirs = Job::new(folder, "jfr", &["print", "--json", "in.jfr"]).run();
-    let [ours] = in_turn(ROUNDS, [Job::ours(folder, &["convert", "in.jfr", "-o", "ours.folded"])]);
+    let baseline = std::env::var("PROFPIPE_BASELINE");
+    let baseline = baseline.as_deref().unwrap_or(env!("CARGO_BIN_EXE_profpipe"));
+    let [theirs, ours] = in_turn(
+        ROUNDS,
+        [
+            Job::new(folder, baseline, &["convert", "in.jfr", "-q", "-o", "theirs.folded"]),
+            Job::ours(folder, &["convert", "in.jfr", "-o", "ours.folded"]),
+        ],
+    );
     // An array has a header of 16 bytes.
     assert_eq!(leaves_of_folded(&folder.join("ours.folded"))["Work.left"], 1_300_000 * (4096 + 16));
     let title = format!("A JFR recording to folded: {:.0} MB", megabytes(&folder.join("in.jfr")));
-    report(&title, &[("jfr print --json", theirs), ("profpipe convert", ours)]);
+    report(&title, &[("PROFPIPE_BASELINE, or itself", theirs), ("profpipe convert", ours)]);
+}
+
+/// Records Chromium.
+pub fn trace(folder: &Path) {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/trace.cjs");
+    Job::new(folder, "node", &[script, "in.json"]).run();
+    Job::new(folder, "gzip", &["-k", "in.json"]).run();
+    let [gzip, top] = in_turn(
+        ROUNDS,
+        [
+            Job::new(folder, "gzip", &["-dc", "in.json.gz"]),
+            Job::ours(folder, &["top", "in.json.gz"]).into_file("top.txt"),
+        ],
+    );
+    assert!(std::fs::read_to_string(folder.join("top.txt")).unwrap().contains("fibonacci"));
+    let title = format!("A Chrome trace of {:.0} MB, gzipped", megabytes(&folder.join("in.json")));
+    report(&title, &[("gzip -dc", gzip), ("profpipe top", top)]);
+}
+
+/// Records Node.js. In the generated file, the same few thousand functions have many more lines.
+pub fn callgrind(folder: &Path) {
+    let flags = ["-q", "--tool=callgrind", "--callgrind-out-file=recorded"];
+    Job::new(folder, "valgrind", &[&flags[..], &["node", "-e", "require('http')"]].concat()).run();
+    Recording::new(10_000).write("callgrind", &folder.join("generated"));
+    for file in ["recorded", "generated"] {
+        let [theirs, ours] = in_turn(
+            ROUNDS,
+            [
+                Job::new(folder, "callgrind_annotate", &["--auto=no", file])
+                    .into_file("theirs.txt"),
+                Job::ours(folder, &["top", file, "--json", "-n=25"]).into_file("top.json"),
+            ],
+        );
+        let annotated = std::fs::read_to_string(folder.join("theirs.txt")).unwrap();
+        let totals = annotated.lines().find(|line| line.contains("PROGRAM TOTALS")).unwrap();
+        let instructions = totals.split_whitespace().next().unwrap().replace(',', "");
+        assert_eq!(total_of_digest(&folder.join("top.json")).to_string(), instructions);
+        let title = format!("A {file} callgrind file of {:.0} MB", megabytes(&folder.join(file)));
+        report(&title, &[("callgrind_annotate", theirs), ("profpipe top", ours)]);
+    }
 }
 
 pub fn macos(folder: &Path) {

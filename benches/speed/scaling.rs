@@ -5,9 +5,11 @@ use std::path::Path;
 use crate::check::{leaves_of_profile, total, total_of_digest};
 use crate::measure::{Job, in_turn, megabytes};
 use crate::peers::FROM_SIDECAR;
+use crate::shapes;
 use crate::synthetic::{self, EXAMPLE_SAMPLES, Recording};
 
 const SIZES: [u64; 2] = [20_000, 200_000];
+const SHAPE_SIZES: [usize; 2] = [3_000, 30_000];
 const PLAIN: &str = "--no-default-transforms";
 
 /// The formats that are generated, and those that profpipe makes from one of them.
@@ -40,7 +42,7 @@ const WRITTEN: [&str; 24] = [
 const GRAPHS: [&str; 2] = ["callgrind", "pstats"];
 const EXPORTED: [&str; 6] = ["processed", "jslb", "gecko-sym", "pprof", "otlp", "speedscope"];
 
-pub fn tenfold(folder: &Path) {
+pub fn importers(folder: &Path) {
     println!("\nFrom {} to {} samples, to processed", SIZES[0], SIZES[1]);
     for format in WRITTEN.into_iter().chain(EXPORTED) {
         let jobs = SIZES.map(|samples| {
@@ -65,15 +67,6 @@ pub fn tenfold(folder: &Path) {
         assert_converted(folder, format);
     }
 
-    compare(
-        "digest",
-        SIZES.map(|n| {
-            Job::ours(folder, &["digest", &format!("processed-{n}"), "--json"])
-                .into_file("digest.json")
-        }),
-    );
-    assert_eq!(total_of_digest(&folder.join("digest.json")), SIZES[1]);
-
     const SAMPLES_A_FILE: u64 = 200;
     let jobs = SIZES.map(|samples| {
         for number in 0..samples / SAMPLES_A_FILE {
@@ -89,8 +82,51 @@ pub fn tenfold(folder: &Path) {
     assert_converted(folder, "merge");
 }
 
+/// Every report and exporter, and then the shapes that tempt one into quadratic work.
+pub fn outputs(folder: &Path) {
+    println!("\nFrom {} to {} samples, from processed", SIZES[0], SIZES[1]);
+    for samples in SIZES {
+        Recording::new(samples).write("gecko", &folder.join("gecko"));
+        Job::ours(folder, &["convert", "gecko", PLAIN, "-o", &format!("{samples}.json")]).run();
+    }
+    Job::new(folder, env!("CARGO_BIN_EXE_profpipe"), &["plugins"]).into_file("plugins").run();
+    let listing = std::fs::read_to_string(folder.join("plugins")).unwrap();
+    let exporters = listing.lines().skip_while(|&line| line != "Exporters:").skip(1);
+    for exporter in exporters.map_while(|line| line.split_whitespace().next()) {
+        let jobs = SIZES.map(|samples| {
+            let input = format!("{samples}.json");
+            let inputs = vec![&*input; if exporter == "diff" { 2 } else { 1 }];
+            Job::ours(folder, &[&["convert", PLAIN, "--to", exporter], &inputs[..]].concat())
+        });
+        compare(exporter, jobs);
+    }
+
+    println!("\nFrom {} to {} levels, keys, weights or runs", SHAPE_SIZES[0], SHAPE_SIZES[1]);
+    let inverted_graph = "convert --to flamegraph --set flamegraph.inverted=true";
+    for (name, command, write) in [
+        ("recursion, inverted tree", "tree --inverted", shapes::recursion as fn(&Path, usize)),
+        ("recursion, inverted graph", inverted_graph, shapes::recursion),
+        ("recursion, page", "convert --to html", shapes::recursion),
+        ("label keys, info", "info", shapes::label_keys),
+        ("weights, info", "info", shapes::weights),
+    ] {
+        let jobs = SHAPE_SIZES.map(|size| {
+            let input = format!("shape-{size}");
+            write(&folder.join(&input), size);
+            Job::ours(folder, &Vec::from_iter(command.split(' ').chain([&*input])))
+        });
+        compare(name, jobs);
+    }
+    let jobs = SHAPE_SIZES.map(|size| {
+        let sides = ["base", "new"].map(|side| format!("{side}-{size}"));
+        sides.iter().for_each(|side| shapes::runs_with_own_names(&folder.join(side), size / 2));
+        Job::ours(folder, &["diff", &sides[0], &sides[1]])
+    });
+    compare("runs with own names, diff", jobs);
+}
+
 fn compare(name: &str, jobs: [Job; 2]) {
-    let [small, large] = in_turn(5, jobs);
+    let [small, large] = in_turn(3, jobs);
     println!(
         "  {name:28} {:6.3} to {:6.3} s {:5.1} x {:5.0} to {:4.0} MiB {:5.1} x",
         small.seconds,

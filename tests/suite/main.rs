@@ -21,6 +21,7 @@ mod every_format;
 mod external;
 mod fixtures;
 mod flamegraph;
+mod fleets;
 mod folded;
 mod gecko;
 mod generated_docs;

@@ -75,9 +75,18 @@ impl WeightChoice {
         let mut groups = SamplesByName::new();
         for thread in profile.threads.iter().filter(|thread| self.of(thread).is_some()) {
             let group = groups.entry(if splits { &thread.name } else { "" }).or_default();
-            group.extend(
-                self.samples(thread).filter(&mut is_wanted).map(|it| (it.stack, it.weight)),
-            );
+            let wanted = self.samples(thread).filter(&mut is_wanted);
+            // Where stacks recur, their sums take far less room than the rows.
+            if self.of(thread).is_some_and(|(table, _)| table.len() > 2 * profile.stacks.len()) {
+                let mut sums = vec![0.0; profile.stacks.len()];
+                wanted.for_each(|sample| match sample.stack {
+                    Some(stack) => sums[stack.index()] += sample.weight,
+                    None => group.push((None, sample.weight)),
+                });
+                group.extend(profile.stacks.ids().map(Some).zip(sums).filter(|it| it.1 != 0.0));
+            } else {
+                group.extend(wanted.map(|it| (it.stack, it.weight)));
+            }
         }
         groups
     }

@@ -64,6 +64,20 @@ fn number_arrays() -> impl Strategy<Value = String> {
     prop::collection::vec(element, 0..60).prop_map(|elements| format!("[{}]", elements.join(",")))
 }
 
+#[test]
+fn an_object_ends_at_its_brace_wherever_blocks_begin() {
+    for padding in 0..130 {
+        let padding = "x".repeat(padding);
+        let object =
+            format!(r#"{{"{padding}":"}}","a":{{"b\"{{":"\\","c":[{{}}]}},"{padding}{{":1}}"#);
+        serde_json::from_str::<Value>(&object).unwrap();
+        let mut reader = JsonReader::from_text(format!("[{object},{}]", "{},".repeat(50)));
+        reader.enter_array().unwrap();
+        assert!(reader.next_element().unwrap());
+        assert_eq!(reader.peek_raw().unwrap(), object.as_bytes());
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

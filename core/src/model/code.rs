@@ -340,6 +340,16 @@ impl Stacks {
 
     /// Adds many rows at once. The columns must be equally long.
     pub fn append(&mut self, parents: Vec<Option<StackId>>, frames: Vec<FrameId>) {
-        rayon::join(|| append(&mut self.parent, parents), || append(&mut self.frame, frames));
+        /// For fewer, waking another thread takes longer than the copy.
+        const ROWS_WORTH_A_THREAD: usize = 100_000;
+        let is_large = parents.len() >= ROWS_WORTH_A_THREAD;
+        let of_parents = || append(&mut self.parent, parents);
+        let of_frames = || append(&mut self.frame, frames);
+        if is_large {
+            rayon::join(of_parents, of_frames);
+        } else {
+            of_parents();
+            of_frames();
+        }
     }
 }

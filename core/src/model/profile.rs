@@ -147,8 +147,10 @@ impl Profile {
     pub fn bulk(&self) -> usize {
         /// Stands for its metadata.
         const FIXED: usize = 100;
+        const BYTES_OF_A_ROW: usize = 64;
         let markers: usize = self.threads.iter().map(|thread| FIXED + thread.markers.len()).sum();
-        let code = self.strings.len() + self.funcs.len() + self.frames.len();
+        let texts: usize = self.strings.iter().map(|text| 1 + text.len() / BYTES_OF_A_ROW).sum();
+        let code = texts + self.funcs.len() + self.frames.len();
         FIXED + code + self.stacks.len() + self.sample_count() + markers
     }
 

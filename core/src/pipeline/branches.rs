@@ -80,6 +80,10 @@ pub(super) fn for_each_branch<'o, 'a>(
             }
             write(output, &flow.profiles, cx)?;
         }
+        // Freeing a large profile takes a while, and the program may end without waiting for that.
+        if let Some(last) = Rc::into_inner(flow).filter(|_| waiting.is_empty()) {
+            rayon::spawn(|| drop(last));
+        }
     }
     Ok(())
 }

@@ -77,11 +77,14 @@ impl Plan<'_> {
     ) -> Result<()> {
         for (Output { destination, plugin, .. }, file) in existing_outputs {
             let path = input.input_path();
+            if !is_read_from(path.as_deref(), file) {
+                continue;
+            }
             let format = match path.as_deref().and_then(archive_of) {
                 Some(_) => "zip",
                 None => profile.meta.provenance.format.unwrap_or_default(),
             };
-            if format != plugin.name && is_read_from(path.as_deref(), file) {
+            if format != plugin.name {
                 let output = describe(plugin);
                 let cause =
                     format!("{output} would replace this `{format}` input; name another output");
@@ -139,6 +142,11 @@ fn describe(exporter: &Plugin) -> String {
 
 /// Whether `file` is or holds an input. One without a path is standard input.
 fn is_read_from(input: Option<&Path>, file: &Path) -> bool {
+    // This spares opening each of thousands of inputs.
+    let size = |path: &Path| Some(path.metadata().ok()?.len());
+    if input.and_then(size).is_some_and(|own| Some(own) != size(file)) {
+        return false;
+    }
     let input = match input.map(|path| archive_of(path).unwrap_or(path)) {
         None => Handle::stdin(),
         // To open a named pipe would wait for its writer.

@@ -16,36 +16,50 @@ struct Queue<T> {
     rows_waiting: usize,
 }
 
-struct Shared<T> {
+impl<T> Queue<T> {
+    /// The position to read next, if there is one and room for it.
+    fn begin(&mut self, count: usize) -> Option<usize> {
+        let position = self.next;
+        let may_begin = position < count && self.rows_waiting < MOST_ROWS_WAITING;
+        self.next += usize::from(may_begin);
+        may_begin.then_some(position)
+    }
+}
+
+struct Readers<'a, T> {
     queue: Mutex<Queue<T>>,
     has_changed: Condvar,
     count: usize,
+    read: &'a (dyn Fn(usize) -> T + Sync),
+    rows_of: &'a (dyn Fn(&T) -> usize + Sync),
 }
 
-impl<T> Shared<T> {
-    fn when(&self, is_ready: impl Fn(&Queue<T>) -> bool) -> MutexGuard<'_, Queue<T>> {
-        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let waited = self.has_changed.wait_while(queue, |queue| !is_ready(queue));
-        waited.unwrap_or_else(PoisonError::into_inner)
+impl<T> Readers<'_, T> {
+    fn lock(&self) -> MutexGuard<'_, Queue<T>> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn begin(&self) -> Option<usize> {
-        let mut queue =
-            self.when(|it| it.next == self.count || it.rows_waiting < MOST_ROWS_WAITING);
-        let position = Some(queue.next).filter(|&next| next < self.count)?;
-        queue.next += 1;
-        Some(position)
-    }
-
-    fn put(&self, position: usize, result: std::thread::Result<T>, rows: usize) {
-        let mut queue = self.when(|_| true);
-        queue.waiting.insert(position, (result, rows));
-        queue.rows_waiting += rows;
-        self.has_changed.notify_all();
+    /// Reads inputs, or waits, until the queue is as wanted.
+    fn work_until(&self, is_done: impl Fn(&Queue<T>) -> bool) -> MutexGuard<'_, Queue<T>> {
+        let mut queue = self.lock();
+        while !is_done(&queue) {
+            let Some(position) = queue.begin(self.count) else {
+                queue = self.has_changed.wait(queue).unwrap_or_else(PoisonError::into_inner);
+                continue;
+            };
+            drop(queue);
+            let result = catch_unwind(AssertUnwindSafe(|| (self.read)(position)));
+            let rows = result.as_ref().map_or(0, self.rows_of);
+            queue = self.lock();
+            queue.waiting.insert(position, (result, rows));
+            queue.rows_waiting += rows;
+            self.has_changed.notify_all();
+        }
+        queue
     }
 
     fn take(&self, position: usize) -> Option<T> {
-        let mut queue = self.when(|it| it.waiting.contains_key(&position));
+        let mut queue = self.work_until(|queue| queue.waiting.contains_key(&position));
         let (result, rows) = queue.waiting.remove(&position)?;
         queue.rows_waiting -= rows;
         drop(queue);
@@ -54,17 +68,18 @@ impl<T> Shared<T> {
     }
 }
 
-/// Ends the threads however the taker ends.
-struct Closing<'a, T>(&'a Shared<T>);
+/// Ends the helpers however the taker ends.
+struct Closing<'a, T>(&'a Readers<'a, T>);
 
 impl<T> Drop for Closing<'_, T> {
     fn drop(&mut self) {
-        self.0.when(|_| true).next = self.0.count;
+        self.0.lock().next = self.0.count;
         self.0.has_changed.notify_all();
     }
 }
 
-/// Gives `take` what `read` makes of each position up to `count`.
+/// Gives `take` what `read` makes of each position up to `count`. Its thread reads too, whenever
+/// it would otherwise wait.
 pub(super) fn read_ahead<T: Send, R>(
     count: usize,
     read: impl Fn(usize) -> T + Sync,
@@ -72,21 +87,15 @@ pub(super) fn read_ahead<T: Send, R>(
     take: impl FnOnce(&mut dyn Iterator<Item = T>) -> R,
 ) -> R {
     let queue = Mutex::new(Queue { next: 0, waiting: BTreeMap::new(), rows_waiting: 0 });
-    let shared = Shared { queue, has_changed: Condvar::new(), count };
-    let work = || {
-        while let Some(position) = shared.begin() {
-            let result = catch_unwind(AssertUnwindSafe(|| read(position)));
-            let rows = result.as_ref().map_or(0, &rows_of);
-            shared.put(position, result, rows);
-        }
-    };
+    let readers =
+        Readers { queue, has_changed: Condvar::new(), count, read: &read, rows_of: &rows_of };
     // Not rayon's threads: an importer may block on work that it has given to those.
     std::thread::scope(|scope| {
-        let _closing = Closing(&shared);
-        for _ in 0..rayon::current_num_threads().min(count) {
-            scope.spawn(work);
+        let _closing = Closing(&readers);
+        for _ in 1..rayon::current_num_threads().min(count) {
+            scope.spawn(|| drop(readers.work_until(|queue| queue.next == count)));
         }
-        take(&mut (0..count).filter_map(|position| shared.take(position)))
+        take(&mut (0..count).filter_map(|position| readers.take(position)))
     })
 }
 
@@ -106,6 +115,6 @@ mod tests {
         let taken =
             read_ahead(10_000, read, |_| MOST_ROWS_WAITING, |it| Vec::from_iter(it.take(5)));
         assert_eq!(taken, [0, 1, 2, 3, 4]);
-        assert!(begun.into_inner() <= 6 + rayon::current_num_threads());
+        assert!(begun.into_inner() <= 5 * (1 + rayon::current_num_threads()));
     }
 }

@@ -86,7 +86,7 @@ impl Counts {
 }
 
 fn is_whole(count: f64) -> bool {
-    (count - count.round()).abs() <= 1e-9 * count.abs()
+    count as i64 as f64 == count || (count - count.round()).abs() <= 1e-9 * count.abs()
 }
 
 /// The weight that a reader with only the names would wrongly take for idle, and for busy.

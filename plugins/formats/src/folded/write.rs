@@ -54,8 +54,7 @@ impl FoldedExporter {
         for (name, samples) in choice.by_thread_name(profile, self.threads, |_| true) {
             let name = escaped(name, is_terminal);
             let start = if self.threads { format!("{}{name};", indent(&name)) } else { name };
-            let group = groups.entry(start).or_default();
-            if group.is_empty() { *group = samples } else { group.extend(samples) }
+            groups.entry(start).or_default().extend(samples);
         }
         let stackless = groups.values().flatten().filter(|(stack, _)| stack.is_none()).count();
         if stackless > 0 {

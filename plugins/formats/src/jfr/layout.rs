@@ -4,7 +4,7 @@ use super::events::{SAMPLED, sampled};
 use super::metadata::{Type, Types};
 
 /// Equal for the events of one chunk that differ in no more than their time and their amount.
-pub(super) type SituationKey = [u64; 6];
+pub(super) type SituationKey = (u64, u64, u64, u64, u64, u64);
 
 /// Positions among the type's fields.
 pub(super) struct Layout {
@@ -43,6 +43,6 @@ impl Layout {
     /// `numbers` are by field.
     pub(super) fn situation_key(&self, type_id: u64, numbers: &[u64]) -> SituationKey {
         let [a, b, c, d, e] = self.situation.map(|position| position.map_or(0, |at| numbers[at]));
-        [type_id, a, b, c, d, e]
+        (type_id, a, b, c, d, e)
     }
 }

@@ -1,11 +1,15 @@
 //! What the arguments of an event say. Most recur, so each text is read once.
 
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
 use profpipe_core::Result;
 use profpipe_core::model::{
     Builder, Frame, FrameId, Func, Label, LabelSetId, LabelValue, Payload, PayloadId, Source, StrId,
 };
-use rustc_hash::FxHashMap;
-use serde_json::json;
+use rustc_hash::FxBuildHasher;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::wire::Event;
 
@@ -23,26 +27,36 @@ pub(super) struct Args {
     line: Option<u32>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wire {
+    #[serde(rename = "avg ms")]
+    mean: Value,
+    detail: Value,
+    filename: Value,
+    line: Value,
+}
+
 #[derive(Default)]
-pub(super) struct KnownArgs(FxHashMap<Box<[u8]>, Args>);
+pub(super) struct KnownArgs(IndexMap<Box<[u8]>, Args, FxBuildHasher>);
 
 impl KnownArgs {
     pub(super) fn of(&mut self, event: &Event, builder: &mut Builder) -> Result<Args> {
         if let Some(&known) = self.0.get(&*event.raw_args) {
             return Ok(known);
         }
-        let args = event.args()?;
-        let has_any = args.as_object().is_some_and(|args| !args.is_empty());
-        let payload = has_any.then(|| json!({"type": PAYLOAD_TYPE, "args": args.to_string()}));
+        let text = canonical_args(event)?;
+        let text = Some(&*text).filter(|text| text.starts_with("{\""));
+        let Wire { mean, detail, filename, line } =
+            text.map_or(Ok(Wire::default()), serde_json::from_str)?;
+        let payload = text.map(|text| json!({"type": PAYLOAD_TYPE, "args": text}));
         let read = Args {
-            payload: payload.map(|json| builder.payload(Payload::new(json, Vec::new()))),
-            is_summary: args.get("avg ms").is_some(),
-            detail: args["detail"]
-                .as_str()
-                .filter(|it| !it.is_empty())
-                .map(|it| builder.string(it)),
-            file: args["filename"].as_str().map(|file| builder.string(file)),
-            line: args["line"].as_u64().and_then(|line| line.try_into().ok()).filter(|&it| it > 0),
+            payload: payload
+                .map(|json| builder.profile.payloads.push(Payload::new(json, Vec::new()))),
+            is_summary: !mean.is_null(),
+            detail: detail.as_str().filter(|it| !it.is_empty()).map(|it| builder.string(it)),
+            file: filename.as_str().map(|file| builder.string(file)),
+            line: line.as_u64().and_then(|line| line.try_into().ok()).filter(|&it| it > 0),
         };
         Ok(*self.0.entry(event.raw_args[..].into()).or_insert(read))
     }
@@ -61,5 +75,54 @@ impl Args {
         let mut frame = Frame::new(builder.func(func));
         frame.line = self.line;
         builder.frame(frame)
+    }
+}
+
+/// Without spaces and with sorted keys, so that a file gives the same however it was saved.
+fn canonical_args(event: &Event) -> Result<Cow<'_, str>> {
+    Ok(match str::from_utf8(&event.raw_args).ok().filter(|text| is_canonical(text)) {
+        Some(text) => text.into(),
+        None => serde_json::to_string(&event.args()?)?.into(),
+    })
+}
+
+/// Chrome writes most so. Escapes and fractions have several spellings, and are not looked into.
+fn is_canonical(json: &str) -> bool {
+    // Of each open object.
+    let mut last_keys: Vec<&str> = Vec::new();
+    let (mut parts, mut string) = (json.split('"'), "");
+    while let Some(between) = parts.next() {
+        if between.starts_with(':')
+            && last_keys.last_mut().is_none_or(|last| std::mem::replace(last, string) >= string)
+        {
+            return false;
+        }
+        for byte in between.bytes() {
+            match byte {
+                b'{' => last_keys.push(""),
+                b'}' => _ = last_keys.pop(),
+                b'.' | b'+' | b'E' | ..=b' ' => return false,
+                _ => {}
+            }
+        }
+        string = parts.next().unwrap_or_default();
+    }
+    json.starts_with('{') && !json.contains('\\')
+}
+
+#[test]
+fn only_what_serde_would_write_is_canonical() {
+    for json in [r#"{"a":{"y":[1,true],"z":"x y.z"},"b":-2}"#, "{}"] {
+        assert!(is_canonical(json), "{json}");
+        assert_eq!(serde_json::from_str::<Value>(json).unwrap().to_string(), json);
+    }
+    for json in [
+        r#"{"b":{"a":1},"a":2}"#,
+        r#"{"a":1,"a":2}"#,
+        r#"{"a": 1}"#,
+        r#"{"a":1.50}"#,
+        r#"{"a":"\/"}"#,
+    ] {
+        assert!(!is_canonical(json), "{json}");
     }
 }
