@@ -155,6 +155,23 @@ fn the_profiles_that_0_2_wrote_open_whole() {
     }
 }
 
+/// They were written from `every-line.jsonl`.
+#[test]
+fn the_profiles_and_snapshots_that_0_3_wrote_open_whole() {
+    let sandbox = with_files_of("0.3");
+    for ending in ["json", "jslb", "jsonl"] {
+        let snapshot = ["convert", &format!("written.{ending}"), PLAIN, "--to", "snapshot"];
+        assert_eq!(sandbox.run(&snapshot).ok().stdout, sandbox.read("written.snap"), "{ending}");
+    }
+    for ending in ["pb.gz", "otlp", "otlp.json", "sym", "speedscope.json"] {
+        let top = sandbox.top(&format!("written.{ending}"), PLAIN);
+        assert_eq!(top.json["caveats"][0], "3 samples were lost", "{ending}");
+        let shares = [top.own("heat"), top.number("idle")].map(|it| it / top.number("total"));
+        assert_eq!(shares, [0.5, 0.25], "{ending}");
+    }
+    sandbox.run(&["test", &fixture("stored/0.3/tested.toml")]).ok();
+}
+
 /// A new option goes into the files of the next release, in a folder of their own.
 #[test]
 fn every_option_is_in_a_stored_pipeline_file() {
