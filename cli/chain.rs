@@ -82,11 +82,10 @@ fn needs_merge(pipeline: &Pipeline, setup: &Setup) -> Result<bool> {
 
 /// A merge holds every input. Where the user has not asked for it and no later stage could tell,
 /// a sum takes its place. Call this once the outputs have all their options.
-pub fn sum_if_enough(pipeline: &mut Pipeline, args: &ChainArgs, setup: &Setup) -> Result<()> {
-    let is_merge = |stage: &Stage| stage.plugin.as_deref() == Some(MERGE);
-    let is_asked_for = args.transforms.iter().any(|flag| name_and_value(flag).0 == MERGE);
-    let position = pipeline.transforms.iter().position(is_merge).filter(|_| !is_asked_for);
-    let Some(position) = position else { return Ok(()) };
+pub fn sum_if_enough(pipeline: &mut Pipeline, setup: &Setup) -> Result<()> {
+    let is_implied =
+        |stage: &Stage| stage.plugin.as_deref() == Some(MERGE) && stage.origin.label.is_empty();
+    let Some(position) = pipeline.transforms.iter().position(is_implied) else { return Ok(()) };
     let later = &pipeline.transforms[position + 1..];
     if pipeline.transforms[position].options.is_empty()
         && setup.read_only_stacks(later, &pipeline.outputs)?

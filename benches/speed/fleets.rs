@@ -8,7 +8,7 @@ use crate::synthetic::Recording;
 
 const COUNTS: [u64; 4] = [10, 100, 1_000, 10_000];
 const DISTINCT: u64 = 10;
-const SAMPLES_A_FILE: u64 = 200;
+const SAMPLES_A_FILE: u64 = 50;
 
 pub fn tenfold(folder: &Path) {
     for seed in 0..DISTINCT {

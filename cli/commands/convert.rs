@@ -45,6 +45,6 @@ pub fn run(args: &ConvertArgs, setup: &Setup) -> Result<Status> {
         &args.chain,
         setup,
     )?;
-    chain::sum_if_enough(&mut pipeline, &args.chain, setup)?;
+    chain::sum_if_enough(&mut pipeline, setup)?;
     execute(&pipeline, &args.chain.shared, setup)
 }

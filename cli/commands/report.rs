@@ -108,7 +108,7 @@ impl ReportArgs {
                 items => setup.extend(&mut pipeline, exporter, option, items, &origin)?,
             }
         }
-        chain::sum_if_enough(&mut pipeline, &self.chain, setup)?;
+        chain::sum_if_enough(&mut pipeline, setup)?;
         execute(&pipeline, &self.chain.shared, setup)
     }
 }

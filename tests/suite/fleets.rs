@@ -62,6 +62,7 @@ fn inputs_are_merged_only_where_threads_or_times_matter() {
     for (command, join) in [
         ("top -t hide=f1", "summed"),
         ("convert --to flamegraph -o out.svg", "summed"),
+        ("top -t merge", "merged"),
         ("top --by process", "merged"),
         ("tree --thread 2", "merged"),
         ("top -t threads=worker", "merged"),
@@ -107,6 +108,16 @@ fn a_diff_counts_the_runs_that_it_has_let_go() {
     sandbox.write("new/20.folded", "main;wo?rk 5\n");
     let ran = sandbox.run(&["diff", "base", "new", "--watch", "wo?rk"]);
     ran.fails(1, &["20.folded", "`wo?rk` is a function's name here"]);
+}
+
+#[test]
+fn thousands_of_stages_take_several_inputs() {
+    let (sandbox, stages) = (Sandbox::new(), "[[transform]]\nuse = 'demangle'\n".repeat(3000));
+    let pipeline = format!(
+        "input = [{{ path = ['a', 'a'] }}]\noutput = [{{ use = 'folded' }}]\n{stages}[[transform]]\nuse = 'sum'"
+    );
+    sandbox.write("a", "main;work 1\n").write("p.toml", pipeline);
+    assert_eq!(sandbox.run(&["run", "p.toml"]).ok().stdout, "main;work 2\n");
 }
 
 #[test]

@@ -11,7 +11,6 @@ pub mod protobuf;
 pub mod recorded;
 mod sums;
 mod thread_frames;
-mod two_stages;
 
 pub use call_graph::CallGraph;
 pub use enter_leave::Calls;
@@ -22,7 +21,6 @@ pub use frames::{KnownFrames, RecentStacks, as_caller, as_idle};
 pub use malformed::{MalformedLines, refuse_carriage_returns, warn_of_replaced_text};
 pub use perf_event::PerfEvent;
 pub use sums::Sums;
-pub use two_stages::in_two_stages;
 
 use crate::model::CaveatKind;
 use crate::plugin::Context;

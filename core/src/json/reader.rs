@@ -30,11 +30,10 @@ pub(super) struct ShownKey {
 
 impl ShownKey {
     #[inline]
-    fn new(key: &str) -> Self {
-        let mut bytes = [0; 60];
-        let length = key.floor_char_boundary(bytes.len());
-        bytes[..length].copy_from_slice(&key.as_bytes()[..length]);
-        Self { bytes, length: length as u8 }
+    fn set(&mut self, key: &str) {
+        let length = key.floor_char_boundary(self.bytes.len());
+        self.bytes[..length].copy_from_slice(&key.as_bytes()[..length]);
+        self.length = length as u8;
     }
 }
 
@@ -75,6 +74,14 @@ impl JsonReader {
     /// The first byte of the next value or punctuation; none at the end of the input.
     #[inline]
     pub fn peek(&mut self) -> Result<Option<u8>> {
+        match self.buffer.get(self.position) {
+            Some(&byte) if byte > b' ' && (byte != b'{' || self.slabs.is_none()) => Ok(Some(byte)),
+            _ => self.peek_further(),
+        }
+    }
+
+    /// Past white space, the ends of chunks and references to slabs.
+    fn peek_further(&mut self) -> Result<Option<u8>> {
         loop {
             while let Some(&byte) = self.buffer.get(self.position) {
                 if matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
@@ -151,7 +158,9 @@ impl JsonReader {
         }
         self.string(|text| text.clone_into(key))?;
         self.expect(b':', "`:`")?;
-        self.replace_level(Level::Object(Some(ShownKey::new(key))));
+        if let Some(Level::Object(shown)) = self.levels.last_mut() {
+            shown.get_or_insert(ShownKey { bytes: [0; _], length: 0 }).set(key);
+        }
         Ok(true)
     }
 
@@ -334,7 +343,7 @@ impl JsonReader {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect(&mut self, byte: u8, name: &str) -> Result<()> {
         if self.peek()? != Some(byte) {
             return Err(self.unexpected(name));
@@ -343,7 +352,7 @@ impl JsonReader {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn has_next(&mut self, close: u8, is_first: bool) -> Result<bool> {
         if self.peek()? == Some(close) {
             self.position += 1;

@@ -129,8 +129,7 @@ impl Plan<'_> {
         let mut of_branches = of_branches.iter();
         let of_input = move |(files, branch): &'s (&[Stage], Vec<Step>)| {
             let own = std::iter::from_fn(|| imported.borrow_mut().next()).take(files.len());
-            let steps = branch.iter().zip(&mut of_branches);
-            let stream = steps.fold(Stream::new(own), |it, (step, cx)| it.through(step, cx));
+            let stream = Stream::new(own).through_all(branch.iter().zip(&mut of_branches));
             stream.profiles.map(move |profile| {
                 let mut profile = profile?;
                 self.amend_after(branch, &mut profile);
@@ -138,7 +137,7 @@ impl Plan<'_> {
             })
         };
         let all = Stream::new(self.input_branches.iter().flat_map(of_input));
-        self.transforms.iter().zip(shared).fold(all, |it, (step, cx)| it.through(step, cx))
+        all.through_all(self.transforms.iter().zip(shared))
     }
 
     fn amend_after(&self, branch: &[Step], profile: &mut Profile) {

@@ -93,23 +93,41 @@ impl<'s> Stream<'s> {
         Self { profiles, has_unread_names: false }
     }
 
+    /// Each step comes with its context.
+    pub(super) fn through_all(
+        mut self,
+        steps: impl Iterator<Item = (&'s Step<'s>, &'s RefCell<Context>)>,
+    ) -> Self {
+        /// Each takes room on the stack while it waits for the one before.
+        const MOST_STEPS_WAITING: usize = 50;
+        for (number, (step, cx)) in (1..).zip(steps) {
+            self = self.through(step, cx);
+            if number % MOST_STEPS_WAITING == 0 {
+                self.profiles = Box::new(each_of(self.profiles.collect()).into_iter());
+            }
+        }
+        self
+    }
+
     /// Each step needs a context of its own, since it runs while a later one waits for a profile.
     pub(super) fn through(self, step: &'s Step, cx: &'s RefCell<Context>) -> Self {
         let mut given = match step.plugin.effect {
             Effect::ResolvesNames => self.profiles,
             _ => self.with_names_read(&cx.borrow()).profiles,
         };
-        let apply = move |profiles: &mut ProfileStream| -> Vec<Result<Profile>> {
-            match step.apply(profiles, &mut cx.borrow_mut()) {
-                Ok(profiles) => profiles.into_iter().map(Ok).collect(),
-                Err(error) => vec![Err(error)],
-            }
-        };
+        let apply = move |it: &mut ProfileStream| each_of(step.apply(it, &mut cx.borrow_mut()));
         let profiles: Box<ProfileStream> = match step.transform.takes_all() {
             true => Box::new(std::iter::once_with(move || apply(&mut given)).flatten()),
             false => Box::new(given.flat_map(move |it| apply(&mut std::iter::once(it)))),
         };
         Self { profiles, has_unread_names: step.plugin.effect != Effect::ChangesStacks }
+    }
+}
+
+fn each_of(outcome: Result<Vec<Profile>>) -> Vec<Result<Profile>> {
+    match outcome {
+        Ok(profiles) => profiles.into_iter().map(Ok).collect(),
+        Err(error) => vec![Err(error)],
     }
 }
 

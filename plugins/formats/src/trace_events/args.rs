@@ -1,13 +1,14 @@
 //! What the arguments of an event say. Most recur, so each text is read once.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
-use indexmap::IndexMap;
 use profpipe_core::Result;
 use profpipe_core::model::{
     Builder, Frame, FrameId, Func, Label, LabelSetId, LabelValue, Payload, PayloadId, Source, StrId,
 };
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -38,12 +39,19 @@ struct Wire {
 }
 
 #[derive(Default)]
-pub(super) struct KnownArgs(IndexMap<Box<[u8]>, Args, FxBuildHasher>);
+pub(super) struct KnownArgs {
+    /// One after another, which is far quicker to free than each by itself.
+    texts: Vec<u8>,
+    by_hash: FxHashMap<u64, (Range<usize>, Args)>,
+}
 
 impl KnownArgs {
     pub(super) fn of(&mut self, event: &Event, builder: &mut Builder) -> Result<Args> {
-        if let Some(&known) = self.0.get(&*event.raw_args) {
-            return Ok(known);
+        let hash = FxBuildHasher.hash_one(&event.raw_args);
+        if let Some((text, known)) = self.by_hash.get(&hash)
+            && self.texts[text.clone()] == event.raw_args
+        {
+            return Ok(*known);
         }
         let text = canonical_args(event)?;
         let text = Some(&*text).filter(|text| text.starts_with("{\""));
@@ -58,7 +66,10 @@ impl KnownArgs {
             file: filename.as_str().map(|file| builder.string(file)),
             line: line.as_u64().and_then(|line| line.try_into().ok()).filter(|&it| it > 0),
         };
-        Ok(*self.0.entry(event.raw_args[..].into()).or_insert(read))
+        let start = self.texts.len();
+        self.texts.extend(&event.raw_args);
+        self.by_hash.insert(hash, (start..self.texts.len(), read));
+        Ok(read)
     }
 }
 

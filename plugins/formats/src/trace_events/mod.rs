@@ -9,7 +9,6 @@ mod spans;
 mod trace;
 mod wire;
 
-use profpipe_core::import::in_two_stages;
 use profpipe_core::json::JsonReader;
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::Feature::*;
@@ -59,17 +58,12 @@ impl Importer for TraceImporter {
 /// A program that may be killed never closes the array, and may leave a last comma.
 fn read_events(json: &mut JsonReader, trace: &mut Trace) -> Result<()> {
     json.enter_array()?;
-    let read = |event: &mut Event| {
-        while json.peek()?.is_some() && json.next_element()? {
-            if !matches!(json.peek()?, None | Some(b']')) {
-                return event.read(json).map(|()| true);
-            }
+    let mut event = Event::default();
+    while json.peek()?.is_some() && json.next_element()? {
+        if !matches!(json.peek()?, None | Some(b']')) {
+            event.read(json)?;
+            trace.add(&event).map_err(|error| json.error(error))?;
         }
-        Ok(false)
-    };
-    let mut events_before = 0;
-    in_two_stages(read, |event| {
-        events_before += 1;
-        trace.add(event).map_err(|error| error.at(format!("traceEvents[{}]", events_before - 1)))
-    })
+    }
+    Ok(())
 }

@@ -126,17 +126,18 @@ impl Unfinished {
 pub(super) struct Intake<'a> {
     weighing: Weighing<'a>,
     held: ByRun<Selection<'a>>,
-    runs: ByRun<Run>,
+    runs: ByRun<Run<'a>>,
     unfinished: Unfinished,
     caveats: [CaveatTally; 2],
     /// The larger of the two sides', by the held runs.
     sample_size: f64,
     functions: [SideFunctions<'a>; 2],
     watches: Vec<Watch<'a>>,
+    texts: &'a Arena<u8>,
 }
 
 impl<'a> Intake<'a> {
-    /// `texts` keeps what functions borrow from a profile.
+    /// `texts` keeps the names that outlive their profiles.
     pub(super) fn new(
         first: &'a [(usize, Cow<Profile>)],
         options: &'a Diff,
@@ -154,7 +155,8 @@ impl<'a> Intake<'a> {
         for (side, profile) in each(&profiles) {
             held[side].push(weighing.select(side, profile, cx)?);
         }
-        let mut runs = held.each_ref().map(|all| all.iter().map(|it| Run::new(it, None)).collect());
+        let mut runs =
+            held.each_ref().map(|all| all.iter().map(|it| Run::new(it, None, texts)).collect());
         scale_all(&mut runs, options.per_second)?;
         let sample_size = sample_sizes(&runs).into_iter().flatten().fold(0.0, f64::max);
 
@@ -169,7 +171,17 @@ impl<'a> Intake<'a> {
                 watch.add(side, selection, &functions[side], run.factor, sample_size)?;
             }
         }
-        Ok(Self { weighing, held, runs, unfinished, caveats, sample_size, functions, watches })
+        Ok(Self {
+            weighing,
+            held,
+            runs,
+            unfinished,
+            caveats,
+            sample_size,
+            functions,
+            watches,
+            texts,
+        })
     }
 
     pub(super) fn add(
@@ -185,7 +197,8 @@ impl<'a> Intake<'a> {
             cx.warn("only later runs have frames of the kernel, so only in those does every sample count as busy");
         }
         let selection = self.weighing.select(side, profile, cx)?;
-        let (first, mut run) = (&self.runs[side][0], Run::new(&selection, self.runs[side].last()));
+        let (first, mut run) =
+            (&self.runs[side][0], Run::new(&selection, self.runs[side].last(), self.texts));
         scale_like(&mut run, first, options.per_second)?;
         self.functions[side].add(&selection, run.factor, self.sample_size);
         for watch in &mut self.watches {

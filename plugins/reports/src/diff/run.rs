@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use profpipe_core::analysis::{Selection, Totals, WeightedProfile};
 use profpipe_core::model::{Quantity, Unit, WeightType};
+use typed_arena::Arena;
 
 /// Something for each run of the base, and for each of the new side.
 pub(super) type ByRun<T> = [Vec<T>; 2];
@@ -13,8 +14,9 @@ pub(super) fn each<T>(by_run: &ByRun<T>) -> impl Iterator<Item = (usize, &T)> {
     (0..2).flat_map(|side| by_run[side].iter().map(move |it| (side, it)))
 }
 
-pub(super) struct Run {
-    pub name: Box<str>,
+pub(super) struct Run<'a> {
+    /// From an arena: thousands of small allocations that outlive their profiles would fragment the heap.
+    pub name: &'a str,
     /// Whether the name is the path of its file.
     pub is_file: bool,
     pub kind: Rc<WeightType>,
@@ -29,13 +31,17 @@ pub(super) struct Run {
     pub within_side: f64,
 }
 
-impl Run {
-    pub(super) fn new(selection: &Selection, previous: Option<&Self>) -> Self {
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        selection: &Selection,
+        previous: Option<&Self>,
+        texts: &'a Arena<u8>,
+    ) -> Self {
         let WeightedProfile { profile, weight, .. } = &selection.weighted;
         let shared = previous.map(|it| &it.kind).filter(|kind| kind.is_exactly(&weight.kind));
         let provenance = &profile.meta.provenance;
         Self {
-            name: provenance.name().into(),
+            name: texts.alloc_str(&provenance.name()),
             is_file: provenance.path().is_some() && provenance.title.is_none(),
             kind: shared.cloned().unwrap_or_else(|| weight.kind.clone().into()),
             totals: selection.totals,

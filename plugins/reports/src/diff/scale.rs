@@ -46,7 +46,7 @@ fn of_one_side(runs: &[&Run]) -> Result<Vec<f64>> {
     let scale = |kinds: &[&WeightType]| CommonScale::of(kinds).filter(CommonScale::compares_totals);
     scale(&kinds).map(|scale| scale.factors).ok_or_else(|| {
         let odd = kinds.iter().position(|kind| scale(&[kinds[0], kind]).is_none()).unwrap_or(0);
-        let [first, other] = [0, odd].map(|run| &runs[run].name);
+        let [first, other] = [0, odd].map(|run| runs[run].name);
         Error::new(format!(
             "the runs of a side must measure the same, but {first} has {} in {}, and {other} has {} in {}",
             kinds[0], kinds[0].unit, kinds[odd], kinds[odd].unit
@@ -55,6 +55,6 @@ fn of_one_side(runs: &[&Run]) -> Result<Vec<f64>> {
 }
 
 fn seconds(run: &Run) -> Result<f64> {
-    let unknown = || Error::new("its duration is not known, so it has no rate").at(&run.name);
+    let unknown = || Error::new("its duration is not known, so it has no rate").at(run.name);
     Ok(run.duration_ms.filter(|&ms| ms >= 1e-6).ok_or_else(unknown)? / 1e3)
 }

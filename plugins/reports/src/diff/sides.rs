@@ -18,7 +18,7 @@ pub(super) struct Part<'a> {
 }
 
 pub(super) struct Sides<'a> {
-    pub runs: ByRun<Run>,
+    pub runs: ByRun<Run<'a>>,
     /// Those of the base, and then those of the new side. Each side begins with its first run.
     pub parts: Vec<Part<'a>>,
     /// By side: from the weights as they were gathered to those that are compared.
@@ -97,8 +97,8 @@ impl<'a> Sides<'a> {
 
     /// The file of a single run, or else the folder of all.
     pub(super) fn name(&self, side: usize) -> String {
-        fn folder(run: &Run, levels_up: usize) -> Option<&Path> {
-            Path::new(&*run.name).ancestors().nth(levels_up).filter(|&it| run.is_file && it != "")
+        fn folder<'a>(run: &Run<'a>, levels_up: usize) -> Option<&'a Path> {
+            Path::new(run.name).ancestors().nth(levels_up).filter(|&it| run.is_file && it != "")
         }
         let runs = &self.runs[side];
         let shared_folder = |levels_up: usize| {
