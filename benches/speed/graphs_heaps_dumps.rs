@@ -35,7 +35,7 @@ fn event(fields: [u64; 3], payload: &[u8]) -> Vec<u8> {
 impl Recording {
     /// Each call has a block, as if every sample were a part of its own.
     pub fn callgrind(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "# callgrind format\nevents: Ir")?;
+        writeln!(out, "# callgrind format\nevents: Ir\nfl=app.c")?;
         (0..FUNCTIONS).try_for_each(|it| writeln!(out, "fn=({it}) {}", name(it)))?;
         self.each_sample(&mut |number, stack, _| {
             for call in stack.windows(2) {
