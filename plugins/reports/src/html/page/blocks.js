@@ -69,12 +69,20 @@ export class BlockTree {
     const known = parent.stripes?.get(span);
     if (known) return known;
     const children = this.childrenOf(parent).slice(from, to);
+    /** @type {number[] | undefined} */
+    let calls;
     /** @type {Block} */
-    const stripes = { function: -1, parent, width: 0, calls: [], children, span };
-    for (const child of children) {
-      stripes.width += child.width;
-      for (const number of child.calls) stripes.calls.push(number);
-    }
+    const stripes = {
+      function: -1,
+      parent,
+      width: children.reduce((sum, child) => sum + child.width, 0),
+      // Most stripes are only drawn.
+      get calls() {
+        return (calls ??= children.flatMap((child) => child.calls));
+      },
+      children,
+      span,
+    };
     (parent.stripes ??= new Map()).set(span, stripes);
     return stripes;
   }

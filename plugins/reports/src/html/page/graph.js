@@ -169,8 +169,8 @@ function drawTrail(picture) {
 export function drawGraph(picture, keepsScroll) {
   const { tree, top } = picture;
   const graph = byId("graph");
-  const { clientWidth: pixels, clientHeight: height } = graph;
-  const scrolled = keepsScroll ? graph.scrollTop : 0;
+  const { clientWidth: pixels, clientHeight: height, scrollTop } = graph;
+  const scrolled = keepsScroll ? scrollTop : 0;
   /** @type {Map<EventTarget | null, Block>} */
   const blocks = new Map();
   /** @type {Map<Block | undefined, HTMLElement>} */
@@ -210,7 +210,7 @@ export function drawGraph(picture, keepsScroll) {
   drawTrail(picture);
   graph.replaceChildren();
   drawUntil(scrolled + height);
-  graph.scrollTop = scrolled;
+  if (scrolled !== scrollTop) graph.scrollTop = scrolled;
   Object.assign(elements.get(top) ?? {}, { id: "top-block", tabIndex: 0 });
 
   graph.onscroll = graph.onresize = () => drawUntil(graph.scrollTop + graph.clientHeight);

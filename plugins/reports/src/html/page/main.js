@@ -99,6 +99,8 @@ function explore(data) {
     const matched = found && { weights: matchedWeight(data, selection, found.matches), reading: found.reading };
     const undrawn = matches && undrawnMatches(tree, matches);
 
+    // First, since it measures the page, which after any change would take a layout of its own.
+    drawGraph({ tree, top, coloring, only: view.only, matches, undrawn, chosen }, top === lastTop);
     updateMenus(data, filter, view.thread, view.label, view.from, view.to);
     drawControls(view, selection, matched, isHang && filter.countsIdle && view.thread === defaultView.thread);
     updateActivity(data, filter);
@@ -106,7 +108,6 @@ function explore(data) {
     drawLegend(coloring, view.only, selection);
     drawFunctions(data, listed(data, selection, view.sort, matches), chosen);
     updateDetails(data, selection, chosen);
-    drawGraph({ tree, top, coloring, only: view.only, matches, undrawn, chosen }, top === lastTop);
     if (focused && focusId) moveFocus(focused, focusId, chosen, lastChosen);
     [lastTop, lastChosen] = [top, chosen];
     document.body.dataset.view = location.hash.slice(1);
