@@ -24,6 +24,8 @@ use super::survey::{Survey, fact};
 /// async-profiler's states of a thread that is not running, and of one that a CPU clock sampled.
 const SLEEPING: &str = "STATE_SLEEPING";
 const ON_CPU: &str = "STATE_DEFAULT";
+/// Where few recur, keeping all would only take memory.
+const MOST_SITUATIONS: usize = 14_000;
 
 #[derive(Default)]
 pub(super) struct Recording {
@@ -117,6 +119,9 @@ impl Recording {
             Some(&situation) => situation,
             None => {
                 let situation = self.situation(layout.kind, sample, known);
+                if known.situations.len() == MOST_SITUATIONS {
+                    known.situations.clear();
+                }
                 *known.situations.entry(key).or_insert(situation)
             }
         };
