@@ -153,3 +153,12 @@ fn nodes_workers_merge_in_their_true_order_under_their_own_names() {
         "{folded}"
     );
 }
+
+#[test]
+fn a_line_is_read_however_its_number_is_written() {
+    for line in ["12", "12.0", r#""12""#] {
+        let args = format!(r#"{{"filename":"a.py","line":{line}}}"#);
+        let trace = format!(r#"[{{"ph":"X","name":"f","ts":0,"dur":5,"args":{args}}}]"#);
+        assert_eq!(Sandbox::new().write("t", trace).top("t", "--by line").names(), ["f a.py:12"]);
+    }
+}

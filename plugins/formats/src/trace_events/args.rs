@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::wire::Event;
+use super::wire::{Event, number_in};
 
 pub(super) const PAYLOAD_TYPE: &str = "TraceEvent";
 
@@ -64,7 +64,7 @@ impl KnownArgs {
             is_summary: !mean.is_null(),
             detail: detail.as_str().filter(|it| !it.is_empty()).map(|it| builder.string(it)),
             file: filename.as_str().map(|file| builder.string(file)),
-            line: line.as_u64().and_then(|line| line.try_into().ok()).filter(|&it| it > 0),
+            line: number_in(&line).map(|line| line as u32).filter(|&it| it > 0 && it < u32::MAX),
         };
         let start = self.texts.len();
         self.texts.extend(&event.raw_args);

@@ -5,7 +5,7 @@ use profpipe_core::Result;
 use profpipe_core::model::{Builder, Counter, CounterKind, ThreadId, Unit};
 
 use super::trace::thread;
-use super::wire::{Event, Id};
+use super::wire::{Event, Id, number_in};
 
 /// The thread of the first event, and each time with its value.
 type Series = (ThreadId, Vec<[f64; 2]>);
@@ -19,7 +19,7 @@ impl Counters {
     pub(super) fn add(&mut self, event: &Event, time: f64, builder: &mut Builder) -> Result<bool> {
         let (args, mut has_numbers) = (event.args()?, false);
         for (key, value) in args.as_object().into_iter().flatten() {
-            let Some(value) = value.as_f64().or_else(|| value.as_str()?.parse().ok()) else {
+            let Some(value) = number_in(value) else {
                 continue;
             };
             let mut parts = vec![&*event.name.0, &event.id.0, key];

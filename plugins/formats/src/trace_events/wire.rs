@@ -143,6 +143,11 @@ impl Id {
     }
 }
 
+/// Of an argument, which may be written as text too.
+pub(super) fn number_in(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())
+}
+
 fn number(json: &mut JsonReader) -> Result<Option<f64>> {
     if json.peek()? != Some(b'"') {
         return json.number();
