@@ -162,3 +162,12 @@ fn a_line_is_read_however_its_number_is_written() {
         assert_eq!(Sandbox::new().write("t", trace).top("t", "--by line").names(), ["f a.py:12"]);
     }
 }
+
+#[test]
+fn only_metadata_and_a_closing_empty_object_may_lack_a_time() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t", r#"[{"ph":"X","name":"f","ts":0,"dur":5},{"ph":"M","name":"x"},{}]"#);
+    assert_eq!(sandbox.top("t", "").names(), ["f"]);
+    sandbox.write("t", r#"[{"ph":"X","name":"f","dur":5}]"#);
+    sandbox.run(&["top", "t"]).fails(1, &["in [0]: the event has no `ts`"]);
+}

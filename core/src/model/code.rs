@@ -4,7 +4,7 @@ use super::FormatExtra;
 use super::ids::{
     CategoryId, FrameId, FuncId, LibId, LocationId, ResourceId, SourceId, StackId, StrId, SymbolId,
 };
-use super::table::append;
+use super::table::{append, run_both};
 
 /// An executable or a shared library. Unknown texts are empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -340,16 +340,9 @@ impl Stacks {
 
     /// Adds many rows at once. The columns must be equally long.
     pub fn append(&mut self, parents: Vec<Option<StackId>>, frames: Vec<FrameId>) {
-        /// For fewer, waking another thread takes longer than the copy.
-        const ROWS_WORTH_A_THREAD: usize = 100_000;
-        let is_large = parents.len() >= ROWS_WORTH_A_THREAD;
+        let rows = parents.len();
         let of_parents = || append(&mut self.parent, parents);
         let of_frames = || append(&mut self.frame, frames);
-        if is_large {
-            rayon::join(of_parents, of_frames);
-        } else {
-            of_parents();
-            of_frames();
-        }
+        run_both(rows, of_parents, of_frames);
     }
 }

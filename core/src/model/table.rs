@@ -222,3 +222,17 @@ macro_rules! columns {
         }
     };
 }
+
+/// Runs two passes over a table of so many rows, at the same time if that pays.
+pub(super) fn run_both<A: Send, B: Send>(
+    rows: usize,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    /// Fewer take less time than waking another thread does.
+    const ROWS_WORTH_A_THREAD: usize = 100_000;
+    match rows {
+        ..ROWS_WORTH_A_THREAD => (first(), second()),
+        _ => rayon::join(first, second),
+    }
+}

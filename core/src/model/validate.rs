@@ -1,19 +1,15 @@
 //! The checks that let every later stage index tables without fear.
 
 use super::references::{GONE, References};
+use super::table::run_both;
 use super::{Columns, Profile, Samples, StackId, Thread};
 use crate::{Error, Result};
 
 impl Profile {
     /// Checks lengths, ranges and order. The runner calls it after every import.
     pub fn validate(&self) -> Result<()> {
-        /// Fewer take less time than waking another thread does.
-        const MANY_STACKS: usize = 100_000;
         let (references, order) = (|| self.validate_references(), || self.validate_stack_order());
-        let (references, order) = match self.stacks.len() {
-            ..MANY_STACKS => (references(), order()),
-            _ => rayon::join(references, order),
-        };
+        let (references, order) = run_both(self.stacks.len(), references, order);
         references.and(order)?;
         if self.meta.interval.is_some_and(|interval| !(interval > 0.0 && interval < 1e100)) {
             return Err(Error::new("the sampling interval is not a positive number"));

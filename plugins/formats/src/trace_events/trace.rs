@@ -1,8 +1,8 @@
 //! Sorts events out as they come, and joins what was made of them.
 
-use profpipe_core::Result;
 use profpipe_core::model::{Builder, Profile, Start, ThreadId};
 use profpipe_core::plugin::Context;
+use profpipe_core::{Error, Result};
 
 use super::counters::Counters;
 use super::sampled::{Sampled, v8_data};
@@ -36,7 +36,9 @@ impl Trace {
     pub(super) fn add(&mut self, event: &Event) -> Result<()> {
         let time = match (&*event.ph, &*event.name.0, event.ts) {
             ("M", "thread_name" | "process_name", _) => return self.add_name(event),
-            ("M", ..) | (_, _, None) => return Ok(()),
+            // Some writers end the list with `{}`.
+            ("M", ..) | ("", "", None) => return Ok(()),
+            (_, _, None) => return Err(Error::new("the event has no `ts`")),
             (_, _, Some(time)) => time,
         };
         if let Some(data) = v8_data(event)? {

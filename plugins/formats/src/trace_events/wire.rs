@@ -40,13 +40,7 @@ impl Event {
             "id" | "id2" => id.read(json),
             "args" => json.raw(|raw| raw.clone_into(raw_args)),
             _ => json.skip(),
-        })?;
-        // Some writers end the list with `{}`.
-        let needs_time = self.ph != "M" && !(self.ph.is_empty() && self.name.0.is_empty());
-        if needs_time && self.ts.is_none() {
-            return Err(json.error("the event has no `ts`"));
-        }
-        Ok(())
+        })
     }
 
     pub(super) fn args(&self) -> Result<Value> {

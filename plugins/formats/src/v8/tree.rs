@@ -89,12 +89,12 @@ impl<'a> Tree<'a> {
     fn parents(&self) -> Result<Vec<u32>> {
         let rows = &self.nodes.rows;
         let mut parents = Vec::from_iter(rows.iter().map(|row| row.enclosing().unwrap_or(NONE)));
-        let mut link = |child: usize, parent: usize| match std::mem::replace(
-            &mut parents[child],
-            parent as u32,
-        ) {
-            other if other == NONE || other as usize == parent => Ok(()),
-            _ => Err(at_node(child, Error::new("has two parents"))),
+        let mut link = |child: usize, parent: usize| {
+            let earlier = std::mem::replace(&mut parents[child], parent as u32);
+            if earlier != NONE && earlier as usize != parent {
+                return Err(at_node(child, Error::new("has two parents")));
+            }
+            Ok(())
         };
         let find = |position, id| self.position(id).map_err(|error| at_node(position, error));
         for (position, row) in rows.iter().enumerate() {

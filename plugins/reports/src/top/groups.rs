@@ -117,8 +117,7 @@ impl Grouping {
                 )
             }),
             Self::Thread => {
-                let names: Vec<String> = profile.threads.iter().map(name_and_id).collect();
-                by_thread(selection, |thread| names[thread.index()].clone().into())
+                by_thread(selection, |thread| name_and_id(&profile.threads[thread]).into())
             }
             Self::Process => by_thread(selection, |thread| {
                 let process = &profile.processes[profile.threads[thread].process];
@@ -199,8 +198,10 @@ fn by_thread<'a>(
     name_of: impl Fn(ThreadId) -> Cow<'a, str>,
 ) -> Vec<Group<'a>> {
     let (mut names, mut weights) = (Names::default(), Vec::new());
+    let mut groups = vec![None; selection.weighted.profile.threads.len()];
     for (thread, _, sample) in selection.rows() {
-        let group = names.insert_full(name_of(thread), Parts::default()).0;
+        let group = *groups[thread.index()]
+            .get_or_insert_with(|| names.insert_full(name_of(thread), Parts::default()).0);
         weights.resize(names.len(), 0.0);
         weights[group] += sample.weight;
     }
