@@ -104,7 +104,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct BccImporter {}
 
 impl Importer for BccImporter {

@@ -59,7 +59,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct DtraceImporter {}
 
 impl Importer for DtraceImporter {

@@ -27,7 +27,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct PyinstrumentImporter {}
 
 impl Importer for PyinstrumentImporter {

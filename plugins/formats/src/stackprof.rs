@@ -68,7 +68,6 @@ struct Method {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct StackprofImporter {}
 
 impl Importer for StackprofImporter {

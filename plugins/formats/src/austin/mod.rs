@@ -21,7 +21,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct AustinImporter {}
 
 impl Importer for AustinImporter {

@@ -53,7 +53,6 @@ struct Entry {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct BpftraceImporter {}
 
 impl Importer for BpftraceImporter {

@@ -32,7 +32,6 @@ register_outside_tests! {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct JfrImporter {}
 
 impl Importer for JfrImporter {

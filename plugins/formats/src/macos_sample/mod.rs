@@ -45,7 +45,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct SampleImporter {}
 
 impl Importer for SampleImporter {

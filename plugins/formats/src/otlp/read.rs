@@ -17,7 +17,6 @@ use crate::pprof::read::{Code, Place, Texts, Threads, milliseconds, repeats_name
 use crate::pprof::wire::Label;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct OtlpImporter {}
 
 impl Importer for OtlpImporter {

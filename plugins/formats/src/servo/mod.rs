@@ -29,7 +29,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct ServoImporter {}
 
 #[derive(Default)]

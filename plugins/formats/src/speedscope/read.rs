@@ -16,7 +16,6 @@ use super::{FrameNotes, ThreadNotes, WEIGHT_KEY, events};
 use crate::notes::{self, RunNotes, set_marks};
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct SpeedscopeImporter {}
 
 impl Importer for SpeedscopeImporter {

@@ -43,7 +43,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct SpindumpImporter {}
 
 impl Importer for SpindumpImporter {

@@ -26,7 +26,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct XctraceImporter {}
 
 impl Importer for XctraceImporter {

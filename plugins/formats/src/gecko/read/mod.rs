@@ -28,7 +28,6 @@ use crate::firefox::fields::{FirefoxExtra, members, take};
 use crate::firefox::meta::OwnSystems;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct GeckoImporter {}
 
 impl Importer for GeckoImporter {
