@@ -28,12 +28,7 @@ impl Exporter for FoldedExporter {
     }
 
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        profiles.iter().try_for_each(|profile| self.write(profile, out, cx))
-    }
-}
-
-impl FoldedExporter {
-    fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
+        let profile = &profiles[0];
         let choice = profile.choose_weight(self.weight.name(), cx)?;
         let mut names = IndexSet::new();
         let is_terminal = cx.is_terminal();

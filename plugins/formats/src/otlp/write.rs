@@ -27,16 +27,14 @@ impl Exporter for OtlpExporter {
         let name =
             cx.output_path().map(|path| path.to_string_lossy().to_lowercase()).unwrap_or_default();
         let is_json = self.json.unwrap_or(name.trim_end_matches(".gz").ends_with(".json"));
-        for profile in profiles {
-            let mut bytes = Vec::new();
-            crate::pprof::write::write(profile, self.weight.name(), &mut bytes, cx)?;
-            let data = translated(pprof::Profile::decode(&*bytes).map_err(Error::new)?)?;
-            if is_json {
-                serde_json::to_writer(&mut *out, &data)?;
-                out.write_all(b"\n")?;
-            } else {
-                out.write_all(&data.encode_to_vec())?;
-            }
+        let mut bytes = Vec::new();
+        crate::pprof::write::write(&profiles[0], self.weight.name(), &mut bytes, cx)?;
+        let data = translated(pprof::Profile::decode(&*bytes).map_err(Error::new)?)?;
+        if is_json {
+            serde_json::to_writer(&mut *out, &data)?;
+            out.write_all(b"\n")?;
+        } else {
+            out.write_all(&data.encode_to_vec())?;
         }
         Ok(())
     }

@@ -27,17 +27,16 @@ struct Snapshot {}
 
 impl Exporter for Snapshot {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, _: &mut Context) -> Result<()> {
-        for profile in profiles {
-            let mut text = Text::new(out);
-            write_meta(profile, &mut text)?;
-            write_libs(profile, &mut text)?;
-            let code = Code::of(profile);
-            code.write(&mut text)?;
-            threads::write(profile, &code, &mut text)?;
-            for schema in &profile.marker_schemas {
-                text.line(0, format!("marker schema {}", schema.name))?;
-                text.members(1, "", &schema.definition)?;
-            }
+        let profile = &profiles[0];
+        let mut text = Text::new(out);
+        write_meta(profile, &mut text)?;
+        write_libs(profile, &mut text)?;
+        let code = Code::of(profile);
+        code.write(&mut text)?;
+        threads::write(profile, &code, &mut text)?;
+        for schema in &profile.marker_schemas {
+            text.line(0, format!("marker schema {}", schema.name))?;
+            text.members(1, "", &schema.definition)?;
         }
         Ok(())
     }

@@ -23,12 +23,7 @@ pub(super) struct SpeedscopeExporter {
 
 impl Exporter for SpeedscopeExporter {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        profiles.iter().try_for_each(|profile| self.write(profile, out, cx))
-    }
-}
-
-impl SpeedscopeExporter {
-    fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
+        let profile = &profiles[0];
         let choice = profile.choose_weight(self.weight.name(), cx)?;
         let unit = match &choice.kind.unit {
             Unit::Samples | Unit::Other(_) => "none",

@@ -31,12 +31,7 @@ pub(super) struct SymExporter {
 
 impl Exporter for SymExporter {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        profiles.iter().try_for_each(|profile| self.write(profile, out, cx))
-    }
-}
-
-impl SymExporter {
-    fn write(&self, profile: &Profile, out: &mut dyn Write, cx: &mut Context) -> Result<()> {
+        let profile = &profiles[0];
         let weight = profile.choose_weight(self.weight.name(), cx)?;
         let functions = Functions::new(profile, false);
         let written = |frame| {

@@ -32,7 +32,7 @@ pub(super) struct PprofExporter {
 
 impl Exporter for PprofExporter {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        profiles.iter().try_for_each(|profile| write(profile, self.weight.name(), out, cx))
+        write(&profiles[0], self.weight.name(), out, cx)
     }
 }
 

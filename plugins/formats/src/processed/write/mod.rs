@@ -32,14 +32,13 @@ pub(super) struct ProcessedExporter<const HAS_SLABS: bool> {
 
 impl<const HAS_SLABS: bool> Exporter for ProcessedExporter<HAS_SLABS> {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
-        profiles.iter().try_for_each(|profile| {
-            let format = SampleFormat::choose(profile, self.weight.name(), cx)?;
-            if HAS_SLABS {
-                JsonWriter::slab_document(out, |json| write(json, profile, &format))
-            } else {
-                JsonWriter::document(out, |json| write(json, profile, &format))
-            }
-        })
+        let profile = &profiles[0];
+        let format = SampleFormat::choose(profile, self.weight.name(), cx)?;
+        if HAS_SLABS {
+            JsonWriter::slab_document(out, |json| write(json, profile, &format))
+        } else {
+            JsonWriter::document(out, |json| write(json, profile, &format))
+        }
     }
 }
 
