@@ -121,10 +121,9 @@ impl Importer for BccImporter {
             return Err(Error::new("expected indented stacks, each with its count"));
         }
         let weights = reader.tool.map_or_else(|| untitled(cx), Tool::weights);
-        let mut profile = reader.builder.finish();
+        let mut profile = reader.builder.finish_named("bcc");
         reader.tables.finish(&[weights], 0, &mut profile);
         reader.malformed.report(content_lines, profile.sample_count(), cx)?;
-        (profile.meta.product, profile.meta.symbolicated) = ("bcc".into(), Some(true));
         profile.set_system(Some(System::Linux));
         Ok(profile)
     }

@@ -97,9 +97,8 @@ impl Importer for DtraceImporter {
         if let Some((number, text)) = (!frames.is_empty()).then_some(last_frame).or(keys) {
             malformed.add(number, &text, "the file ends before this stack's count");
         }
-        let mut profile = builder.finish();
+        let profile = builder.finish_named("DTrace");
         malformed.report(content_lines, profile.sample_count(), cx)?;
-        (profile.meta.product, profile.meta.symbolicated) = ("DTrace".into(), Some(true));
         Ok(profile)
     }
 }

@@ -25,10 +25,6 @@ struct AustinImporter {}
 
 impl Importer for AustinImporter {
     fn import(&self, mut input: Input, cx: &mut Context) -> Result<Profile> {
-        let is_mojo = mojo::starts(&input.peek(4)?);
-        let mut profile = if is_mojo { mojo::read(input, cx)? } else { text::read(input, cx)? };
-        profile.meta.product = "Python".into();
-        profile.meta.symbolicated = Some(true);
-        Ok(profile)
+        if mojo::starts(&input.peek(4)?) { mojo::read(input, cx) } else { text::read(input, cx) }
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn read(input: Input, cx: &mut Context) -> Result<Profile> {
         }
     }
     reader.end_sample()?;
-    let profile = reader.recording.builder.finish();
+    let profile = reader.recording.builder.finish_named("Python");
     warn_of_replaced_text(&profile, cx);
     if profile.sample_count() == 0 {
         cx.warn(NO_SAMPLES);

@@ -49,7 +49,7 @@ pub(super) fn read(input: Input, cx: &mut Context) -> Result<Profile> {
             );
         }
     }
-    let profile = recording.builder.finish();
+    let profile = recording.builder.finish_named("Python");
     malformed.report(content_lines, profile.sample_count(), cx)?;
     Ok(profile)
 }

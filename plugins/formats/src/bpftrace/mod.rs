@@ -91,11 +91,10 @@ impl Importer for BpftraceImporter {
                 tables.add(thread, event, Row { stack, weights: &[total], ..Row::default() });
             }
         }
-        let mut profile = builder.finish();
+        let mut profile = builder.finish_named("bpftrace");
         tables.finish(&kinds, 0, &mut profile);
 
         malformed.report(content_lines, profile.sample_count(), cx)?;
-        (profile.meta.product, profile.meta.symbolicated) = ("bpftrace".into(), Some(true));
         profile.set_system(Some(System::Linux));
         Ok(profile)
     }

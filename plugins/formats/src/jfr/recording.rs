@@ -211,7 +211,7 @@ impl Recording {
 
     pub(super) fn finish(self, cx: &mut Context) -> Profile {
         self.tell_of_missing_samples(cx);
-        let mut profile = self.builder.finish();
+        let mut profile = self.builder.finish_named("Java");
         let has = |event: Event| self.tables.has(event as usize);
         let mut kinds = vec![vec![WeightType::samples()]; SAMPLED.len()];
         for &(_, event, ..) in SAMPLED.iter().filter(|it| has(it.1)) {
@@ -237,7 +237,6 @@ impl Recording {
         meta.interval =
             kinds[default][0].period.as_ref().and_then(|period| period.in_milliseconds());
         meta.start = Start::from_ms((self.start.unwrap_or(0) / 1000) as f64 / 1e3);
-        (meta.product, meta.symbolicated) = ("Java".into(), Some(true));
         let mut left_out = Vec::from_iter(self.left_out);
         left_out.sort_by_cached_key(|(name, rank)| (Reverse(*rank), name.clone()));
         meta.provenance.left_out =

@@ -4,7 +4,7 @@ use profpipe_core::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunk::{Chunk, Value};
-use super::events::SAMPLED;
+use super::events::{SAMPLED, sampled};
 use super::settings::Settings;
 
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ impl Survey {
         let of = &chunk.types.0.get(&(setting.number("id")? as u64))?.name;
         // async-profiler files some settings under the recording.
         let of = if of == "jdk.ActiveRecording" { SAMPLED[0].0 } else { of };
-        let event = SAMPLED.iter().find(|it| it.0 == of)?.1;
+        let event = SAMPLED[sampled(of)?].1;
         self.settings.add(event, &setting.text("name")?, &setting.text("value")?);
         Some(())
     }

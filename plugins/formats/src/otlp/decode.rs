@@ -6,6 +6,7 @@ use profpipe_core::import::protobuf::{bodies, fields};
 use profpipe_core::plugin::{Input, Match, Probe};
 use profpipe_core::{Error, Result};
 use prost::Message;
+use prost::bytes::Buf;
 
 use super::wire::{ProfilesData, Sample};
 
@@ -72,10 +73,7 @@ pub(super) fn for_each(
     let mut rest = &bytes[..];
     while !rest.is_empty() {
         let place = format!("the message at byte {}", bytes.len() - rest.len());
-        let length = rest
-            .split_off(..4)
-            .map(|length| length.iter().fold(0, |it, &byte| it << 8 | usize::from(byte)));
-        let message = length.and_then(|length| rest.split_off(..length));
+        let message = rest.try_get_u32().ok().and_then(|length| rest.split_off(..length as usize));
         let message = message.ok_or_else(|| Error::new("the file is cut short").at(&place))?;
         decode(message)
             .and_then(|data| visit(data, message.len()))

@@ -4,6 +4,8 @@
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
+use crate::notes::is_default;
+
 /// Declares a message. JSON leaves out defaults, and has 64-bit numbers as strings.
 macro_rules! message {
     ($name:ident { $($(#[$more:meta])* $field:ident: $type:ty = [$($prost:tt)*];)* }) => {
@@ -153,10 +155,6 @@ message!(AnyValue {
 message!(Array {
     values: Vec<AnyValue> = [message, repeated, tag = "1"];
 });
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 mod long {
     use serde::de::Error;

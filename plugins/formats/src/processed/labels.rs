@@ -30,9 +30,7 @@ pub(super) fn stored_sets(profile: &Profile) -> Vec<Vec<StoredLabel>> {
 
 pub(super) fn intern(stored: &[StoredLabel], builder: &mut Builder) -> Option<LabelSetId> {
     let mut label = |stored: &StoredLabel| match stored {
-        StoredLabel::Text(key, text) => {
-            Label::new(builder.string(key), LabelValue::Text(builder.string(text)))
-        }
+        StoredLabel::Text(key, text) => builder.text_label(key, text),
         StoredLabel::Number(key, number, unit) => {
             let unit = (!unit.is_empty()).then(|| builder.string(unit));
             Label::new(builder.string(key), LabelValue::Number(*number, unit))

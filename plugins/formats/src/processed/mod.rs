@@ -13,27 +13,6 @@ use profpipe_core::plugin::{Feature, Match, Plugin, Probe};
 
 const VERSION_KEY: &str = "preprocessedProfileVersion";
 
-const FEATURES: &[Feature] = {
-    use Feature::*;
-    &[
-        Threads,
-        Times,
-        Labels,
-        Markers,
-        Counters,
-        CpuUse,
-        Categories,
-        Libraries,
-        Lines,
-        InlinedCalls,
-        SeveralWeights,
-        Units,
-        SamplesWithoutStack,
-        NegativeWeights,
-        FractionalCounts,
-    ]
-};
-
 /// By the number that the format gives them.
 const RESOURCE_KINDS: [ResourceKind; 6] = [
     ResourceKind::Unknown,
@@ -48,25 +27,25 @@ profpipe_core::register_outside_tests! {
     Plugin::importer::<read::ProcessedImporter>("processed", "Firefox Profiler and samply profiles, versions 41 to 75", sniff)
         .with_aliases(&["samply"])
         .with_endings(&[".json"])
-        .with_features(FEATURES)
+        .with_features(&Feature::ALL)
 }
 
 profpipe_core::register_outside_tests! {
     Plugin::exporter::<write::ProcessedExporter<false>>("processed", "A profile for the Firefox Profiler, version 70", &[".json"])
         .with_options(WeightOption::OPTIONS)
-        .with_features(FEATURES)
+        .with_features(&Feature::ALL)
 }
 
 profpipe_core::register_outside_tests! {
     Plugin::importer::<read::ProcessedImporter>("jslb", "Firefox Profiler and samply profiles in the binary JsonSlabs container", sniff_slabs)
         .with_endings(&[".jslb"])
-        .with_features(FEATURES)
+        .with_features(&Feature::ALL)
 }
 
 profpipe_core::register_outside_tests! {
     Plugin::exporter::<write::ProcessedExporter<true>>("jslb", "A profile for the Firefox Profiler, version 70, as JsonSlabs", &[".jslb"])
         .with_options(WeightOption::OPTIONS)
-        .with_features(FEATURES)
+        .with_features(&Feature::ALL)
 }
 
 /// By function: the linker's name, as far as the symbols of its frames tell it.

@@ -89,9 +89,7 @@ impl Importer for ServoImporter {
             let thread = builder.thread(0, tid, &name);
             builder.profile.threads[thread].tables[0] = samples;
         }
-        builder.profile.meta.product = "Servo".into();
-        builder.profile.meta.symbolicated = Some(true);
-        Ok(builder.finish())
+        Ok(builder.finish_named("Servo"))
     }
 }
 

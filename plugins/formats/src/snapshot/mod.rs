@@ -13,7 +13,7 @@ use profpipe_core::plugin::{Context, Exporter, Feature, Plugin};
 use serde::Deserialize;
 
 use self::code::Code;
-use self::text::{Text, number};
+use self::text::Text;
 
 profpipe_core::register_outside_tests! {
     Plugin::exporter::<Snapshot>("snapshot", "The whole profile as stable text, for tests", &[".snap"])
@@ -54,7 +54,7 @@ fn write_meta(profile: &Profile, text: &mut Text) -> Result<()> {
     text.time("interval", meta.interval)?;
     text.time("recorded from", meta.recording_start)?;
     text.time("recorded until", meta.recording_end)?;
-    text.field("duration", profile.duration().map(|ms| format!("{} ms", number(ms))))?;
+    text.time("duration", profile.duration())?;
     text.time("elapsed", meta.outcome.elapsed_ms)?;
     text.field("the command", meta.outcome.failure.map(Failure::wording))?;
     text.field("symbolicated", meta.symbolicated)?;

@@ -26,9 +26,8 @@ fn on_one_thread(
     let (pid, worker) = path.and_then(ids_in_name).unwrap_or((0, 0));
     let name = if worker == 0 { "main".into() } else { format!("worker {worker}") };
     let thread = builder.thread(pid, worker, &name);
-    let mut profile = builder.finish();
+    let mut profile = builder.finish_named("V8");
     (profile.threads[thread].tables[0], profile.threads[thread].is_main) = (samples, worker == 0);
-    (profile.meta.product, profile.meta.symbolicated) = ("V8".into(), Some(true));
     profile
 }
 
