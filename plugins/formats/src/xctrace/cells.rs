@@ -63,7 +63,7 @@ pub(super) struct Cells {
 
 impl Cells {
     /// None for an element that is of no use here.
-    pub(super) fn read(&mut self, element: &Element<Cell>) -> Result<Option<Cell>> {
+    pub(super) fn read(&mut self, element: &Element) -> Result<Option<Cell>> {
         if let Some(id) = element.attribute("ref")? {
             return self.earlier(number(&id)?);
         }
@@ -79,7 +79,7 @@ impl Cells {
         known.ok_or_else(|| Error::new(format!("no earlier element has the id {id}")))
     }
 
-    fn define(&mut self, element: &Element<Cell>) -> Result<Option<Cell>> {
+    fn define(&mut self, element: &Element) -> Result<Option<Cell>> {
         let Element { text, children, .. } = *element;
         let attribute = |name| Ok::<_, Error>(element.attribute(name)?.unwrap_or_default());
         let builder = &mut self.builder;

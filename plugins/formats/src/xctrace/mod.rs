@@ -42,10 +42,9 @@ struct Export {
     table: Table,
 }
 
-impl xml::Visitor for Export {
-    type Value = Cell;
-
-    fn element(&mut self, element: xml::Element<Cell>) -> Result<Option<Cell>> {
+impl Export {
+    /// Children come first. The cell is shown with the parent.
+    fn element(&mut self, element: xml::Element) -> Result<Option<Cell>> {
         match element.name() {
             b"schema" => self.table.begin(&element.attribute("name")?.unwrap_or_default()),
             b"row" => self.table.add_row(element.children, &mut self.cells.builder)?,
@@ -53,9 +52,5 @@ impl xml::Visitor for Export {
             _ => return self.cells.read(&element),
         }
         Ok(None)
-    }
-
-    fn frame_reference(&mut self, id: u64) -> Result<Option<Cell>> {
-        self.cells.earlier(id)
     }
 }

@@ -10,15 +10,18 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-pub(super) struct Element<'a, V> {
+use super::Export;
+use super::cells::Cell;
+
+pub(super) struct Element<'a> {
     tag: &'a BytesStart<'a>,
     /// Its text, if it has no children.
     pub text: &'a str,
     /// What its children were turned into.
-    pub children: &'a [V],
+    pub children: &'a [Cell],
 }
 
-impl<'a, V> Element<'a, V> {
+impl<'a> Element<'a> {
     pub(super) fn name(&self) -> &'a [u8] {
         self.tag.name().0
     }
@@ -29,27 +32,15 @@ impl<'a, V> Element<'a, V> {
     }
 }
 
-/// What a reader makes of elements.
-pub(super) trait Visitor {
-    /// It is shown with the parent.
-    type Value;
-
-    /// Children come first.
-    fn element(&mut self, element: Element<Self::Value>) -> Result<Option<Self::Value>>;
-
-    /// A quicker way for `<frame ref="ID"/>`, which is nine tenths of a file.
-    fn frame_reference(&mut self, id: u64) -> Result<Option<Self::Value>>;
-}
-
-pub(super) fn walk(lines: Lines, visitor: &mut impl Visitor) -> Result<()> {
+pub(super) fn walk(lines: Lines, export: &mut Export) -> Result<()> {
     let source = Source { lines, line: Vec::new(), position: 0, number: 0, failure: None };
     let mut reader = Reader::from_reader(source);
-    let outcome = walk_events(&mut reader, visitor);
+    let outcome = walk_events(&mut reader, export);
     let Source { number, failure, .. } = reader.into_inner();
     failure.map_or_else(|| outcome.map_err(|error| error.at(format!("line {number}"))), Err)
 }
 
-fn walk_events(reader: &mut Reader<Source>, visitor: &mut impl Visitor) -> Result<()> {
+fn walk_events(reader: &mut Reader<Source>, export: &mut Export) -> Result<()> {
     let (mut buffer, mut text, mut values) = (Vec::new(), String::new(), Vec::new());
     // Each with the position of its first child's value.
     let mut open: Vec<(BytesStart, usize)> = Vec::new();
@@ -59,7 +50,7 @@ fn walk_events(reader: &mut Reader<Source>, visitor: &mut impl Visitor) -> Resul
             Ok(Event::Start(tag)) => {
                 open.push((tag.into_owned(), values.len()));
                 text.clear();
-                take_frame_references(reader.get_mut(), visitor, &mut values)?;
+                take_frame_references(reader.get_mut(), export, &mut values)?;
                 continue;
             }
             Ok(Event::Empty(tag)) => {
@@ -84,22 +75,23 @@ fn walk_events(reader: &mut Reader<Source>, visitor: &mut impl Visitor) -> Resul
                 return Err(Error::new(format!("the XML is damaged or cut short: {error}")));
             }
         };
-        let value = visitor.element(Element {
+        let value = export.element(Element {
             tag: &tag,
             text: text.trim(),
             children: &values[first_child..],
         })?;
         values.truncate(first_child);
         values.extend(value);
-        take_frame_references(reader.get_mut(), visitor, &mut values)?;
+        take_frame_references(reader.get_mut(), export, &mut values)?;
     }
 }
 
+/// A quicker way for `<frame ref="ID"/>`, which is nine tenths of a file.
 /// Only right after a tag, where the parser holds nothing of what follows.
-fn take_frame_references<V: Visitor>(
+fn take_frame_references(
     source: &mut Source,
-    visitor: &mut V,
-    values: &mut Vec<V::Value>,
+    export: &mut Export,
+    values: &mut Vec<Cell>,
 ) -> Result<()> {
     while let Some(rest) = source.line[source.position..].strip_prefix(b"<frame ref=\"") {
         let digits = rest.iter().take(18).take_while(|byte| byte.is_ascii_digit());
@@ -109,7 +101,7 @@ fn take_frame_references<V: Visitor>(
             break;
         };
         source.position = source.line.len() - after.len();
-        values.extend(visitor.frame_reference(id)?);
+        values.extend(export.cells.earlier(id)?);
     }
     Ok(())
 }
