@@ -145,10 +145,6 @@ fn first_line(probe: &Probe) -> &str {
     probe.text().trim_start().lines().next().unwrap_or_default()
 }
 
-fn has_line(probe: &Probe, start: &str) -> bool {
-    probe.text().lines().any(|line| line.starts_with(start))
-}
-
 /// Its table of contents, a copied call tree, or a file from within its folder.
 fn is_instruments(probe: &Probe) -> bool {
     let (text, line) = (probe.text(), first_line(probe));
@@ -160,7 +156,7 @@ fn is_instruments(probe: &Probe) -> bool {
 /// An `.ips` file is a line of JSON and then the report, which since macOS 12 is JSON too.
 fn is_crash_report(probe: &Probe) -> bool {
     let report = probe.text().trim_start().split_once('\n').map_or("", |(_, rest)| rest);
-    let has = |start| has_line(probe, start);
+    let has = |start| probe.text().lines().any(|line| line.starts_with(start));
     (probe.json().get("bug_type").is_some() && report.trim_start().starts_with('{'))
         || (has("Exception Type:") && (has("Crashed Thread:") || has("Triggered by Thread:")))
 }

@@ -28,7 +28,7 @@ struct Snapshot {}
 impl Exporter for Snapshot {
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, _: &mut Context) -> Result<()> {
         let profile = &profiles[0];
-        let mut text = Text::new(out);
+        let mut text = Text(out);
         write_meta(profile, &mut text)?;
         write_libs(profile, &mut text)?;
         let code = Code::of(profile);

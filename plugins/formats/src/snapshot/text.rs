@@ -10,7 +10,7 @@ use profpipe_core::wording::printable;
 /// In characters, without the indentation. A longer line goes on in the next, after a backslash.
 const WIDTH: usize = 100;
 
-pub(super) struct Text<'a>(&'a mut dyn Write);
+pub(super) struct Text<'a>(pub &'a mut dyn Write);
 
 /// Fourteen digits: a date keeps its fraction, and the noise of arithmetic goes.
 pub(super) fn number(value: f64) -> f64 {
@@ -21,11 +21,7 @@ pub(super) fn number(value: f64) -> f64 {
     }
 }
 
-impl<'a> Text<'a> {
-    pub(super) fn new(out: &'a mut dyn Write) -> Self {
-        Self(out)
-    }
-
+impl Text<'_> {
     pub(super) fn line(&mut self, depth: usize, text: impl AsRef<str>) -> Result<()> {
         let characters: Vec<char> = printable(text.as_ref()).chars().collect();
         for (number, piece) in characters.chunks(WIDTH).enumerate() {

@@ -79,11 +79,7 @@ impl Code {
     ) -> Option<StackId> {
         let builder = &mut self.builder;
         let kernel = path.last().is_some_and(|&(.., is_kernel)| is_kernel).then(|| {
-            builder.category(if waits {
-                profpipe_core::model::Category::blocked_in_kernel()
-            } else {
-                Category::kernel()
-            })
+            builder.category(if waits { Category::blocked_in_kernel() } else { Category::kernel() })
         });
         path.iter().enumerate().fold(None, |parent, (depth, &(_, mut id, is_kernel))| {
             // Code that the kernel has interrupted has made no call.

@@ -75,7 +75,7 @@ impl Importer for SpindumpImporter {
         if let Some(last) = section {
             recording.add(last, &header, cx)?;
         }
-        let mut profile = recording.finish();
+        let mut profile = recording.code.finish();
         if profile.threads.is_empty() {
             return Err(Error::new(
                 "there are no stacks: no line is like `Thread 0x1a  12 samples`, or `Num samples:` \

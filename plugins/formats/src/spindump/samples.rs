@@ -1,8 +1,6 @@
 //! Turns the trees of each process into threads and samples.
 
-use profpipe_core::model::{
-    CaveatKind, FrameId, ProcessId, Profile, Quantity, Thread, ThreadId, Tid,
-};
+use profpipe_core::model::{CaveatKind, FrameId, ProcessId, Quantity, Thread, ThreadId, Tid};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::{count, excerpt};
 use profpipe_core::{Error, Result};
@@ -17,7 +15,7 @@ use crate::apple::nesting::{Row, nest};
 
 #[derive(Default)]
 pub(super) struct Recording {
-    code: Code,
+    pub code: Code,
     /// How often each pid and thread id has been seen.
     uses: FxHashMap<String, usize>,
     /// The first frame decides.
@@ -147,9 +145,5 @@ impl Recording {
         };
         let cause = format!("{fault}; found {}", excerpt(&row.call.text));
         Err(Error::new(cause).at(format!("line {}", row.line)))
-    }
-
-    pub(super) fn finish(self) -> Profile {
-        self.code.finish()
     }
 }

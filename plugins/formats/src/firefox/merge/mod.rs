@@ -42,10 +42,9 @@ impl FormatRules for FirefoxRules {
     fn separate(&self, profiles: &mut [Profile], cx: &mut Context) {
         pages::separate(profiles);
         let schemas = schemas::unite(profiles, cx);
-        profiles
-            .iter_mut()
-            .zip([schemas])
-            .for_each(|(first, schemas)| first.marker_schemas = schemas);
+        if let Some(first) = profiles.first_mut() {
+            first.marker_schemas = schemas;
+        }
         // Its own input gave this column no unit, and another's must not apply to it.
         for thread in profiles.iter_mut().flat_map(|profile| profile.threads.iter_mut()) {
             thread.tables[0].columns.remove("threadCPUDelta");

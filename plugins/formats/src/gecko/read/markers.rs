@@ -11,6 +11,7 @@ use super::super::wire::{ListedFrame, Row, WireThread};
 use super::pages::Pages;
 use super::payloads::{self, Draft};
 use super::stacks::Stacks;
+use crate::firefox::fields::members;
 use crate::firefox::thread::PHASES;
 use crate::firefox::weights::{js_allocations, native_allocations};
 
@@ -177,13 +178,10 @@ impl<'r> Reader<'r, '_, '_> {
             return Ok(None);
         };
         // The number is only a place for the stack's id.
-        let mut cause = json!({"tid": thread["tid"], "time": time, "stack": 0});
-        cause
-            .as_object_mut()
-            .into_iter()
-            .for_each(|cause| cause.retain(|_, value| !value.is_null()));
+        let mut cause = members(json!({"tid": thread["tid"], "time": time, "stack": 0}));
+        cause.retain(|_, value| !value.is_null());
         data.remove("stack");
-        data.extend(stack.map(|_| ("cause".into(), cause)));
+        data.extend(stack.map(|_| ("cause".into(), cause.into())));
         Ok(stack)
     }
 

@@ -50,7 +50,15 @@ fn into_profile(
     }
     let mut builder = Builder::new();
     let header = Header::read(document, &mut builder).map_err(|error| error.at("meta"))?;
-    let mut reading = Reading { named_process, ..Reading::new(&header) };
+    let mut reading = Reading {
+        header: &header,
+        named_process,
+        threads: 0,
+        unknown_processes: 0,
+        pages: Pages::default(),
+        logs: Extra::new(),
+        own_systems: OwnSystems::new(),
+    };
     for (number, wire) in document.processes.drain(..).enumerate() {
         if number == 0 {
             reading.add_process(wire, &mut builder, cx)?;
@@ -89,20 +97,7 @@ struct Reading<'a> {
     own_systems: OwnSystems,
 }
 
-impl<'a> Reading<'a> {
-    fn new(header: &'a Header) -> Self {
-        let (pages, logs, own_systems) = Default::default();
-        Self {
-            header,
-            named_process: None,
-            threads: 0,
-            unknown_processes: 0,
-            pages,
-            logs,
-            own_systems,
-        }
-    }
-
+impl Reading<'_> {
     /// A child's times count from its own start.
     fn child(&mut self, mut wire: WireProcess, cx: &mut Context) -> Result<Profile> {
         let start: Option<f64> = take(wire.meta.get_or_insert_default(), "startTime")?;

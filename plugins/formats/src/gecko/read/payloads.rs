@@ -7,7 +7,6 @@ use serde_json::Value;
 use crate::firefox::fields::members;
 
 /// A marker on its way from the file to the model.
-#[derive(Clone)]
 pub(super) struct Draft<'a> {
     pub name: &'a str,
     pub phase: Phase,

@@ -12,7 +12,7 @@ use super::super::notes;
 use super::{Table, WireThread};
 
 /// `{location, line}`, or just the key.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct ListedFrame {
     pub key: String,
     pub line: Option<u32>,

@@ -63,8 +63,7 @@ impl Table {
         Ok(())
     }
 
-    /// Adds a row, and returns its number.
-    pub fn push(&mut self, row: impl IntoIterator<Item = Value>) -> usize {
+    pub fn push(&mut self, row: impl IntoIterator<Item = Value>) {
         for value in row {
             self.cells.push(match value {
                 Value::Null => Cell::Null,
@@ -76,7 +75,6 @@ impl Table {
             });
         }
         self.row_ends.push(self.cells.len());
-        self.len() - 1
     }
 
     pub fn len(&self) -> usize {

@@ -38,10 +38,7 @@ pub(super) fn fields(profile: &Profile, categories: &CategoryList, format: &Samp
     let has_made_up_times = tables.any(lacks_times);
     // The viewer would hide the samples whose made-up times lie beyond it.
     let end = meta.recording_end.filter(|_| !has_made_up_times);
-    let is_duration_plain = profile.duration() == profile.duration_by_times();
-    let mut notes = profile_notes(profile, format);
-    notes.duration = profile.duration().filter(|_| !is_duration_plain);
-    notes.end = meta.recording_end.filter(|_| has_made_up_times);
+    let notes = profile_notes(profile, format, has_made_up_times);
     let optional: [(&str, Option<Value>); 7] = [
         ("symbolicated", meta.symbolicated.map(Value::from)),
         ("profilingStartTime", meta.recording_start.map(number)),
@@ -68,7 +65,11 @@ fn sample_units(meta: &Extra, cpu: &str) -> Value {
     units.into()
 }
 
-fn profile_notes(profile: &Profile, format: &SampleFormat) -> ProfileNotes {
+fn profile_notes(
+    profile: &Profile,
+    format: &SampleFormat,
+    has_made_up_times: bool,
+) -> ProfileNotes {
     let meta = &profile.meta;
     let needed =
         ["version", "processType"].into_iter().chain(format.cpu_unit_name().map(|_| "sampleUnits"));
@@ -84,6 +85,8 @@ fn profile_notes(profile: &Profile, format: &SampleFormat) -> ProfileNotes {
             .filter(|known| *known != RecordingInfo::implied_by(profile)),
         default_thread: meta.default_thread.map(ThreadId::index),
         interval_is_made_up: meta.interval.is_none(),
+        duration: profile.duration().filter(|_| profile.duration() != profile.duration_by_times()),
+        end: meta.recording_end.filter(|_| has_made_up_times),
         label_sets: labels::stored_sets(profile),
         made_up: needed
             .filter(|&key| !meta.firefox().contains_key(key))
@@ -92,6 +95,5 @@ fn profile_notes(profile: &Profile, format: &SampleFormat) -> ProfileNotes {
         stacks: has_further_tables.then(|| profile.stacks.len()),
         other_formats: notes::of_other_formats(&meta.format_extra),
         run: RunNotes::of(profile),
-        ..ProfileNotes::default()
     }
 }
