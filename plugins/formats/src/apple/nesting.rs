@@ -8,6 +8,11 @@ use profpipe_core::{Error, Result};
 /// Weights hold every whole number up to this.
 const LARGEST_COUNT: u64 = 1 << 53;
 
+/// The digits that a text starts with, and the rest.
+pub(crate) fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
 pub(crate) fn parse_count(digits: &str) -> Result<u64> {
     let count = digits.parse().ok().filter(|&count| count <= LARGEST_COUNT);
     count.ok_or_else(|| Error::new("the count is too large"))

@@ -1,6 +1,7 @@
 //! Takes one line apart: quotation marks, indentation and guides, a count, and the rest.
 
 use super::thread::ThreadTitle;
+use crate::apple::nesting::split_digits;
 
 pub(super) struct Line<'a> {
     /// Where the count or the text starts, not counting the `>` of a quotation.
@@ -32,7 +33,7 @@ impl<'a> Line<'a> {
             position += 1;
         }
         let rest = line[position..].trim_end();
-        let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let (digits, after) = split_digits(rest);
         let has_count = !digits.is_empty() && after.starts_with(char::is_whitespace);
         Self {
             column,

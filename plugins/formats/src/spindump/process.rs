@@ -7,7 +7,7 @@ use super::HEAVIEST_TITLE;
 use super::frame::is_state;
 use super::thread::ThreadTitle;
 use crate::apple::images::Image;
-use crate::apple::nesting::{Row, parse_count};
+use crate::apple::nesting::{Row, parse_count, split_digits};
 
 #[derive(Default)]
 pub(super) struct Call {
@@ -40,9 +40,8 @@ impl Section {
         let resource_user = text.strip_prefix("Powerstats for:");
         let title = resource_user.or_else(|| text.strip_prefix("Process:"))?.trim();
         let with_pid = title.rmatch_indices(" [").find_map(|(at, _)| {
-            let digits = title[at + 2..].bytes().take_while(u8::is_ascii_digit).count();
-            let (pid, rest) = title[at + 2..].split_at(digits);
-            (digits > 0 && rest.starts_with(']')).then(|| (&title[..at], pid))
+            let (pid, rest) = split_digits(&title[at + 2..]);
+            (!pid.is_empty() && rest.starts_with(']')).then(|| (&title[..at], pid))
         });
         Some(Self {
             name: Some(with_pid.map_or(title, |(name, _)| name).into()),
@@ -104,10 +103,6 @@ impl Section {
 /// Not a blank line, a state, or a frame that was cut after its count.
 fn is_words(text: &str) -> bool {
     !text.starts_with('<') && text.contains(char::is_alphabetic)
-}
-
-fn split_digits(text: &str) -> (&str, &str) {
-    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
 /// Of `Num samples: 9 (100%)`, which older systems call `Microstackshots:`.
