@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use super::row_index::RowIndex;
 use super::{
     Category, CategoryId, Frame, FrameId, Func, FuncId, Label, LabelSet, LabelSetId, LabelValue,
     Lib, LibId, LocationId, NativeSymbol, Payload, PayloadId, Process, ProcessId, Profile,
@@ -33,8 +34,10 @@ pub struct Builder {
     symbols: FxHashMap<NativeSymbol, SymbolId>,
     categories: FxHashMap<Category, CategoryId>,
     label_sets: FxHashMap<LabelSet, LabelSetId>,
-    funcs: FxHashMap<Func, FuncId>,
-    frames: FxHashMap<Frame, FrameId>,
+    /// By their names.
+    funcs: RowIndex<FuncId>,
+    /// By their functions.
+    frames: RowIndex<FrameId>,
     stacks: FxHashMap<Stack, StackId>,
     /// By [`StrId`]: saves hashing a whole function and frame for each name of a text format.
     named_frames: Vec<Option<FrameId>>,
@@ -64,6 +67,11 @@ impl Builder {
     /// Goes on with an existing profile. Its frames, stacks and threads are not looked up again,
     /// since there may be millions; rows of the other tables are.
     pub fn resume(profile: Profile) -> Self {
+        let mut funcs = RowIndex::default();
+        for (row, id) in profile.funcs.iter().zip(profile.funcs.ids()) {
+            let name = (row.name.index(), profile.strings.len());
+            funcs.id_of(&row, name, id, |id| profile.funcs.get(id));
+        }
         Self {
             libs: index(profile.libs.iter().cloned(), profile.libs.ids()),
             resources: index(profile.resources.iter().copied(), profile.resources.ids()),
@@ -72,7 +80,7 @@ impl Builder {
             symbols: index(profile.symbols.iter().copied(), profile.symbols.ids()),
             categories: index(profile.categories.iter().cloned(), profile.categories.ids()),
             label_sets: index(profile.label_sets.iter().cloned(), profile.label_sets.ids()),
-            funcs: index(profile.funcs.iter(), profile.funcs.ids()),
+            funcs,
             profile,
             ..Self::default()
         }
@@ -80,8 +88,6 @@ impl Builder {
 
     /// Makes room to intern so many more functions and frames.
     pub fn reserve_code(&mut self, funcs: usize, frames: usize) {
-        self.funcs.reserve(funcs);
-        self.frames.reserve(frames);
         self.profile.funcs.reserve(funcs);
         self.profile.frames.reserve(frames);
         self.profile.strings.reserve(funcs + funcs / 2);
@@ -104,8 +110,24 @@ impl Builder {
         location(SourceLocation) -> LocationId: locations;
         symbol(NativeSymbol) -> SymbolId: symbols;
         category(Category) -> CategoryId: categories;
-        func(Func) -> FuncId: funcs;
-        frame(Frame) -> FrameId: frames;
+    }
+
+    /// Interns a row of [`Profile::funcs`].
+    #[inline]
+    pub fn func(&mut self, row: Func) -> FuncId {
+        let Profile { funcs, strings, .. } = &mut self.profile;
+        let (name, new) = ((row.name.index(), strings.len()), FuncId::from_index(funcs.len()));
+        let id = self.funcs.id_of(&row, name, new, |id| funcs.get(id));
+        if id == new { funcs.push(row) } else { id }
+    }
+
+    /// Interns a row of [`Profile::frames`].
+    #[inline]
+    pub fn frame(&mut self, row: Frame) -> FrameId {
+        let Profile { frames, funcs, .. } = &mut self.profile;
+        let (func, new) = ((row.func.index(), funcs.len()), FrameId::from_index(frames.len()));
+        let id = self.frames.id_of(&row, func, new, |id| frames.get(id));
+        if id == new { frames.push(row) } else { id }
     }
 
     /// Interns the labels of a sample, in whatever order they come; none where there are none.

@@ -25,6 +25,7 @@ mod profile;
 mod provenance;
 mod quantity;
 mod remap;
+mod row_index;
 mod samples;
 mod scale;
 mod strings;

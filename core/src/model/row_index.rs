@@ -1,0 +1,67 @@
+//! Finds the rows of a table of columns by their content, without a second copy of them.
+
+use std::hash::{BuildHasher, Hash};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+/// Each row has an owner, as a frame has its function. Most owners have just one, which is found
+/// without hashing.
+#[derive(Debug)]
+pub(super) struct RowIndex<I> {
+    /// By owner.
+    firsts: Vec<Option<I>>,
+    /// Each with its hash, so that growing need not read the rows again.
+    others: HashTable<(u32, I)>,
+}
+
+impl<I> Default for RowIndex<I> {
+    fn default() -> Self {
+        Self { firsts: Vec::new(), others: HashTable::new() }
+    }
+}
+
+impl<I: Copy> RowIndex<I> {
+    /// The id of the row that is equal to this one, or else `new`, which it has from now on.
+    /// `owner` is a position in a table of `owners` rows.
+    #[inline]
+    pub(super) fn id_of<R: Hash + Eq>(
+        &mut self,
+        row: &R,
+        (owner, owners): (usize, usize),
+        new: I,
+        get: impl Fn(I) -> R,
+    ) -> I {
+        if self.firsts.len() <= owner {
+            self.firsts.resize(owners, None);
+        }
+        match self.firsts.get_mut(owner) {
+            Some(first @ None) => return *first.insert(new),
+            Some(Some(first)) if get(*first) == *row => return *first,
+            _ => {}
+        }
+        let hash = FxBuildHasher.hash_one(row) as u32;
+        let is_equal = |&(other, id): &(u32, I)| other == hash && get(id) == *row;
+        let entry = self.others.entry(widened(hash), is_equal, |&(hash, _)| widened(hash));
+        entry.or_insert((hash, new)).get().1
+    }
+}
+
+/// The table goes by both the lowest and the highest bits.
+#[inline]
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+#[test]
+fn equal_rows_get_one_id_whatever_their_owner() {
+    let (mut index, mut rows) = (RowIndex::default(), Vec::new());
+    // Owner 7 does not exist, as in a profile that has not been validated yet.
+    let asked = [(0, 'a'), (0, 'b'), (1, 'a'), (0, 'b'), (0, 'a'), (7, 'a'), (7, 'a'), (1, 'a')];
+    let ids = asked.map(|row: (usize, char)| {
+        let id = index.id_of(&row, (row.0, 2), rows.len(), |id| rows[id]);
+        rows.extend((id == rows.len()).then_some(row));
+        id
+    });
+    assert_eq!(ids, [0, 1, 2, 1, 0, 3, 3, 2]);
+}
