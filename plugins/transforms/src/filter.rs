@@ -2,73 +2,48 @@
 
 use profpipe_core::analysis::Matches;
 use profpipe_core::model::{Payload, Profile, StackId, Typed};
-use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
+use profpipe_core::plugin::{Context, Plugin};
+use profpipe_core::register_outside_tests;
 use profpipe_core::wording::count;
-use profpipe_core::{Result, register_outside_tests};
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::filtering::{
-    FunctionPattern, apply_alike, count_true, finish_filter, forget_source_texts, funcs_of,
-    matching_frames, retain_samples,
+    Action, FunctionPattern, OnFunctions, count_true, finish_filter, forget_source_texts, funcs_of,
+    retain_samples,
 };
 
 register_outside_tests! {
-    Plugin::transform::<Focus>("focus", "Keep only the samples with a matching function in their stack")
+    Plugin::transform::<OnFunctions<Focus>>("focus", "Keep only the samples with a matching function in their stack")
         .with_options(FunctionPattern::OPTIONS)
         .reads_only_stacks()
 }
 
 register_outside_tests! {
-    Plugin::transform::<Drop>("drop", "Remove the samples with a matching function in their stack")
+    Plugin::transform::<OnFunctions<Drop>>("drop", "Remove the samples with a matching function in their stack")
         .with_options(FunctionPattern::OPTIONS)
         .reads_only_stacks()
 }
 
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct Focus(FunctionPattern);
+struct Focus;
 
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct Drop(FunctionPattern);
-
-impl Transform for Focus {
-    fn takes_all(&self) -> bool {
-        self.0.pattern.is_ambiguous()
-    }
-
-    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
-        apply_alike(self, &self.0.pattern, profiles, cx)
-    }
-
-    fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        let matches = matching_frames(profile, &self.0.pattern, cx)?;
+impl Action for Focus {
+    fn apply(profile: &mut Profile, matches: &Matches, pattern: &str, cx: &mut Context) {
         let funcs = funcs_of(profile, &matches.by_frame);
-        retain_stacks(profile, &matches, true);
+        retain_stacks(profile, matches, true);
         cx.summarize(format!("focused on {}", count(count_true(&funcs), "function")));
-        finish_filter(profile, &format!("focus={}", self.0.pattern.as_str()), cx);
-        Ok(())
+        finish_filter(profile, &format!("focus={pattern}"), cx);
     }
 }
 
-impl Transform for Drop {
-    fn takes_all(&self) -> bool {
-        self.0.pattern.is_ambiguous()
-    }
+struct Drop;
 
-    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
-        apply_alike(self, &self.0.pattern, profiles, cx)
-    }
-
-    fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        let matches = matching_frames(profile, &self.0.pattern, cx)?;
+impl Action for Drop {
+    fn apply(profile: &mut Profile, matches: &Matches, pattern: &str, cx: &mut Context) {
         let funcs = funcs_of(profile, &matches.by_frame);
-        retain_stacks(profile, &matches, false);
+        retain_stacks(profile, matches, false);
         forget_source_texts(profile, &funcs);
         cx.summarize(format!("dropped the samples in {}", count(count_true(&funcs), "function")));
-        finish_filter(profile, &format!("drop={}", self.0.pattern.as_str()), cx);
-        Ok(())
+        finish_filter(profile, &format!("drop={pattern}"), cx);
     }
 }
 

@@ -1,10 +1,13 @@
 //! What the transforms that filter and reshape a profile share.
 
+use std::marker::PhantomData;
+
 use profpipe_core::Result;
 use profpipe_core::analysis::{Arguments, Functions, Matches, NamePattern};
 use profpipe_core::model::{Frame, FrameId, Frames, Profile, Samples};
 use profpipe_core::plugin::{Context, Pattern, ProfileStream, Transform};
 use rustc_hash::FxHashMap;
+use serde::Deserialize;
 
 /// The pattern that matches only where this one covers the whole text.
 pub(super) fn whole_pattern(pattern: &Pattern) -> Option<Pattern> {
@@ -19,16 +22,44 @@ profpipe_core::options! {
     }
 }
 
-pub(super) fn matching_frames(
-    profile: &Profile,
-    pattern: &NamePattern,
-    cx: &mut Context,
-) -> Result<Matches> {
-    let matches = pattern.matches(profile, &Functions::new(profile, false), Arguments::Always);
-    if !matches.any() {
-        pattern.tell_unmatched(cx)?;
+/// What a transform does with the functions that its pattern matches.
+pub(super) trait Action {
+    fn apply(profile: &mut Profile, matches: &Matches, pattern: &str, cx: &mut Context);
+}
+
+/// The transform that takes this action, with a pattern that means the same in all profiles.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(super) struct OnFunctions<A>(FunctionPattern, PhantomData<A>);
+
+impl<A: Action> Transform for OnFunctions<A> {
+    fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
+        let pattern = &self.0.pattern;
+        let matches = pattern.matches(profile, &Functions::new(profile, false), Arguments::Always);
+        if !matches.any() {
+            pattern.tell_unmatched(cx)?;
+        }
+        A::apply(profile, &matches, pattern.as_str(), cx);
+        Ok(())
     }
-    Ok(matches)
+
+    fn takes_all(&self) -> bool {
+        self.0.pattern.is_ambiguous()
+    }
+
+    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
+        struct InTurn<'a>(&'a dyn Transform);
+        impl Transform for InTurn<'_> {
+            fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
+                self.0.apply(profile, cx)
+            }
+        }
+        let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
+        for profile in profiles.iter().filter(|_| profiles.len() > 1 && self.takes_all()) {
+            self.0.pattern.look_for_name(profile, &Functions::new(profile, false));
+        }
+        InTurn(self).apply_all(&mut profiles.into_iter().map(Ok), cx)
+    }
 }
 
 /// By function: whether one of these frames is in it.
@@ -81,24 +112,4 @@ impl FrameVariants {
         }
         *self.0.entry(variant).or_insert_with(|| frames.push(variant))
     }
-}
-
-/// Applies a transform to each profile, with a pattern that means the same in all.
-pub(super) fn apply_alike(
-    transform: &dyn Transform,
-    pattern: &NamePattern,
-    profiles: &mut ProfileStream,
-    cx: &mut Context,
-) -> Result<Vec<Profile>> {
-    struct InTurn<'a>(&'a dyn Transform);
-    impl Transform for InTurn<'_> {
-        fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-            self.0.apply(profile, cx)
-        }
-    }
-    let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
-    for profile in profiles.iter().filter(|_| profiles.len() > 1 && pattern.is_ambiguous()) {
-        pattern.look_for_name(profile, &Functions::new(profile, false));
-    }
-    InTurn(transform).apply_all(&mut profiles.into_iter().map(Ok), cx)
 }

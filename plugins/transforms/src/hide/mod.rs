@@ -3,17 +3,17 @@
 mod frames;
 mod own_code;
 
-use profpipe_core::analysis::{Functions, NamePattern, library_of};
+use profpipe_core::analysis::{Functions, Matches, NamePattern, library_of};
 use profpipe_core::model::Profile;
-use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
+use profpipe_core::plugin::{Context, Plugin, Transform};
 use profpipe_core::{Result, options, register_outside_tests};
 use serde::Deserialize;
 
 use self::frames::hide;
-use super::filtering::{FunctionPattern, apply_alike, matching_frames};
+use super::filtering::{Action, FunctionPattern, OnFunctions};
 
 register_outside_tests! {
-    Plugin::transform::<Hide>("hide", "Remove matching functions from stacks; their callers get their weight")
+    Plugin::transform::<OnFunctions<Hide>>("hide", "Remove matching functions from stacks; their callers get their weight")
         .with_options(FunctionPattern::OPTIONS)
         .changes_stacks()
         .reads_only_stacks()
@@ -39,9 +39,7 @@ register_outside_tests! {
         .reads_only_stacks()
 }
 
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct Hide(FunctionPattern);
+struct Hide;
 
 options! {
     struct HideFile {
@@ -62,19 +60,9 @@ options! {
 #[derive(Deserialize)]
 struct HideInlined {}
 
-impl Transform for Hide {
-    fn takes_all(&self) -> bool {
-        self.0.pattern.is_ambiguous()
-    }
-
-    fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
-        apply_alike(self, &self.0.pattern, profiles, cx)
-    }
-
-    fn apply(&self, profile: &mut Profile, cx: &mut Context) -> Result<()> {
-        let hidden = matching_frames(profile, &self.0.pattern, cx)?.by_frame;
-        hide(profile, &hidden, &format!("hide={}", self.0.pattern.as_str()), cx);
-        Ok(())
+impl Action for Hide {
+    fn apply(profile: &mut Profile, matches: &Matches, pattern: &str, cx: &mut Context) {
+        hide(profile, &matches.by_frame, &format!("hide={pattern}"), cx);
     }
 }
 
