@@ -12,7 +12,7 @@ use prost::Message;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::perf::{SampleFields, SampleLog, category};
+use super::perf::{OFF_CPU_TIME, SampleFields, SampleLog, category};
 
 /// With the version.
 const MAGIC: &[u8] = b"SIMPLEPERF\x01\0";
@@ -151,7 +151,7 @@ impl Importer for SimpleperfImporter {
                     .get(resumptions.partition_point(|&it| it <= (sample.tid, sample.time)));
                 // A thread that never runs again has most likely ended.
                 let resumed = next.filter(|it| it.0 == sample.tid).map_or(sample.time, |it| it.1);
-                (event, period) = (Some("offcpu-time"), Some(resumed - sample.time));
+                (event, period) = (Some(OFF_CPU_TIME), Some(resumed - sample.time));
             }
             let thread = threads.get(&sample.tid);
             let name = &String::from_utf8_lossy(thread.map_or(&[], |it| &it.name));

@@ -108,9 +108,7 @@ impl<'a> Libraries<'a> {
         let mut lib = Lib::at(&file.path);
         if file.is_kernel() {
             (lib.name, lib.debug_name) = (KERNEL_NAME.into(), KERNEL_NAME.into());
-            if let Some(size) = self.kernel_size(base, end) {
-                lib.size = Some(size);
-            }
+            lib.size = self.kernel_size(base, end);
             // An id would let vmlinux answer, whose addresses count from that symbol.
             if kernel::base_symbol(&lib.path) != kernel::FIRST_SYMBOL {
                 return lib;

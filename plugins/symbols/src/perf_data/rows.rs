@@ -18,10 +18,10 @@ use super::libraries::Libraries;
 use super::losses::{Cut, Losses};
 use super::records::{DataFile, Record, kind};
 use super::sample::Sample;
-use super::switches::{self, OFF_CPU_TIME, SwitchStacks, Turn, Wait};
+use super::switches::{self, SwitchStacks, Turn, Wait};
 use super::unwind::Caches;
 use super::walk::{Place, Walker};
-use crate::perf::{SampleFields, SampleLog, category};
+use crate::perf::{OFF_CPU_TIME, SampleFields, SampleLog, category};
 
 const BATCH_BYTES: usize = 4 << 20;
 
@@ -189,12 +189,11 @@ impl<'a, 'b> Rows<'a, 'b> {
         let times =
             self.rows.iter().filter_map(|row| row.time).chain(switches.iter().map(|it| it.time));
         let mut waits = switches::waits(switches, &stacks, times.max().unwrap_or(0));
-        waits.retain(|it| {
-            self.walker.history.name(it.start.tid, it.start.moment) != Some(TIMER_NAME)
-        });
+        waits
+            .retain(|it| self.walker.history.name(it.start.tid, it.start.time) != Some(TIMER_NAME));
         self.losses.count_waits(&waits);
         self.rows.extend(waits.into_iter().map(|Wait { start, nanoseconds, stack }| Row {
-            moment: start.moment,
+            moment: start.time,
             time: Some(start.time),
             pid: start.pid,
             tid: start.tid,

@@ -8,11 +8,11 @@ use linux_perf_data::linux_perf_event_reader::{BranchSampleFormat, SampleFormat,
 
 use super::events::Event;
 use super::fields::Fields;
+use crate::perf::OFF_CPU_TIME;
 
 /// Whether counters also say how many of their samples were lost.
 pub(super) const PERF_FORMAT_LOST: u64 = 1 << 4;
 const PERF_SAMPLE_BRANCH_COUNTERS: u64 = 1 << 19;
-const OFF_CPU: &str = "offcpu-time";
 
 #[derive(Default)]
 pub(super) struct Sample<'a> {
@@ -86,7 +86,7 @@ impl<'a> Sample<'a> {
         if has(F::RAW) {
             let length = fields.u32()?;
             let raw = fields.bytes(length.into())?;
-            if event.name == OFF_CPU && sample.chain.rest.is_empty() {
+            if event.name == OFF_CPU_TIME && sample.chain.rest.is_empty() {
                 sample.read_wait(raw);
             }
         }

@@ -39,16 +39,6 @@ pub(super) struct Jitdump {
     pub stamp: Stamp,
 }
 
-/// What the two kinds of record that announce a mapping have in common.
-struct Announced<'a> {
-    pid: i32,
-    mode: CpuMode,
-    /// The start, the length and the offset in the file.
-    extent: [u64; 3],
-    path: RawData<'a>,
-    id: Option<Mmap2FileId>,
-}
-
 impl Survey {
     pub(super) fn read(
         &mut self,
@@ -75,17 +65,12 @@ impl Survey {
             }
             kind::SWITCH | kind::SWITCH_CPU_WIDE => {
                 let common = raw.common_data().ok()?;
-                let ids = common.pid.zip(common.tid);
-                self.switches
-                    .extend(ids.and_then(|ids| Switch::new(ids, stamp, Turn::of(record.misc))));
+                let (ids, turn) = (common.pid.zip(common.tid), Turn::of(record.misc));
+                self.switches.extend(ids.and_then(|ids| Switch::new(ids, stamp.time, turn)));
             }
             kind::EXIT => {
-                let (pid, _parent, tid) = (fields.u32()?, fields.u32()?, fields.u32()?);
-                self.switches.extend(Switch::new(
-                    (pid.cast_signed(), tid.cast_signed()),
-                    stamp,
-                    Turn::Exit,
-                ));
+                let (pid, _parent, tid) = (fields.i32()?, fields.i32()?, fields.i32()?);
+                self.switches.extend(Switch::new((pid, tid), stamp.time, Turn::Exit));
             }
             kind::DEFERRED_CHAIN => {
                 let (cookie, length) = (fields.u64()?, fields.u64()?);
@@ -127,31 +112,21 @@ impl Survey {
                 change(Change::NewThread { tid: it.tid, parent: it.ptid });
             }
             EventRecord::Mmap(it) => {
-                let (pid, mode, extent) =
-                    (it.pid, it.cpu_mode, [it.address, it.length, it.page_offset]);
-                self.map(Announced { pid, mode, extent, path: it.path, id: None }, stamp);
+                let extent = [it.address, it.length, it.page_offset];
+                self.map(it.pid, it.cpu_mode, extent, mapped_file(it.path, None), stamp);
             }
             EventRecord::Mmap2(it) => {
-                let (pid, mode, extent) =
-                    (it.pid, it.cpu_mode, [it.address, it.length, it.page_offset]);
-                self.map(
-                    Announced { pid, mode, extent, path: it.path, id: Some(it.file_id) },
-                    stamp,
-                );
+                let extent = [it.address, it.length, it.page_offset];
+                let file = mapped_file(it.path, Some(it.file_id));
+                self.map(it.pid, it.cpu_mode, extent, file, stamp);
             }
             _ => {}
         }
     }
 
-    fn map(&mut self, Announced { pid, mode, extent, path, id }: Announced, stamp: Stamp) {
+    fn map(&mut self, pid: i32, mode: CpuMode, extent: [u64; 3], file: MappedFile, stamp: Stamp) {
         let [start, length, offset] = extent;
         let end = start.saturating_add(length);
-        let mut file = MappedFile { path: text(path), build_id: None, inode: None };
-        match id {
-            Some(Mmap2FileId::BuildId(id)) if !id.is_empty() => file.build_id = Some(hex(&id)),
-            Some(Mmap2FileId::InodeAndVersion(it)) if it.inode != 0 => file.inode = Some(it.inode),
-            _ => {}
-        }
         let (pid, offset, code) = match mode {
             CpuMode::GuestKernel | CpuMode::GuestUser => return,
             // In place of an offset it has the address of the symbol that its name ends with.
@@ -181,6 +156,16 @@ impl Survey {
             false => self.lost_records.saturating_add(self.lost_samples),
         }
     }
+}
+
+fn mapped_file(path: RawData, id: Option<Mmap2FileId>) -> MappedFile {
+    let mut file = MappedFile { path: text(path), build_id: None, inode: None };
+    match id {
+        Some(Mmap2FileId::BuildId(id)) if !id.is_empty() => file.build_id = Some(hex(&id)),
+        Some(Mmap2FileId::InodeAndVersion(it)) if it.inode != 0 => file.inode = Some(it.inode),
+        _ => {}
+    }
+    file
 }
 
 fn text(bytes: RawData) -> String {

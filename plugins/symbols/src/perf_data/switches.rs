@@ -6,10 +6,7 @@ use linux_perf_data::linux_perf_event_reader::constants::{
 use profpipe_core::model::StackId;
 use rustc_hash::FxHashMap;
 
-use super::history::{Moment, Stamp};
-
-/// What perf calls the same time where it has measured it itself.
-pub(super) const OFF_CPU_TIME: &str = "offcpu-time";
+use super::history::Moment;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Turn {
@@ -35,14 +32,13 @@ pub(super) struct Switch {
     pub pid: i32,
     pub tid: i32,
     pub time: u64,
-    pub moment: Moment,
     pub turn: Turn,
 }
 
 impl Switch {
     /// None without a time, for the idle task, and for a thread that has given up its id.
-    pub(super) fn new((pid, tid): (i32, i32), stamp: Stamp, turn: Turn) -> Option<Self> {
-        (tid > 0).then_some(Self { pid, tid, time: stamp.time?, moment: stamp.moment(true), turn })
+    pub(super) fn new((pid, tid): (i32, i32), time: Option<u64>, turn: Turn) -> Option<Self> {
+        (tid > 0).then_some(Self { pid, tid, time: time?, turn })
     }
 }
 
@@ -64,7 +60,7 @@ pub(super) type SwitchStacks = FxHashMap<i32, Vec<(Moment, Option<StackId>)>>;
 /// A wait that the recording does not see to its end lasts until `last_time`.
 pub(super) fn waits(switches: &[Switch], stacks: &SwitchStacks, last_time: u64) -> Vec<Wait> {
     let mut switches = switches.to_vec();
-    switches.sort_by_key(|it| (it.tid, it.moment));
+    switches.sort_by_key(|it| (it.tid, it.time));
     let mut waits = Vec::new();
     for of_thread in switches.chunk_by(|a, b| a.tid == b.tid) {
         let sampled = stacks.get(&of_thread[0].tid).map_or(&[][..], Vec::as_slice);
@@ -78,8 +74,8 @@ pub(super) fn waits(switches: &[Switch], stacks: &SwitchStacks, last_time: u64) 
                 Some(_) => continue,
                 None => last_time,
             };
-            let latest = sampled[..sampled.partition_point(|it| it.0 <= start.moment)].last();
-            let fresh = latest.filter(|it| before.is_none_or(|before| it.0 > before.moment));
+            let latest = sampled[..sampled.partition_point(|it| it.0 <= start.time)].last();
+            let fresh = latest.filter(|it| before.is_none_or(|before| it.0 > before.time));
             let stack = fresh.and_then(|it| it.1);
             waits.push(Wait { start, nanoseconds: end.saturating_sub(start.time), stack });
         }

@@ -130,13 +130,13 @@ impl Walk<'_, '_> {
 
     /// Returns where the program's part of the chain starts, and its first address.
     fn follow_chain(&mut self, sample: &Sample, mut mode: CpuMode) -> Option<(usize, u64)> {
-        let mut at_once = sample.chain.take_while(|&word| word != PERF_CONTEXT_USER_DEFERRED);
+        let at_once = sample.chain.take_while(|&word| word != PERF_CONTEXT_USER_DEFERRED);
         let cookie = sample.chain.skip_while(|&word| word != PERF_CONTEXT_USER_DEFERRED).nth(1);
         let deferred = cookie.and_then(|cookie| self.walker.survey.deferred_chains.get(&cookie));
         let deferred =
             deferred.into_iter().flat_map(|chain| [&PERF_CONTEXT_USER].into_iter().chain(chain));
         let (mut user_leaf, mut is_caller) = (None, false);
-        for word in at_once.by_ref().chain(deferred.copied()) {
+        for word in at_once.chain(deferred.copied()) {
             match word {
                 PERF_CONTEXT_KERNEL => mode = CpuMode::Kernel,
                 PERF_CONTEXT_USER => mode = CpuMode::User,
