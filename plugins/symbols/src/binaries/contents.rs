@@ -13,6 +13,8 @@ use samply_symbols::{
     FileContentsWrapper,
 };
 
+use super::usual_paths::file_name;
+
 /// The cache itself gives up on a symbol of more than 4 KiB, which templates often exceed.
 const LONGEST_STRING: u64 = 1 << 20;
 
@@ -44,7 +46,7 @@ impl Location {
     pub fn recorded_or_beside(&self, recorded: &Path) -> Option<Self> {
         let folder = self.folder()?;
         let path = folder.join(recorded);
-        let name = recorded.to_str()?.rsplit(['/', '\\']).next()?;
+        let name = file_name(recorded.to_str()?);
         Some(Self::File(if path.is_file() { path } else { folder.join(name) }))
     }
 

@@ -6,7 +6,7 @@ use std::panic::catch_unwind;
 use profpipe_core::plugin::open_side_file;
 use samply_symbols::debugid::DebugId;
 use samply_symbols::object::read::macho::{FatArch, MachOFatFile32, MachOFatFile64};
-use samply_symbols::object::{self, FileKind, Object, ObjectSection, ReadRef};
+use samply_symbols::object::{self, Endian, Endianness, FileKind, Object, ObjectSection, ReadRef};
 use samply_symbols::{DebugIdExt, debug_id_and_code_id_for_jitdump, debug_id_for_object, pdb};
 
 use super::contents::{Bytes, Location};
@@ -73,17 +73,18 @@ pub fn identify(location: &Location) -> Result<Identity, String> {
 
 fn read(location: &Location, bytes: &Bytes) -> Result<Option<Identity>, Box<dyn Error>> {
     let head = ReadRef::read_bytes_at(bytes, 0, bytes.len().min(256)).unwrap_or_default();
+    let mut identity = Identity {
+        location: location.clone(),
+        format: Format::Other,
+        ids: Vec::new(),
+        build_id: None,
+        has_debug_info: false,
+        has_code: false,
+        debug_link: None,
+    };
     let of_symbols = |format, id: Option<DebugId>| {
-        let (location, ids) = (location.clone(), Vec::from_iter(id));
-        Ok(Some(Identity {
-            location,
-            format,
-            ids,
-            build_id: None,
-            has_debug_info: true,
-            has_code: false,
-            debug_link: None,
-        }))
+        let ids = Vec::from_iter(id);
+        Ok(Some(Identity { format, ids, has_debug_info: true, ..identity.clone() }))
     };
     if head.starts_with(b"MODULE ") {
         let id =
@@ -108,15 +109,7 @@ fn read(location: &Location, bytes: &Bytes) -> Result<Option<Identity>, Box<dyn 
         Ok(FileKind::MachOFat64) => (Format::MachO, ranges(MachOFatFile64::parse(bytes)?.arches())),
         _ => return Ok(None),
     };
-    let mut identity = Identity {
-        location: location.clone(),
-        format,
-        ids: Vec::new(),
-        build_id: None,
-        has_debug_info: false,
-        has_code: false,
-        debug_link: None,
-    };
+    identity.format = format;
     for (start, size) in members {
         let object = object::File::parse(bytes.range(start, size))?;
         identity.ids.extend(id_of_code(&object, bytes).or_else(|| debug_id_for_object(&object)));
@@ -152,22 +145,13 @@ fn ranges(members: &[impl FatArch]) -> Vec<(u64, u64)> {
 
 /// samply makes it of the header's machine, process id and time.
 fn jitdump_id(head: &[u8]) -> Option<DebugId> {
-    let is_little_endian = match head.get(..4)? {
-        b"DTiJ" => true,
-        b"JiTD" => false,
+    let endian = match head.get(..4)? {
+        b"DTiJ" => Endianness::Little,
+        b"JiTD" => Endianness::Big,
         _ => return None,
     };
-    let number = |range: std::ops::Range<usize>| {
-        let append = |number: u64, &byte: &u8| number << 8 | u64::from(byte);
-        let bytes = head.get(range)?.iter();
-        Some(if is_little_endian { bytes.rev().fold(0, append) } else { bytes.fold(0, append) })
-    };
-    Some(
-        debug_id_and_code_id_for_jitdump(
-            number(20..24)? as u32,
-            number(24..32)?,
-            number(12..16)? as u32,
-        )
-        .0,
-    )
+    let machine = endian.read_u32_bytes(*head.get(12..)?.first_chunk()?);
+    let pid = endian.read_u32_bytes(*head.get(20..)?.first_chunk()?);
+    let time = endian.read_u64_bytes(*head.get(24..)?.first_chunk()?);
+    Some(debug_id_and_code_id_for_jitdump(pid, time, machine).0)
 }

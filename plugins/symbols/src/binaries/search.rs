@@ -2,7 +2,6 @@
 //! and then by id alone. It stops as soon as it has what is needed.
 
 use std::cell::OnceCell;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -38,16 +37,14 @@ pub struct Search<'a> {
     recorded: Recorded,
     folders: OnceCell<Folders>,
     identities: FxHashMap<Location, Result<Identity, String>>,
-    /// For the library in hand: the real paths of the files that were looked at, and why they
-    /// would not do.
+    /// For the library in hand: the real paths of the files that were looked at.
     seen: FxHashSet<PathBuf>,
-    near_misses: Vec<String>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(dirs: &'a [PathBuf], recorded: Recorded) -> Self {
-        let (folders, identities, seen, near_misses) = Default::default();
-        Self { dirs, recorded, folders, identities, seen, near_misses }
+        let (folders, identities, seen) = Default::default();
+        Self { dirs, recorded, folders, identities, seen }
     }
 
     fn folders(&self) -> &Folders {
@@ -86,13 +83,12 @@ impl<'a> Search<'a> {
     /// Also says what else it saw, and why that would not do.
     pub fn files_of(&mut self, library: &Library, need: Need) -> (Vec<File>, Vec<String>) {
         self.seen.clear();
-        self.near_misses.clear();
         let mut files = Vec::new();
         let usual = usual_paths::of_library(library, self.dirs).into_iter();
         let usual = usual.filter(|path| is_within_reach(path)).map(Location::File);
         let vdso = (library.name == VDSO_NAME && cfg!(target_os = "linux") && !is_isolated())
             .then_some(Location::Vdso);
-        self.add_matching(usual.chain(vdso), &mut files, library);
+        let mut near_misses = self.add_matching(usual.chain(vdso), &mut files, library);
 
         let lacks_needed = |files: &[File]| {
             !files.iter().any(|file| match need {
@@ -103,17 +99,16 @@ impl<'a> Search<'a> {
         if lacks_needed(&files) {
             let named = [&library.name, &library.debug_name]
                 .map(|name| self.folders().named(file_name(name)));
-            let named: Vec<PathBuf> = named.into_iter().flatten().cloned().collect();
-            self.add_matching(named.into_iter().map(Location::File), &mut files, library);
+            let named = named.into_iter().flatten().cloned().map(Location::File);
+            near_misses.extend(self.add_matching(Vec::from_iter(named), &mut files, library));
         }
-        let near_misses = std::mem::take(&mut self.near_misses);
         if lacks_needed(&files) {
             let mut all: Vec<Location> =
                 self.folders().files.iter().cloned().map(Location::File).collect();
             all.retain(|file| {
                 self.identity(file).is_ok_and(|it| it.ids.iter().any(|&id| library.has_id(id)))
             });
-            self.add_matching(all.into_iter(), &mut files, library);
+            self.add_matching(all, &mut files, library);
         }
         files.extend(usual_paths::dyld_caches(library).into_iter().map(|(cache, image)| File {
             location: Location::File(cache),
@@ -139,12 +134,14 @@ impl<'a> Search<'a> {
     }
 
     /// Adds those that exist and are of the recorded build, and the debug files that they name.
+    /// Returns why the others would not do.
     fn add_matching(
         &mut self,
-        locations: impl Iterator<Item = Location>,
+        locations: impl IntoIterator<Item = Location>,
         files: &mut Vec<File>,
         library: &Library,
-    ) {
+    ) -> Vec<String> {
+        let mut near_misses = Vec::new();
         for location in locations {
             let is_new = |path: &Path| {
                 path.canonicalize().is_ok_and(|real| !real.is_dir() && self.seen.insert(real))
@@ -164,9 +161,10 @@ impl<'a> Search<'a> {
                         link.filter(|_| is_needed).and_then(|link| self.linked_from(&file, link));
                     files.extend([file].into_iter().chain(linked));
                 }
-                Err(obstacle) => self.near_misses.push(obstacle),
+                Err(obstacle) => near_misses.push(obstacle),
             }
         }
+        near_misses
     }
 
     /// An ELF file without a build id is known by the start of its code, which a rebuild may keep.
@@ -241,6 +239,6 @@ impl<'a> Search<'a> {
 
 fn crc32(path: &Path) -> Option<u32> {
     let mut file = flate2::CrcReader::new(open_side_file(path).ok()?);
-    std::io::copy(&mut file.by_ref(), &mut std::io::sink()).ok()?;
+    std::io::copy(&mut file, &mut std::io::sink()).ok()?;
     Some(file.crc().sum())
 }

@@ -4,6 +4,7 @@ use profpipe_core::model::{Builder, Frame, FrameId, Lib, SourceId, StackId};
 use rustc_hash::FxHashMap;
 
 use super::frame::{FrameLine, SourceLine};
+use crate::binaries::KERNEL_NAME;
 use crate::perf::category;
 
 /// What the cache of lines may take before it starts afresh.
@@ -31,7 +32,7 @@ impl Call {
         };
         // perf ends a call graph that it could not unwind with an address of all ones.
         let is_kernel = (0xffff_0000_0000_0000..u64::MAX).contains(&line.address)
-            || line.module == Some("[kernel.kallsyms]");
+            || line.module == Some(KERNEL_NAME);
         frame.category = Some(category(is_kernel, builder));
         let frame = builder.frame(frame);
         Some(Self { frame, address: line.address, is_inlined: line.is_inlined(), place: None })

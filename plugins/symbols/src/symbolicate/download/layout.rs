@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::binaries::Library;
+use crate::binaries::usual_paths::file_name;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -49,7 +50,7 @@ fn by_build_id(library: &Library, artifact: &str) -> Option<Wanted> {
 }
 
 fn in_store(library: &Library) -> Vec<Wanted> {
-    let name = library.debug_name.rsplit(['/', '\\']).next().unwrap_or_default();
+    let name = file_name(&library.debug_name);
     if matches!(name, "" | "." | "..") || name.len() > LONGEST_NAME {
         return Vec::new();
     }

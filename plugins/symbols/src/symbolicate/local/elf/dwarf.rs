@@ -7,14 +7,13 @@ use std::sync::Arc;
 
 use addr2line::gimli::{self, DwarfPackage, EndianSlice, RunTimeEndian};
 use addr2line::{Context, LookupContinuation, LookupResult, SplitDwarfLoad};
-use samply_symbols::ElfBuildId;
 use samply_symbols::object::{self, Object, ObjectSection};
 
 use super::names::Names;
 use crate::binaries::contents::Location;
 use crate::binaries::elf::{Elf, Storage, endian_of};
 use crate::binaries::identity::File;
-use crate::binaries::usual_paths;
+use crate::binaries::{hex, usual_paths};
 use crate::symbolicate::source::Call;
 
 type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
@@ -140,9 +139,7 @@ fn supplement<'a>(
     storage: &'a Storage,
 ) -> Option<Elf<'a>> {
     let (path, id) = elf.gnu_debugaltlink().ok()??;
-    let by_id = usual_paths::by_build_id(&ElfBuildId::from_bytes(id).to_string(), dirs)
-        .into_iter()
-        .map(Location::File);
+    let by_id = usual_paths::by_build_id(&hex(id), dirs).into_iter().map(Location::File);
     let locations =
         location.recorded_or_beside(Path::new(str::from_utf8(path).ok()?)).into_iter().chain(by_id);
     locations

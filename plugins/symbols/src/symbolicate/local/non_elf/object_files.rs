@@ -63,6 +63,5 @@ fn spellings(path: &Path, member: Option<&str>) -> Option<Spellings> {
 }
 
 fn without_suffix(name: &[u8]) -> &[u8] {
-    const SUFFIX: &[u8] = b".llvm.";
-    &name[..name.windows(SUFFIX.len()).rposition(|part| part == SUFFIX).unwrap_or(name.len())]
+    &name[..memchr::memmem::rfind(name, b".llvm.").unwrap_or(name.len())]
 }
