@@ -17,7 +17,6 @@ pub struct Lookup {
 }
 
 /// The files that symbol servers had for one library.
-#[derive(Default)]
 pub struct Downloads {
     pub files: Vec<PathBuf>,
     /// Why a server had none.

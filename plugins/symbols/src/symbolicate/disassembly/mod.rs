@@ -10,11 +10,10 @@ use profpipe_core::model::{LibId, Profile};
 use profpipe_core::plugin::{Disassembler, Instruction, Routine};
 use profpipe_core::{Error, Result, register_outside_tests};
 use samply_symbols::object::{BinaryFormat, Object, ObjectSection, SectionKind};
-use samply_symbols::relative_address_base;
 
 use self::decode::{Decoded, decode};
 use super::local;
-use super::source::{Answer, Downloads, Lookup};
+use super::source::{Answer, Lookup};
 use crate::binaries::elf::{Elf, Layout, Storage};
 use crate::binaries::{Library, Need, Search};
 use crate::demangle::demangled;
@@ -31,7 +30,7 @@ fn disassemble(
     dirs: &[PathBuf],
 ) -> Result<Vec<Routine>> {
     let lib = &profile.libs[lib];
-    let library = Library::identify(lib).ok_or_else(|| {
+    let mut library = Library::identify(lib).ok_or_else(|| {
         Error::new(format!("the profile does not say which build of {} ran", lib.name))
     })?;
     let mut search = Search::new(dirs, Recorded::of(profile));
@@ -43,17 +42,16 @@ fn disassemble(
     let storage = Storage::default();
     let opened = [storage.open(&file.location).map_err(Error::new)?];
     let (binary, layout) = (&opened[0], Layout::of(&opened));
-    let base = relative_address_base(binary);
+    let base = layout.base;
     let address_of =
         |recorded: u64| match lib.has_file_offsets && binary.format() == BinaryFormat::Elf {
             true => layout.address_of(recorded),
             false => base.checked_add(recorded),
         };
-    let mut names = Names { search, library, base };
-    names.library.has_file_offsets = false;
+    library.has_file_offsets = false;
 
     let wanted = Vec::from_iter(wanted.iter().filter_map(|&recorded| address_of(recorded)));
-    let symbols = names.look_up(wanted.iter().copied())?;
+    let symbols = Places::look_up(wanted.iter().copied(), &library, base, &mut search)?;
     let mut extents: BTreeMap<u64, (u64, String)> = BTreeMap::new();
     for (address, symbol) in wanted.iter().filter_map(|&it| Some((it, symbols.at(it)?))) {
         let start = base.saturating_add(symbol.start);
@@ -75,7 +73,8 @@ fn disassemble(
         decoded.push((name, end, decode(binary.architecture(), code, start)?));
     }
     let all = decoded.iter().flat_map(|(_, _, code)| code);
-    let places = names.look_up(all.flat_map(|it| [Some(it.address), it.target]).flatten())?;
+    let addresses = all.flat_map(|it| [Some(it.address), it.target]).flatten();
+    let places = Places::look_up(addresses, &library, base, &mut search)?;
     let routine = |(name, end, code): (String, u64, Vec<Decoded>)| {
         let ends = code.iter().skip(1).map(|next| next.address).chain([end]);
         let within = |(it, end): (&Decoded, u64)| {
@@ -102,13 +101,6 @@ fn name_of(symbol: &Answer) -> String {
     demangled(&symbol.outer.name).unwrap_or_else(|| symbol.outer.name.to_string())
 }
 
-/// Asks the build's symbols and debug information.
-struct Names<'a> {
-    search: Search<'a>,
-    library: Library,
-    base: u64,
-}
-
 struct Places {
     lookup: Lookup,
     base: u64,
@@ -118,19 +110,21 @@ fn relative(address: u64, base: u64) -> Option<u32> {
     address.checked_sub(base)?.try_into().ok()
 }
 
-impl Names<'_> {
-    fn look_up(&mut self, addresses: impl Iterator<Item = u64>) -> Result<Places> {
-        let addresses = addresses.filter_map(|address| relative(address, self.base)).collect();
-        let mut lookups = [Lookup::new(self.library.clone(), addresses)];
-        let no_downloads =
-            |libraries: &[&Library]| Ok(libraries.iter().map(|_| Downloads::default()).collect());
-        local::resolve(&mut self.search, &mut lookups, no_downloads)?;
-        let [lookup] = lookups;
-        Ok(Places { lookup, base: self.base })
-    }
-}
-
 impl Places {
+    /// Asks the build's symbols and debug information.
+    fn look_up(
+        addresses: impl Iterator<Item = u64>,
+        library: &Library,
+        base: u64,
+        search: &mut Search,
+    ) -> Result<Self> {
+        let addresses = addresses.filter_map(|address| relative(address, base)).collect();
+        let mut lookup = Lookup::new(library.clone(), addresses);
+        let no_downloads = |_: &[&Library]| Ok(Vec::new());
+        local::resolve(search, std::slice::from_mut(&mut lookup), no_downloads)?;
+        Ok(Self { lookup, base })
+    }
+
     fn at(&self, address: u64) -> Option<&Answer> {
         self.lookup.answer(relative(address, self.base)?)
     }

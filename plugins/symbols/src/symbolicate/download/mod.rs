@@ -29,8 +29,8 @@ use crate::binaries::Library;
 
 const AT_ONCE: usize = 8;
 
-/// Answers for each library. A server that fails gives a warning and no error, so that the cache
-/// and the other servers still serve.
+/// Answers for each library, unless no server is named. A server that fails gives a warning and no
+/// error, so that the cache and the other servers still serve.
 pub fn fetch(
     debuginfod: &[BaseUrl],
     stores: &[BaseUrl],
@@ -42,7 +42,7 @@ pub fn fetch(
         .map(|(protocol, url)| Remote::new(protocol, url))
         .collect();
     if remotes.is_empty() || libraries.is_empty() {
-        return Ok(libraries.iter().map(|_| Downloads::default()).collect());
+        return Ok(Vec::new());
     }
 
     let (observer, done, bytes) = (cx.observer(), AtomicUsize::new(0), AtomicU64::new(0));

@@ -81,10 +81,7 @@ impl<'a> Remote<'a> {
     }
 
     fn watch_for_outage(&self, failure: Option<&Failure>) {
-        let is_error = |status: StatusCode| {
-            status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS
-        };
-        match failure.filter(|failure| failure.is_outage || failure.status.is_some_and(is_error)) {
+        match failure.filter(|failure| failure.is_outage || failure.is_server_error()) {
             None => self.errors_in_a_row.store(0, Relaxed),
             Some(failure) => {
                 let errors = self.errors_in_a_row.fetch_add(1, Relaxed) + 1;

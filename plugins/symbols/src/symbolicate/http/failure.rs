@@ -41,6 +41,11 @@ impl Failure {
         }
     }
 
+    /// Whether the server answered, but with an error of its own or that it is overloaded.
+    pub fn is_server_error(&self) -> bool {
+        self.status.is_some() && self.retry_after.is_some()
+    }
+
     pub fn of_request(error: Error, url: &BaseUrl) -> Self {
         // ureq's words for these quote the redirect's target, which may hold a token of its own.
         match error {

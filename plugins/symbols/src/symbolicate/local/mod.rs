@@ -19,7 +19,8 @@ use crate::binaries::{Library, Location, Need, Search};
 /// An open slot of a lookup, and its address relative to the library.
 type Wanted = (usize, u32);
 
-/// `download` is given the libraries that have no debug information here, and answers for each.
+/// `download` is given the libraries that have no debug information here, and answers for each,
+/// or for none.
 pub fn resolve(
     search: &mut Search,
     lookups: &mut [Lookup],
