@@ -7,12 +7,8 @@ use super::{Invocation, Job, Launch};
 /// A JVM's first line on its standard error starts so.
 pub(super) const GREETING: &str = "Picked up JAVA_TOOL_OPTIONS:";
 
-fn in_java(invocation: &Invocation) -> Option<Invocation> {
+pub(super) fn in_java(invocation: &Invocation) -> Option<Invocation> {
     invocation.in_runtime(|name| matches!(name, "java" | "javaw"))
-}
-
-pub(super) fn is_runtime_of(invocation: &Invocation) -> bool {
-    in_java(invocation).is_some()
 }
 
 /// Java 8 fails to list modules.

@@ -22,6 +22,9 @@ pub use self::invocation::Invocation;
 pub use self::recording::Recording;
 use crate::names;
 
+/// Samples a second, unless a recorder has a rate of its own.
+const USUAL_RATE: u32 = 1000;
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Recorder {
     Samply,
@@ -61,14 +64,24 @@ struct Launch {
     command: Invocation,
 }
 
+impl Job<'_> {
+    /// Completes the words of a recorder that is a program of its own, which end with its flag for the rate.
+    fn launch_with(&self, mut recorder: Vec<OsString>, usual_rate: u32, file: &str) -> Launch {
+        recorder.push(self.sampling.rate.unwrap_or(usual_rate).to_string().into());
+        recorder.extend(["-o".into(), self.output.join(file).into()]);
+        recorder.extend(self.sampling.flags.iter().cloned().chain(["--".into()]));
+        Launch { recorder, command: self.invocation.clone() }
+    }
+}
+
 impl Recorder {
     /// That of the command's runtime, or else one for native code; and the reason.
     pub fn choose(invocation: &Invocation, sampling: Sampling) -> Result<(Self, String)> {
-        if node::is_runtime_of(invocation) {
+        if node::in_node(invocation).is_some() {
             Ok((Self::Node, String::new()))
-        } else if java::is_runtime_of(invocation) {
+        } else if java::in_java(invocation).is_some() {
             Ok((Self::Jfr, String::new()))
-        } else if python::is_runtime_of(invocation) {
+        } else if python::in_python(invocation).is_some() {
             Ok(python::choose(invocation))
         } else if sampling.off_cpu {
             Ok((Self::Perf, String::new()))

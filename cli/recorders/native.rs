@@ -1,16 +1,16 @@
 //! samply and perf, which record any program's machine code.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::process::Command;
 
 use profpipe_core::{Error, Result};
 
-use super::{Invocation, Job, Launch, Recorder, Sampling, is_installed, silently, words};
+use super::streams::command_of;
+use super::{
+    Invocation, Job, Launch, Recorder, Sampling, USUAL_RATE, is_installed, silently, words,
+};
 
-const USUAL_RATE: u32 = 1000;
 /// DWARF unwinding needs no frame pointers, and this is the most of the stack that perf can copy.
 const DEFAULT_CALL_GRAPH: &str = "dwarf,65528";
 /// The cache would grow in the user's home.
@@ -38,7 +38,7 @@ fn samply_can_record() -> Result<bool> {
     let (invocation, path) = (&Invocation::new(&[]), folder.path());
     let sampling = Sampling { rate: Some(100), ..Sampling::default() };
     let trial = samply(&Job { invocation, sampling, scratch: path, output: path }).recorder;
-    let has_run = silently(Command::new(&trial[0]).args(&trial[1..]).arg("true")).is_ok();
+    let has_run = silently(command_of(&trial).arg("true")).is_ok();
     Ok(has_run && is_whole(Recorder::Samply, &path.join("profile.json.gz")))
 }
 
@@ -64,14 +64,15 @@ pub(super) fn check(recorder: Recorder, sampling: Sampling) -> Result<Option<Str
 
 /// Without the permission, perf would quietly sample the program's own switches, of which there are none.
 fn may_sample_switches() -> bool {
-    let mut trial = Command::new(PERF_RECORD[0]);
-    trial.args(&PERF_RECORD[1..]).args(["-e", "context-switches:k", "-o", "-", "--", "true"]);
+    let mut trial = command_of(&words(PERF_RECORD));
+    trial.args(["-e", "context-switches:k", "-o", "-", "--", "true"]);
     silently(&mut trial).is_ok_and(|status| status.success())
 }
 
 /// It is given no flag for symbols: its name differs between versions, and the binaries are here.
 pub(super) fn samply(job: &Job) -> Launch {
-    ending(words(["samply", "record", "--save-only", "--rate"]), "profile.json.gz", job)
+    let samply = words(["samply", "record", "--save-only", "--rate"]);
+    job.launch_with(samply, USUAL_RATE, "profile.json.gz")
 }
 
 pub(super) fn perf(job: &Job) -> Launch {
@@ -86,14 +87,7 @@ pub(super) fn perf(job: &Job) -> Launch {
         perf.push(format!("context-switches/period=1,name=context-switches{copy}/").into());
     }
     perf.push("-F".into());
-    ending(perf, "perf.data", job)
-}
-
-fn ending(mut recorder: Vec<OsString>, file: &str, job: &Job) -> Launch {
-    recorder.push(job.sampling.rate.unwrap_or(USUAL_RATE).to_string().into());
-    recorder.extend(["-o".into(), job.output.join(file).into()]);
-    recorder.extend(job.sampling.flags.iter().cloned().chain(["--".into()]));
-    Launch { recorder, command: job.invocation.clone() }
+    job.launch_with(perf, USUAL_RATE, "perf.data")
 }
 
 /// Whether a recorder got as far as to record.

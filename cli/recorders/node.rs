@@ -5,21 +5,17 @@ use std::ffi::OsString;
 use profpipe_core::Result;
 use profpipe_core::serde_json::json;
 
-use super::{Invocation, Job, Launch};
+use super::{Invocation, Job, Launch, USUAL_RATE};
 
 const PRELOAD: &str = include_str!("preload.cjs");
 
-fn in_node(invocation: &Invocation) -> Option<Invocation> {
+pub(super) fn in_node(invocation: &Invocation) -> Option<Invocation> {
     invocation.in_runtime(|name| matches!(name, "node" | "nodejs"))
-}
-
-pub(super) fn is_runtime_of(invocation: &Invocation) -> bool {
-    in_node(invocation).is_some()
 }
 
 /// `NODE_OPTIONS` may not hold `--cpu-prof`, so a process that does not inherit it starts the sampler itself.
 pub(super) fn launch(job: &Job) -> Result<Launch> {
-    let microseconds = (1_000_000 / job.sampling.rate.unwrap_or(1000)).max(1);
+    let microseconds = (1_000_000 / job.sampling.rate.unwrap_or(USUAL_RATE)).max(1);
     let settings = json!({"folder": job.output.to_string_lossy(), "microseconds": microseconds});
     std::fs::write(job.scratch.join("preload.json"), settings.to_string())?;
     let preload = job.scratch.join("profpipe-preload.cjs");

@@ -5,20 +5,16 @@ use std::ffi::OsString;
 use profpipe_core::serde_json::json;
 use profpipe_core::{Error, Result};
 
-use super::{Invocation, Job, Launch, Recorder, is_installed, silently, words};
+use super::{Invocation, Job, Launch, Recorder, USUAL_RATE, is_installed, silently, words};
 
 const BOOTSTRAP: &str = include_str!("sample.py");
 const PY_SPY_RATE: u32 = 100;
 
-fn in_python(invocation: &Invocation) -> Option<Invocation> {
+pub(super) fn in_python(invocation: &Invocation) -> Option<Invocation> {
     let is_version = |rest: &str| {
         rest.trim_end_matches(['t', 'd', 'w']).chars().all(|c| c.is_ascii_digit() || c == '.')
     };
     invocation.in_runtime(|name| name.strip_prefix("python").is_some_and(is_version))
-}
-
-pub(super) fn is_runtime_of(invocation: &Invocation) -> bool {
-    in_python(invocation).is_some()
 }
 
 pub(super) fn choose(invocation: &Invocation) -> (Recorder, String) {
@@ -74,7 +70,7 @@ pub(super) fn sampler(job: &Job) -> Result<Launch> {
     let mut python = in_python(job.invocation).unwrap_or_else(|| job.invocation.clone());
     let mut target = python.arguments.split_off(target_position(&python.arguments).unwrap_or(0));
     let module = target.first().and_then(|it| it.to_str()?.strip_prefix("-m")).map(str::to_owned);
-    let rate = job.sampling.rate.unwrap_or(1000).to_string();
+    let rate = job.sampling.rate.unwrap_or(USUAL_RATE).to_string();
     let mut sampler =
         words(["run", "--all-threads", "--subprocesses", "--gecko", "-r", &rate, "-o"]);
     sampler.push(job.output.join("python.json").into());
@@ -93,14 +89,11 @@ pub(super) fn sampler(job: &Job) -> Result<Launch> {
 }
 
 pub(super) fn py_spy(job: &Job) -> Launch {
-    let rate = job.sampling.rate.unwrap_or(PY_SPY_RATE).to_string();
     let mut recorder =
         words(["py-spy", "record", "--subprocesses", "--threads", "--full-filenames"]);
     // To stop a waiting thread wakes it, and the next sample may then take it for a running one.
     recorder.push("--nonblocking".into());
     recorder.extend(job.sampling.off_cpu.then(|| "--idle".into()));
-    recorder.extend(words(["--format", "speedscope", "--rate", &rate, "-o"]));
-    recorder.push(job.output.join("py-spy.json").into());
-    recorder.extend(job.sampling.flags.iter().cloned().chain(["--".into()]));
-    Launch { recorder, command: job.invocation.clone() }
+    recorder.extend(words(["--format", "speedscope", "--rate"]));
+    job.launch_with(recorder, PY_SPY_RATE, "py-spy.json")
 }
