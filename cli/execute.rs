@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use profpipe_core::Result;
 use profpipe_core::pipeline::{Pipeline, Plan, RunOptions, Setup};
-use profpipe_core::plugin::{Context, Observer};
+use profpipe_core::plugin::Context;
 
 use crate::console::{self, Progress};
 use crate::flags::SharedArgs;
@@ -17,7 +17,7 @@ pub fn execute(pipeline: &Pipeline, args: &SharedArgs, setup: &Setup) -> Result<
         return console::print(&pipeline.to_toml());
     }
     let mut cx = Context::default();
-    let outcome = plan.run(&run_options(args, Arc::new(Progress::new(args))), &mut cx);
+    let outcome = plan.run(&run_options(args), &mut cx);
     let (status, _) = conclude(outcome, &cx, args)?;
     hint_at_symbolication(pipeline, &cx, args);
     Ok(status)
@@ -33,7 +33,7 @@ pub fn hint_at_symbolication(pipeline: &Pipeline, cx: &Context, args: &SharedArg
     }
 }
 
-pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions {
+pub fn run_options(args: &SharedArgs) -> RunOptions {
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     RunOptions {
         strict: args.strict,
@@ -42,7 +42,7 @@ pub fn run_options(args: &SharedArgs, observer: Arc<dyn Observer>) -> RunOptions
             && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
             // Windows's console shows escape sequences as text until it is told otherwise.
             && anstyle_query::windows::enable_ansi_colors() != Some(false),
-        observer,
+        observer: Arc::new(Progress::new(args)),
     }
 }
 

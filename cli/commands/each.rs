@@ -89,7 +89,8 @@ pub fn run(
     args: &SharedArgs,
     setup: &Setup,
 ) -> Result<Status> {
-    let options = run_options(args, Arc::new(Progress::new(args).without_bars()));
+    let mut options = run_options(args);
+    options.observer = Arc::new(Progress::new(args).without_bars());
     let waiting = Mutex::new(pipelines.iter());
     let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
     let statuses = Mutex::new(Vec::new());

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::Args;
 use profpipe_core::pipeline::{Pipeline, Plan, Setup, Stage};
@@ -10,7 +9,7 @@ use profpipe_core::plugin::Context;
 use profpipe_core::{Error, Result};
 
 use crate::chain;
-use crate::console::{self, Progress};
+use crate::console;
 use crate::execute::{conclude, execute, run_options};
 use crate::flags::ChainArgs;
 use crate::interrupt::{self, OnInterrupt};
@@ -205,7 +204,7 @@ fn record(
     }
     plan.call_input(run.program.clone());
     plan.amend_input(move |profile| run.apply_to(profile));
-    let mut options = run_options(shared, Arc::new(Progress::new(shared)));
+    let mut options = run_options(shared);
     // Copies of the stack make perf's file large, but take no memory.
     if recorder == Recorder::Perf {
         options.max_input_bytes = options.max_input_bytes.max(recording.path().metadata()?.len());

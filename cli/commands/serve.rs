@@ -1,7 +1,6 @@
 //! `profpipe serve`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::Args;
 use profpipe_core::Result;
@@ -9,7 +8,6 @@ use profpipe_core::pipeline::{Plan, Setup, Stage};
 use profpipe_core::plugin::Context;
 
 use crate::chain;
-use crate::console::Progress;
 use crate::execute::{conclude, execute, run_options};
 use crate::flags::ChainArgs;
 use crate::names::VIEWER_FORMAT;
@@ -45,7 +43,7 @@ pub fn run(args: &ServeArgs, setup: &Setup) -> Result<Status> {
     plan.capture_last_output();
     let server = Server::bind(&args.server)?;
     let mut cx = Context::default();
-    let outcome = plan.run(&run_options(shared, Arc::new(Progress::new(shared))), &mut cx);
+    let outcome = plan.run(&run_options(shared), &mut cx);
     let (_, profile) = conclude(outcome, &cx, shared)?;
     server.serve(profile, shared.quiet)
 }

@@ -75,8 +75,8 @@ impl<'a> Server<'a> {
                 "warning: cannot open a browser ({error}); open the second URL yourself"
             ));
         }
-        let site =
-            Site { profile_path, gzipped_profile, allowed_origin: self.args.viewer.origin() };
+        let allowed_origin = self.args.viewer.origin.clone();
+        let site = Site { profile_path, gzipped_profile, allowed_origin };
         http::serve(&self.listener, |request| site.answer(request))
     }
 }

@@ -7,7 +7,8 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b
 
 #[derive(Clone)]
 pub struct Viewer {
-    origin: String,
+    /// As a browser spells it in the `Origin` header.
+    pub origin: String,
     path: String,
 }
 
@@ -24,11 +25,6 @@ impl Viewer {
             origin: format!("{scheme}://{}{}", host.to_lowercase(), port.unwrap_or_default()),
             path: uri.path().trim_end_matches('/').into(),
         })
-    }
-
-    /// As a browser spells it in the `Origin` header.
-    pub fn origin(&self) -> String {
-        self.origin.clone()
     }
 
     pub fn link_to(&self, profile_url: &str) -> String {
@@ -48,15 +44,12 @@ mod tests {
     #[test]
     fn the_origin_is_spelt_as_a_browser_does_and_the_link_keeps_the_path() {
         let viewer = Viewer::parse("HTTPS://Tools.Example:443/profiler/").unwrap();
-        assert_eq!(viewer.origin(), "https://tools.example");
+        assert_eq!(viewer.origin, "https://tools.example");
         assert_eq!(
             viewer.link_to("http://127.0.0.1:1/p.json"),
             "https://tools.example/profiler/from-url/http%3A%2F%2F127.0.0.1%3A1%2Fp.json"
         );
-        assert_eq!(
-            Viewer::parse("http://localhost:4242").unwrap().origin(),
-            "http://localhost:4242"
-        );
+        assert_eq!(Viewer::parse("http://localhost:4242").unwrap().origin, "http://localhost:4242");
         assert!(
             ["localhost:4242", "file:///x", "*", ""].iter().all(|url| Viewer::parse(url).is_err())
         );

@@ -83,6 +83,12 @@ pub fn scratch_folder() -> Result<Tracked<TempDir>> {
     Ok(Tracked::new(make, |it| Leftover::Folder(it.path().into()))?)
 }
 
+pub fn read_uncompressed(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    Input::open(path, MAX_INPUT_BYTES)?.bytes().read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 /// Returns what the stages had to say.
 pub fn run_silently(pipeline: &Pipeline, setup: &Setup) -> Result<Context> {
     let observer = Arc::new(());
@@ -115,9 +121,7 @@ fn text_of(output: &Stage, setup: &Setup) -> Result<String> {
         let outputs = vec![Stage::new(Some(SNAPSHOT), Some(path.clone()))];
         run_silently(&Pipeline { inputs, outputs, ..Pipeline::default() }, setup)?;
     }
-    let mut bytes = Vec::new();
-    Input::open(&path, MAX_INPUT_BYTES)?.bytes().read_to_end(&mut bytes)?;
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| {
+    Ok(String::from_utf8(read_uncompressed(&path)?).unwrap_or_else(|error| {
         let hex =
             |line: &[u8]| String::from_iter(line.iter().map(|byte| format!("{byte:02x}"))) + "\n";
         error.as_bytes().chunks(BYTES_A_LINE).map(hex).collect()

@@ -3,5 +3,5 @@
 mod capture;
 mod store;
 
-pub use capture::{Captured, run_silently, scratch_folder};
+pub use capture::{Captured, read_uncompressed, run_silently, scratch_folder};
 pub use store::Store;

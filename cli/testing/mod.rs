@@ -13,18 +13,16 @@ mod mutations;
 mod reencodings;
 mod round_trips;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use profpipe_core::Result;
 use profpipe_core::pipeline::{Pipeline, Setup, as_file_name};
-use profpipe_core::plugin::Input;
 
 pub use self::exercise::Exerciser;
 pub use self::mutations::mutant;
 use crate::chain;
-use crate::flags::{ChainArgs, MAX_INPUT_BYTES};
+use crate::flags::ChainArgs;
 use crate::names::SNAPSHOT;
 use crate::setup::UserFiles;
 use crate::snapshots::{Captured, Store};
@@ -97,13 +95,6 @@ impl Conversion {
     #[track_caller]
     fn capture(&self) -> Captured {
         unwrap(Captured::of(self.pipeline.clone(), &self.setup))
-    }
-
-    /// The input's, uncompressed.
-    fn bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        Input::open(&self.input, MAX_INPUT_BYTES)?.bytes().read_to_end(&mut bytes)?;
-        Ok(bytes)
     }
 }
 

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use fastrand::Rng;
 
 use super::{Conversion, Exerciser, unwrap};
+use crate::snapshots::read_uncompressed;
 
 const MUTANTS: u64 = 150;
 const ODD_VALUES: [&str; 18] = [
@@ -33,7 +34,8 @@ impl Conversion {
     /// and exporter. Returns how many were still profiles, and how many were refused.
     #[track_caller]
     pub fn assert_mutations(&self) -> (usize, usize) {
-        let (clean, exerciser) = (unwrap(self.bytes()), unwrap(Exerciser::with(&self.pipeline)));
+        let clean = unwrap(read_uncompressed(&self.input));
+        let exerciser = unwrap(Exerciser::with(&self.pipeline));
         let (input, name) = (&self.pipeline.inputs[0], self.input.display());
         let importer = unwrap(self.setup.importer_of(input));
         assert!(exerciser.run_importer(&*importer, &clean), "{name} is refused as it stands");

@@ -8,14 +8,14 @@ use profpipe_core::Result;
 use profpipe_core::serde_json::{self, Value};
 
 use super::{Conversion, unwrap};
-use crate::snapshots::{Captured, scratch_folder};
+use crate::snapshots::{Captured, read_uncompressed, scratch_folder};
 
 impl Conversion {
     /// The output is the same if the input is gzipped. For text, also with CRLF, a byte order mark,
     /// UTF-16 or blank lines around it; and for JSON, in another layout and order of keys.
     #[track_caller]
     pub fn assert_reencodings(&self) {
-        let (clean, scratch) = (unwrap(self.bytes()), unwrap(scratch_folder()));
+        let (clean, scratch) = (unwrap(read_uncompressed(&self.input)), unwrap(scratch_folder()));
         // The name stays, since it may give a thread or process its name.
         let path = scratch.path().join(self.input.file_name().unwrap_or_default());
         let outputs_of = |bytes: &[u8]| -> Result<_> {
