@@ -34,7 +34,6 @@ impl RecordedRun {
             pid == Some(&timer_pid) || thread.name == TIMER_NAME
         };
         let of_timer: Vec<bool> = profile.threads.iter().map(is_timer).collect();
-        profile.meta.default_thread.take_if(|thread| of_timer[thread.index()]);
         profile.remove_threads(|thread| (!of_timer[thread.index()]).then_some(thread));
         profile.compact();
 

@@ -54,7 +54,7 @@ impl Transform for SourceMaps {
             let outcome = finder.script(url, cx.max_input_bytes()).and_then(|script| {
                 let Some((script, text)) = script else { return Ok(()) };
                 let mut map = Map::parse(&script, &text)?;
-map.bytecode = (url == BYTECODE).then(|| Bytecode::parse(&text)).transpose()?;
+                map.bytecode = (url == BYTECODE).then(|| Bytecode::parse(&text)).transpose()?;
                 if !fit::check(&map, code, &builder.profile)? {
                     cx.note(format!("without its script, nothing tells whether the map of {url} is of the build that ran"));
                 }
