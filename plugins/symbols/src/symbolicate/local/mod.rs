@@ -1,6 +1,6 @@
 //! Binaries and debug files on this machine.
 //!
-//! Of the files of a library's build, `elf` reads those that are ELF, all together, and `others`
+//! Of the files of a library's build, `elf` reads those that are ELF, all together, and `non_elf`
 //! the rest, one after another.
 
 mod elf;
