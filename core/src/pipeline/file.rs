@@ -154,10 +154,7 @@ impl TomlFile {
             return Ok(());
         };
         // A plugin may have an option of that name, but no option holds tables.
-        let value = &stage.options[key].value;
-        let is_table = |value: &Value| value.is_table();
-        let holds_tables =
-            value.as_array().map_or(value.is_table(), |items| items.iter().all(is_table));
+        let holds_tables = stage.options[key].items().iter().all(Value::is_table);
         if holds_tables || stage.plugin.is_none() {
             let tables = self.tables(&format!("{section}.transform"), &origin, branch)?;
             stage.transforms = self.transforms(tables)?;
@@ -221,10 +218,11 @@ pub(super) fn take_text(settings: &mut Settings, key: &str) -> Result<Option<Str
 }
 
 fn take_texts(settings: &mut Settings, key: &str) -> Result<Vec<String>> {
-    let Some(Setting { value, origin }) = settings.remove(key) else { return Ok(Vec::new()) };
-    let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-    let texts: Option<Vec<String>> = items.iter().map(|it| it.as_str().map(String::from)).collect();
-    let mistake = || origin.mistake(format!("`{key}` must be a string, or a list of one or more"));
+    let Some(setting) = settings.remove(key) else { return Ok(Vec::new()) };
+    let items = setting.items().iter();
+    let texts: Option<Vec<String>> = items.map(|it| it.as_str().map(String::from)).collect();
+    let mistake =
+        || setting.origin.mistake(format!("`{key}` must be a string, or a list of one or more"));
     texts.filter(|texts| !texts.is_empty()).ok_or_else(mistake)
 }
 

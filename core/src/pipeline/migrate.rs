@@ -1,6 +1,6 @@
 //! Reads the pipeline files and plugins.toml of earlier releases as today's.
 
-use super::{Setting, Settings};
+use super::Settings;
 
 /// Until 0.2 these were options of each plugin that needed them.
 pub(super) const IDLE_KEYS: [(&str, &str); 5] = [
@@ -20,7 +20,7 @@ pub(super) fn move_idle_lists(options: &mut Settings, idle: &mut Settings) {
     for (old, new) in IDLE_KEYS {
         let Some(mut setting) = options.remove(old) else { continue };
         if let Some(earlier) = idle.get(new) {
-            setting.value = [items(earlier), items(&setting)].concat().into();
+            setting.value = [earlier.items(), setting.items()].concat().into();
         }
         idle.insert(new.into(), setting);
     }
@@ -28,8 +28,4 @@ pub(super) fn move_idle_lists(options: &mut Settings, idle: &mut Settings) {
 
 pub(super) fn move_function_lists(digest: &mut Settings, functions: &mut Settings) {
     functions.extend(FUNCTION_KEYS.into_iter().filter_map(|key| digest.remove_entry(key)));
-}
-
-fn items(setting: &Setting) -> Vec<toml::Value> {
-    setting.value.as_array().cloned().unwrap_or_else(|| vec![setting.value.clone()])
 }

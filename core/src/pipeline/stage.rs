@@ -42,6 +42,11 @@ impl Setting {
         let value = option.value_type().check(&self.value, &self.origin.folder);
         value.map_err(|cause| self.origin.mistake(format!("{owner}.{}: {cause}", option.name())))
     }
+
+    /// A single value counts as a list of one.
+    pub(super) fn items(&self) -> &[toml::Value] {
+        self.value.as_array().map_or(std::slice::from_ref(&self.value), Vec::as_slice)
+    }
 }
 
 pub type Settings = BTreeMap<String, Setting>;
