@@ -113,13 +113,9 @@ impl Folder<'_> {
             *file = recording_in(file).unwrap_or_else(|| file.clone());
         }
         let registry = &self.setup.registry;
-        let companions = || registry.all().iter().flat_map(|plugin| plugin.companions);
         files.retain(|file| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with('.')
-                || is_folder(file)
-                || companions().any(|end| name.ends_with(end))
-            {
+            if name.starts_with('.') || is_folder(file) || registry.is_sidecar(&name) {
                 return false;
             }
             let ending = registry.input_ending(&name);
@@ -181,8 +177,7 @@ impl Folder<'_> {
             Source::open(Some(file), self.max_input_bytes).map_err(|cause| (cause, true))?;
         let (plugin, sureness) = detect(&self.setup.registry, &mut source).map_err(|cause| {
             let probe = source.probe();
-            let mut unread = inventory::iter::<UnreadFormat>.into_iter();
-            (cause, probe.damage().is_some() || unread.any(|format| (format.sniff)(&probe)))
+            (cause, probe.damage().is_some() || UnreadFormat::of(&probe).is_some())
         })?;
         // Much text has the form of some loose format, such as lines that end in a number.
         let doubt = || {

@@ -42,8 +42,7 @@ impl Plan<'_> {
         }
         let output = describe(exporter);
         let registry = &self.setup.registry;
-        let mut companions = registry.all().iter().flat_map(|plugin| plugin.companions);
-        if companions.any(|ending| file.to_string_lossy().ends_with(ending)) {
+        if registry.is_sidecar(&file.to_string_lossy()) {
             return Err(Error::usage(format!("{output} would replace this sidecar of a profile")));
         }
         let is_read_back = registry.find(Kind::Importer, exporter.name).is_ok();

@@ -118,7 +118,7 @@ impl PipelineFile {
 
 impl Params {
     /// Replaces each `{params.NAME}`. What a value holds stays as it is.
-    pub fn fill(&self, text: &str, origin: &Origin) -> Result<String> {
+    pub(super) fn fill(&self, text: &str, origin: &Origin) -> Result<String> {
         let mut pieces = text.split(OPENING);
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {

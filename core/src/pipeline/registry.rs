@@ -39,7 +39,7 @@ impl Registry {
     }
 
     pub fn find(&self, kind: Kind, name: &str) -> Result<&Plugin> {
-        let found = self.of_kind(kind).find(|plugin| plugin.names().any(|known| known == name));
+        let found = self.with_name(name).find(|plugin| plugin.kind == kind);
         found.ok_or_else(|| match self.with_name(name).next() {
             Some(other) => Error::usage(format!(
                 "there is no {kind} `{name}`, only the {} of that name",
@@ -77,6 +77,11 @@ impl Registry {
         let endings = self.of_kind(Kind::Importer).flat_map(|plugin| plugin.endings);
         let plain = endings.map(|ending| ending.trim_end_matches(".gz"));
         plain.filter(|ending| name.ends_with(ending)).max_by_key(|ending| ending.len())
+    }
+
+    /// Whether a name ends like a file that some plugin reads beside a profile.
+    pub(super) fn is_sidecar(&self, name: &str) -> bool {
+        self.0.iter().flat_map(|plugin| plugin.companions).any(|ending| name.ends_with(ending))
     }
 
     /// Whether a name ends like a profile of any format, read or not, or like a report.
