@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::Cell;
+use crate::json::Number;
 use crate::model::{Unit, WeightType};
 
 const TIMES: [(f64, &str); 4] = [(1.0, "ns"), (1e3, "µs"), (1e6, "ms"), (1e9, "s")];
@@ -21,10 +22,7 @@ pub struct Amount(pub f64);
 
 impl Serialize for Amount {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 as i64 {
-            whole if whole as f64 == self.0 && whole != i64::MAX => serializer.serialize_i64(whole),
-            _ => serializer.serialize_f64(self.0),
-        }
+        Number(self.0).serialize(serializer)
     }
 }
 

@@ -156,9 +156,9 @@ impl<'a> Summary<'a> {
     /// What a reader must know of the choice of samples, so as not to misread the numbers.
     pub fn remarks(&self) -> Vec<Line> {
         let mut lines = Vec::from_iter(self.other_threads());
-        let Selection { weighted, totals, .. } = self.selection;
+        let totals = self.selection.totals;
         if totals.has_negatives {
-            let gross = Scale::new(&weighted.weight.kind).spell(totals.gross);
+            let gross = self.scale.spell(totals.gross);
             let line = Line::new("some weights are negative: shares are of ").name(gross);
             lines.push(line.text(", the busy weights summed without their signs"));
         }
