@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
-use profpipe_core::analysis::{FunctionId, Selection, round_sum, tail};
-use profpipe_core::model::{Frame, LibId, StackId};
+use profpipe_core::analysis::{FunctionId, Selection, round_sum};
+use profpipe_core::model::{Frame, LibId};
 use profpipe_core::plugin::Disassembler;
 use profpipe_core::report::{Amount, Cell, Line, Row, Summary, Table};
 use profpipe_core::{Error, Result};
@@ -40,16 +40,12 @@ fn place(frame: Frame) -> Option<(LibId, u64)> {
 
 impl AddressWeights {
     pub(super) fn new(selection: &Selection) -> Self {
-        let (profile, tree) = (selection.weighted.profile, selection.tree());
+        let profile = selection.weighted.profile;
         let mut places = IndexSet::new();
         let group_of = |frame| Some(places.insert_full(place(frame)?).0 as u32);
         let groups: Vec<Option<u32>> = profile.frames.iter().map(group_of).collect();
-        let (of_leaf, others) =
-            (|it: StackId| groups[profile.stacks.get(it).frame.index()], places.len());
-        let own =
-            tree.self_weights(others + 1, |stack| stack.and_then(of_leaf).unwrap_or(others as u32));
-        let totals = selection.graph().totals(others, |frame| groups[frame.index()]);
-        Self(places.into_iter().zip(own.into_iter().zip(totals).map(Into::into)).collect())
+        let weights = super::weigh_groups(selection, &groups, places.len());
+        Self(places.into_iter().zip(weights).collect())
     }
 
     /// All instructions of the symbols in which the function was sampled.
@@ -131,11 +127,7 @@ pub(super) fn tables(all: &[HotInstruction], summary: &Summary) -> Vec<Table> {
             rows.extend(it.follows_gap.then(|| without_weights(Line::new("  …"))));
             let place = it.file.as_deref().zip(it.line);
             if let Some((file, line)) = place.filter(|_| place != shown) {
-                let label = Line::of_name(format!("{}:{line}", tail(file, 1)));
-                let text = it.source.iter().filter(|text| !text.is_empty());
-                rows.push(without_weights(
-                    text.fold(label, |label, text| label.text("  ").name(text)),
-                ));
+                rows.push(without_weights(super::source_label(file, line, it.source.as_deref())));
             }
             shown = place;
             let cells = |weight: Amount| {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use profpipe_core::Result;
 use profpipe_core::analysis::{NamePattern, Selection, tail};
-use profpipe_core::model::Profile;
+use profpipe_core::model::{Profile, StackId};
 use profpipe_core::plugin::{Context, Exporter, Plugin};
 use profpipe_core::report::{
     Cell, Document, Line, ListSettings, Report, Row, Sheet, Summary, Table,
@@ -108,6 +108,24 @@ impl Peek {
     }
 }
 
+/// For each of `count` groups: the self weight and the total. `groups` are by frame.
+fn weigh_groups(selection: &Selection, groups: &[Option<u32>], count: usize) -> Vec<[f64; 2]> {
+    let stacks = &selection.weighted.profile.stacks;
+    let of_leaf = |stack: StackId| groups[stacks.get(stack).frame.index()];
+    let group_or_rest = |stack: Option<StackId>| stack.and_then(of_leaf).unwrap_or(count as u32);
+    let own = selection.tree().self_weights(count + 1, group_or_rest);
+    let totals = selection.graph().totals(count, |frame| groups[frame.index()]);
+    own.into_iter().zip(totals).map(Into::into).collect()
+}
+
+fn source_label(file: &str, line: u32, text: Option<&str>) -> Line {
+    let place = Line::of_name(format!("{}:{line}", tail(file, 1)));
+    match text {
+        None | Some("") => place,
+        Some(text) => place.text("  ").name(text),
+    }
+}
+
 fn source_lines<'a>(function: &'a mut Peeked) -> Vec<sources::Wanted<'a>> {
     let hot = function.lines.iter_mut().filter_map(|it| Some((it.file?, it.line, &mut it.source)));
     let code = function.instructions.iter_mut();
@@ -143,12 +161,9 @@ impl FunctionDetails<'_> {
                 cells: with_calls(summary.cells(edge.weight), edge.calls),
                 label: Line::of_name(edge.name),
             };
-            let line = |hot: &HotLine| {
-                let place = format!("{}:{}", hot.file.map_or("", |file| tail(file, 1)), hot.line);
-                let text = hot.source.iter().filter(|text| !text.is_empty());
-                let label =
-                    text.fold(Line::of_name(place), |line, text| line.text("  ").name(text));
-                Row { cells: both(hot.own, hot.total), label }
+            let line = |hot: &HotLine| Row {
+                cells: both(hot.own, hot.total),
+                label: source_label(hot.file.unwrap_or(""), hot.line, hot.source.as_deref()),
             };
             let title = |list: &str| match names_function {
                 true => Line::new(format!("{list} of ")).name(it.name),

@@ -2,7 +2,6 @@
 
 use indexmap::IndexSet;
 use profpipe_core::analysis::{FunctionId, Matches, NO_STACK, NamePattern, Selection};
-use profpipe_core::model::StackId;
 use profpipe_core::report::{Amount, Keys, keep_heaviest};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
@@ -127,8 +126,7 @@ fn add_edges<'a>(selection: &'a Selection, positions: &[Option<usize>], peeked: 
 }
 
 fn add_lines<'a>(selection: &'a Selection, positions: &[Option<usize>], peeked: &mut [Peeked<'a>]) {
-    let (profile, functions, tree) =
-        (selection.weighted.profile, selection.functions(), selection.tree());
+    let (profile, functions) = (selection.weighted.profile, selection.functions());
     let mut lines: IndexSet<(usize, Option<&str>, u32), FxBuildHasher> = IndexSet::default();
     let group_of = |frame| {
         let line = (
@@ -142,12 +140,8 @@ fn add_lines<'a>(selection: &'a Selection, positions: &[Option<usize>], peeked: 
     if lines.is_empty() {
         return;
     }
-    let (of_leaf, others) =
-        (|it: StackId| groups[profile.stacks.get(it).frame.index()], lines.len());
-    let own =
-        tree.self_weights(others + 1, |stack| stack.and_then(of_leaf).unwrap_or(others as u32));
-    let totals = selection.graph().totals(others, |frame| groups[frame.index()]);
-    for ((at, file, line), (own, total)) in lines.into_iter().zip(own.into_iter().zip(totals)) {
+    let weights = super::weigh_groups(selection, &groups, lines.len());
+    for ((at, file, line), [own, total]) in lines.into_iter().zip(weights) {
         let line = HotLine { file, line, own: Amount(own), total: Amount(total), source: None };
         peeked[at].lines.extend((total != 0.0).then_some(line));
     }
