@@ -1,6 +1,6 @@
 //! Of functions that only hand the same weight on to each other, a list needs one.
 
-use profpipe_core::analysis::CallGraph;
+use profpipe_core::analysis::Selection;
 use profpipe_core::model::FrameId;
 
 /// How much of the larger one's weight two functions must share to be links of a chain.
@@ -29,12 +29,12 @@ impl Nesting {
         Self { count, weights: vec![0.0; count * count] }
     }
 
-    /// `positions` are by frame, among the candidates.
-    pub(super) fn add(&mut self, graph: CallGraph, positions: &[Option<u32>], factor: f64) {
-        let count = self.count;
+    /// `positions` are by function, among the candidates.
+    pub(super) fn add(&mut self, selection: &Selection, positions: &[Option<u32>], factor: f64) {
+        let (count, positions) = (self.count, selection.functions().spread(positions));
         let group_of =
             |frame: FrameId| positions[frame.index()].filter(|&at| (at as usize) < count);
-        let sums = graph.nesting(count, group_of);
+        let sums = selection.graph().nesting(count, group_of);
         self.weights.iter_mut().zip(sums).for_each(|(weight, sum)| *weight += sum * factor);
     }
 
@@ -42,9 +42,10 @@ impl Nesting {
         if outer.max(inner) < self.count { self.weights[inner * self.count + outer] } else { 0.0 }
     }
 
-    /// By candidate, of which the heaviest come first: whether it stands for its chain. That is the
+    /// Of rows that have the heaviest first, keeps the one that stands for each chain. That is the
     /// innermost of the program's own, if possible one without a row among the self weights.
-    pub(super) fn representatives(&self, candidates: &[Candidate]) -> Vec<bool> {
+    pub(super) fn thin_out<T>(&self, rows: &mut Vec<T>, candidate: impl Fn(&T) -> Candidate) {
+        let candidates = Vec::from_iter(rows.iter().map(candidate));
         let mut verdicts = vec![None; candidates.len()];
         for (head, Candidate { total, .. }) in candidates.iter().enumerate() {
             if verdicts[head].is_some() {
@@ -65,6 +66,7 @@ impl Nesting {
             let chosen = chain.iter().copied().rev().max_by_key(rank);
             chain.iter().for_each(|&link| verdicts[link] = Some(Some(link) == chosen));
         }
-        verdicts.into_iter().map(|verdict| verdict == Some(true)).collect()
+        let mut verdicts = verdicts.into_iter();
+        rows.retain(|_| verdicts.next().flatten() == Some(true));
     }
 }

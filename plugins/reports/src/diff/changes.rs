@@ -86,13 +86,13 @@ impl<'a> Changes<'a> {
         total.retain(|it| it.weight.change.0 != 0.0);
         let (mut real, mut noisy): (Vec<_>, Vec<_>) =
             total.into_iter().partition(|it| !it.weight.within_noise);
-        let total = [(&mut real, most), (&mut noisy, NOISY_ROWS)].map(|(rows, most)| {
-            keep_heaviest(rows, most.saturating_mul(CANDIDATES_PER_ROW), |it| {
-                (it.weight.change.0, it.name)
-            });
-            explaining(rows, sides, paired)
-        });
-        Self { own: largest(own, most), total: largest(total.concat(), most), new, gone, are_real }
+        for (rows, most) in [(&mut real, most), (&mut noisy, NOISY_ROWS)] {
+            let candidates = most.saturating_mul(CANDIDATES_PER_ROW);
+            keep_heaviest(rows, candidates, |it| (it.weight.change.0, it.name));
+            keep_explaining(rows, sides, paired);
+        }
+        let total = [real, noisy].concat();
+        Self { own: largest(own, most), total: largest(total, most), new, gone, are_real }
     }
 
     /// The innermost function that accounts for most of a change in this direction, if possible
@@ -113,24 +113,22 @@ fn largest(mut rows: Vec<Changed>, most: usize) -> Vec<Changed> {
 }
 
 /// One for each chain of callers that have the same change.
-fn explaining<'a>(rows: &[Changed<'a>], sides: &Sides, paired: &Paired) -> Vec<Changed<'a>> {
+fn keep_explaining(rows: &mut Vec<Changed>, sides: &Sides, paired: &Paired) {
     let mut among_rows = vec![None; paired.all.len()];
-    (0..).zip(rows).for_each(|(row, it)| among_rows[it.position] = Some(row));
+    (0..).zip(&*rows).for_each(|(row, it)| among_rows[it.position] = Some(row));
     let mut nesting = Nesting::new(rows.len());
     let parts = sides.parts.iter().zip(&paired.positions).filter(|_| rows.len() > 1);
     for (Part { side, selection, factor, .. }, positions) in parts {
         let by_function = Vec::from_iter(positions.iter().map(|&at| among_rows[at]));
         let factor = [-factor, *factor][*side] / sides.runs[*side].len() as f64;
-        nesting.add(selection.graph(), &selection.functions().spread(&by_function), factor);
+        nesting.add(selection, &by_function, factor);
     }
-    let candidate = |it: &Changed| {
+    nesting.thin_out(rows, |it| {
         let [base, new] = &paired.own[it.position];
         Candidate {
             total: it.weight.change.0,
             own: new.values.mean() - base.values.mean(),
             is_telling: it.is_telling,
         }
-    };
-    let are_kept = nesting.representatives(&Vec::from_iter(rows.iter().map(candidate)));
-    rows.iter().zip(are_kept).filter(|(_, is_kept)| *is_kept).map(|(it, _)| *it).collect()
+    });
 }

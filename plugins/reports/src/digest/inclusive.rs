@@ -101,15 +101,12 @@ pub(super) fn heaviest<'a>(
     let mut positions = vec![None; functions.len()];
     (0..).zip(&listed).for_each(|(at, &(id, _))| positions[id] = Some(at));
     let mut nesting = Nesting::new(listed.len());
-    nesting.add(selection.graph(), &functions.spread(&positions), 1.0);
-    let candidate = |&(id, _): &(usize, _)| Candidate {
+    nesting.add(selection, &positions, 1.0);
+    nesting.thin_out(&mut listed, |&(id, _)| Candidate {
         total: busy[id],
         own: own[id],
         is_telling: are_telling[id],
-    };
-    let mut are_kept =
-        nesting.representatives(&Vec::from_iter(listed.iter().map(candidate))).into_iter();
-    listed.retain(|_| are_kept.next() == Some(true));
+    });
     listed.sort_by_key(|&(id, _)| !are_telling[id]);
     listed.truncate(options.max_inclusive);
     keep_heaviest(&mut listed, usize::MAX, |&(id, name)| (busy[id], name));
