@@ -8,7 +8,7 @@ use profpipe_core::model::{Label, Quantity, ThreadId};
 use profpipe_core::report::{Amount, Line, Row, Summary, Table, keep_heaviest};
 use serde::Serialize;
 
-use super::Digest;
+use super::{Digest, with_threads};
 
 const THREADS_NAMED: usize = 3;
 
@@ -113,13 +113,7 @@ impl<'a> Dump<'a> {
     }
 
     pub(super) fn tables(&self, options: &Digest, summary: &Summary) -> [Table; 2] {
-        let named = |line: Line, threads: &[&str]| match threads.len().saturating_sub(THREADS_NAMED)
-        {
-            0 => line.names(threads.iter().copied()),
-            more => line
-                .names(threads[..THREADS_NAMED].iter().copied())
-                .text(format!(" and {more} more")),
-        };
+        let named = |line, threads: &[&str]| with_threads(line, threads, THREADS_NAMED);
         let lock = |it: &Lock| {
             let start = if it.deadlock {
                 Line::default().strong("DEADLOCK").text(": ")

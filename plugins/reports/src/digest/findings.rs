@@ -4,7 +4,7 @@ use profpipe_core::Result;
 use profpipe_core::analysis::Selection;
 use profpipe_core::plugin::Context;
 use profpipe_core::report::{
-    Amount, Document, Keys, Line, Report, Row, Summary, Table, ThreadName, keep_heaviest,
+    Amount, Document, Keys, Line, Report, Row, Scale, Summary, Table, ThreadName, keep_heaviest,
 };
 use serde::Serialize;
 
@@ -110,6 +110,9 @@ impl<'a> Findings<'a> {
             0.0 => Line::of_name(name),
             idle => Line::of_name(name).text(format!("  (+{} idle)", summary.scale.show(idle))),
         };
+        let of_waits = |waits: &[Wait], scale: &Scale| {
+            waits::table(waits, self.options.max_waits, scale, summary.selection)
+        };
         let mut tables = vec![
             Table::new(
                 Line::new(format!("exclusive hotspots (% of {whole})")),
@@ -132,10 +135,9 @@ impl<'a> Findings<'a> {
                 &["share", "total", "path"],
                 self.paths.iter().map(|it| row(it.busy, Line::default().path(&it.frames))),
             ),
-            waits::table(&self.waits, self.options.max_waits, &summary.scale, summary.selection),
+            of_waits(&self.waits, &summary.scale),
         ];
-        tables
-            .extend(self.off_cpu.iter().filter_map(|it| it.table(self.options, summary.selection)));
+        tables.extend(self.off_cpu.iter().map(|it| of_waits(&it.waits, &Scale::MILLISECONDS)));
         if self.hotspots.is_empty() && summary.selection.totals.gross > 0.0 {
             tables[0].footer = Some(Line::new("none to show"));
         }

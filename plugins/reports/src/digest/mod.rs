@@ -11,7 +11,7 @@ use std::io::Write;
 
 use profpipe_core::model::Profile;
 use profpipe_core::plugin::{Context, Exporter, Plugin, ProfileCount, ProfileStream, Wildcards};
-use profpipe_core::report::{Percent, Report, Settings, Style};
+use profpipe_core::report::{Line, Percent, Report, Settings, Style};
 use profpipe_core::{Error, Result};
 
 use self::findings::Findings;
@@ -113,5 +113,14 @@ impl Digest {
             return list.write(settings, out, cx);
         }
         Findings::new(&settings.select(profile, cx)?, self, cx)?.write(settings, out, cx)
+    }
+}
+
+/// Adds the names of the first few, and how many more there are.
+fn with_threads(line: Line, threads: &[&str], most: usize) -> Line {
+    let line = line.names(threads.iter().copied().take(most));
+    match threads.len().saturating_sub(most) {
+        0 => line,
+        more => line.text(format!(" and {more} more")),
     }
 }

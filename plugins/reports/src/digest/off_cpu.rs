@@ -3,7 +3,7 @@
 use profpipe_core::analysis::{Sample, Selection, WeightChoice, round_sum};
 use profpipe_core::model::{Profile, Quantity, Thread, ThreadId, WeightType};
 use profpipe_core::plugin::IdleLists;
-use profpipe_core::report::{Amount, Line, Scale, Table};
+use profpipe_core::report::{Amount, Line, Scale};
 use serde::Serialize;
 
 use super::Digest;
@@ -20,7 +20,7 @@ pub(super) struct OffCpu<'a> {
     waiting_ms: Option<Amount>,
     cpu_ms: Option<Amount>,
     /// Where they mostly wait, in milliseconds.
-    waits: Vec<Wait<'a>>,
+    pub waits: Vec<Wait<'a>>,
     #[serde(skip)]
     duration_ms: Option<f64>,
 }
@@ -90,11 +90,6 @@ impl<'a> OffCpu<'a> {
             (None, _) => Line::new("this leaves out waiting"),
         };
         line.text("; see --weight ").name(weight)
-    }
-
-    pub(super) fn table(&self, options: &Digest, selection: &Selection) -> Option<Table> {
-        (!self.waits.is_empty())
-            .then(|| waits::table(&self.waits, options.max_waits, &Scale::MILLISECONDS, selection))
     }
 }
 

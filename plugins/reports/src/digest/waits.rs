@@ -8,7 +8,7 @@ use profpipe_core::report::{Amount, Line, Row, Scale, Table, ThreadName};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Digest;
+use super::{Digest, with_threads};
 
 const CALLERS_SHOWN: usize = 2;
 const THREADS_NAMED: usize = 2;
@@ -133,15 +133,12 @@ fn above_kernel(profile: &Profile, stack: StackId) -> Option<StackId> {
 
 pub(super) fn table(waits: &[Wait], most: usize, scale: &Scale, selection: &Selection) -> Table {
     let row = |wait: &Wait| {
-        let mut label =
-            Line::default().names(wait.threads.iter().take(THREADS_NAMED).map(|it| &it.label));
-        if wait.threads.len() > THREADS_NAMED {
-            label = label.text(format!(" and {} more", wait.threads.len() - THREADS_NAMED));
+        let mut label = Line::default();
+        if selection.weighted.profile.threads.len() != 1 {
+            let threads = Vec::from_iter(wait.threads.iter().map(|it| &*it.label));
+            label = with_threads(label, &threads, THREADS_NAMED).text(": ");
         }
-        let is_alone = selection.weighted.profile.threads.len() == 1;
-        label = if is_alone { Line::default() } else { label.text(": ") }
-            .text("waits in ")
-            .name(wait.call);
+        label = label.text("waits in ").name(wait.call);
         if !wait.under.is_empty() {
             label = label.text(", under ").path(&wait.under);
         }
