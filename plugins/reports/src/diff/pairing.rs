@@ -9,7 +9,7 @@ use profpipe_core::analysis::{Function, tail};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Build<'f> {
+pub(super) struct Build<'f> {
     pub functions: &'f [Function<'f>],
     /// By function: whether it is so light that other runs might have missed it.
     pub is_light: &'f [bool],
@@ -23,7 +23,7 @@ struct Unit<'f> {
 }
 
 /// For each function of `base`, its position in `new`.
-pub(crate) fn pair(base: Build, new: Build) -> Vec<Option<usize>> {
+pub(super) fn pair(base: Build, new: Build) -> Vec<Option<usize>> {
     let [in_base, mut in_new] = [base.functions, new.functions].map(units_by_name);
     let mut partners = vec![None; base.functions.len()];
     let (shared, others): (Vec<_>, Vec<_>) =

@@ -44,7 +44,8 @@ impl<'a> Watch<'a> {
             let functions = functions.all().zip(positions);
             functions.for_each(|(it, &at)| is_respelled[at] |= it.name != all[at].name);
         }
-        for (side, selection) in each(held).filter(|_| !is_placed) {
+        let needs_matching = !is_placed && is_respelled.contains(&true);
+        for (side, selection) in each(held).filter(|_| needs_matching) {
             let matching = selection.matches(pattern).functions(selection.functions());
             let known = |id| functions[side].position(selection.functions().get(id));
             for at in matching.into_iter().filter_map(known).map(|at| positions[side][at]) {
