@@ -3,9 +3,6 @@
 
 use std::io::Write;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use indexmap::IndexSet;
 use profpipe_core::Result;
 use profpipe_core::model::{Caveat, WeightType};
@@ -118,9 +115,8 @@ fn searchable(graph: &Graph, positions: &[usize]) -> Result<String> {
         runs.push((run.depth, run.weight, positions[run.block as usize], functions));
     }
     let name = |&label: &u32| legible(&cut(graph.names[label as usize], LONGEST_NAME));
-    let mut packed = GzEncoder::new(Vec::new(), Compression::default());
-    packed.write_all(&serde_json::to_vec(&(Vec::from_iter(used.iter().map(name)), runs))?)?;
-    Ok(BASE64_STANDARD.encode(packed.finish()?))
+    let json = serde_json::to_vec(&(Vec::from_iter(used.iter().map(name)), runs))?;
+    crate::script::packed(|out| Ok(out.write_all(&json)?))
 }
 
 /// In whole steps of weight, so that the script can tell exactly what lies within what.

@@ -4,9 +4,6 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use indexmap::IndexSet;
 use profpipe_core::Result;
 use profpipe_core::analysis::{CallTree, Function, NO_STACK, WeightedProfile, library_of, path_in};
@@ -253,7 +250,7 @@ impl<'a> Explorer<'a> {
         out: &mut dyn Write,
         cx: &mut Context,
     ) -> Result<()> {
-        let data = BASE64_STANDARD.encode(self.packed()?);
+        let data = crate::script::packed(|out| self.write_data(out))?;
         let body = include_str!("page/body.html").replace("{data}", &data);
         let script = crate::script::joined(&MODULES);
         let style = include_str!("page/explorer.css");
@@ -268,28 +265,27 @@ impl<'a> Explorer<'a> {
         Ok(out.write_all(html.as_bytes())?)
     }
 
-    fn packed(self) -> Result<Vec<u8>> {
-        let mut out = GzEncoder::new(Vec::new(), Compression::default());
+    fn write_data(self, out: &mut impl Write) -> Result<()> {
         let header = serde_json::to_vec(&self.header)?;
-        write_length(header.len(), &mut out)?;
+        write_length(header.len(), out)?;
         out.write_all(&header)?;
         for field in 0..Site::default().len() {
             let mut column = Integers::default();
             self.sites.iter().for_each(|site| column.push(site[field]));
-            column.write(&mut out)?;
+            column.write(out)?;
         }
         for column in [&self.depths, &self.lengths, &self.frames] {
-            column.write(&mut out)?;
+            column.write(out)?;
         }
         for Weight { rows, .. } in &self.header.weights {
             for column in [&rows.runs, &rows.threads, &rows.label_sets, &rows.flags] {
-                column.write(&mut out)?;
+                column.write(out)?;
             }
             for column in [&rows.values, &rows.starts, &rows.lengths] {
-                write_floats(column, &mut out)?;
+                write_floats(column, out)?;
             }
         }
-        Ok(out.finish()?)
+        Ok(())
     }
 }
 
