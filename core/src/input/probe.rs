@@ -63,6 +63,23 @@ impl Probe {
         }
     }
 
+    /// The lines of [`Probe::text`] that hold this word, which is far quicker than a look at each.
+    pub fn lines_with<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
+        let (mut rest, finder) = (self.text(), memchr::memmem::Finder::new(word));
+        std::iter::from_fn(move || {
+            let found = finder.find(rest.as_bytes())?;
+            let start = rest[..found].rfind('\n').map_or(0, |end| end + 1);
+            let line = rest[start..].lines().next()?;
+            rest = rest[start..].split_once('\n').map_or("", |(_, after)| after);
+            Some(line)
+        })
+    }
+
+    /// Whether some line of [`Probe::text`] starts so.
+    pub fn has_line(&self, start: &str) -> bool {
+        self.lines_with(start).any(|line| line.starts_with(start))
+    }
+
     fn decoded(&self) -> &str {
         self.text.get_or_init(|| encoding_rs::UTF_8.decode(&self.bytes).0.into_owned())
     }
@@ -178,6 +195,13 @@ mod tests {
         let probe = Probe::from_bytes(r#"{"a": [{"b": 1}, {"c": 2}], "d": {"e": "x", "f": [3, 4"#);
         assert_eq!(probe.json(), &json!({"a": [{"b": 1}], "d": {"e": "x", "f": [3]}}));
         assert!(probe.damage().unwrap().to_string().contains("cut short"));
+    }
+
+    #[test]
+    fn a_line_with_a_word_is_given_once_and_whole() {
+        let probe = Probe::from_bytes("a fn fn\r\nnone\n\nfn=1\nlast fn");
+        assert_eq!(Vec::from_iter(probe.lines_with("fn")), ["a fn fn", "fn=1", "last fn"]);
+        assert!(probe.has_line("fn=") && !probe.has_line("fn fn"));
     }
 
     #[test]

@@ -93,6 +93,9 @@ fn classify(line: &str) -> Line<'_> {
 }
 
 fn sniff(probe: &Probe) -> Match {
+    if !["\n ", "\n\t"].iter().any(|indent| probe.text().contains(indent)) {
+        return Match::No;
+    }
     let lines = Vec::from_iter(probe.text().lines().map(classify));
     let has_title = probe.text().lines().any(|line| Tool::of_title(line).is_some());
     let fits = |pair: &[Line; 2]| match pair {

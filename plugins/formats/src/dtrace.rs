@@ -49,6 +49,9 @@ fn split_count(line: &str) -> Option<(&str, u64)> {
 }
 
 fn sniff(probe: &Probe) -> Match {
+    if !["\n ", "\n\t"].iter().any(|indent| probe.text().contains(indent)) {
+        return Match::No;
+    }
     let is_frame = |text: &str| text.contains('`') || profpipe_core::model::is_address(text);
     let mut pairs = probe.text().lines().zip(probe.text().lines().skip(1));
     let ends_stack = |(line, next)| match (classify(line), classify(next)) {

@@ -21,7 +21,7 @@ register_outside_tests! {
 
 fn sniff(probe: &Probe) -> Match {
     let total = probe.text().trim_start().strip_prefix(TOTAL).and_then(|rest| rest.lines().next());
-    match probe.text().lines().filter_map(header).map(|(prefix, ..)| prefix).min() {
+    match probe.lines_with("goroutine ").filter_map(header).map(|(prefix, ..)| prefix).min() {
         _ if total.is_some_and(|total| total.trim().parse::<u64>().is_ok()) => Match::Certain,
         Some(0) => Match::Certain,
         // Another format may hold a dump in one of its texts.

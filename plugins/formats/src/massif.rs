@@ -23,8 +23,7 @@ register_outside_tests! {
 }
 
 fn sniff(probe: &Probe) -> Match {
-    let has = |start| probe.text().lines().any(|line| line.starts_with(start));
-    (has("time_unit: ") && has("snapshot=")).into()
+    (probe.has_line("time_unit: ") && probe.has_line("snapshot=")).into()
 }
 
 #[derive(Default)]

@@ -17,7 +17,7 @@ register_outside_tests! {
 }
 
 fn sniff(probe: &Probe) -> Match {
-    (mojo::starts(probe.bytes()) || text::fits(probe.text())).into()
+    (mojo::starts(probe.bytes()) || text::fits(probe)).into()
 }
 
 #[derive(Deserialize)]

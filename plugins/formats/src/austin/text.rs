@@ -3,15 +3,16 @@
 use profpipe_core::Result;
 use profpipe_core::import::{KnownFrames, MalformedLines, refuse_carriage_returns};
 use profpipe_core::model::{CaveatKind, Profile};
-use profpipe_core::plugin::{Context, Input};
+use profpipe_core::plugin::{Context, Input, Probe};
 
 use super::recording::{Mode, Recording};
 
 /// The program's own output may stand before the title, since Austin writes to the same place.
-pub(super) fn fits(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    let mut samples = lines.clone().filter(|line| !line.starts_with('#')).take(20).peekable();
-    lines.any(|line| line.starts_with("# austin:"))
+pub(super) fn fits(probe: &Probe) -> bool {
+    const TITLE: &str = "# austin:";
+    let lines = probe.text().lines().map(str::trim).filter(|line| !line.is_empty());
+    let mut samples = lines.filter(|line| !line.starts_with('#')).take(20).peekable();
+    probe.lines_with(TITLE).any(|line| line.trim().starts_with(TITLE))
         || samples.peek().is_some() && samples.all(|line| Sample::parse(line).is_some())
 }
 

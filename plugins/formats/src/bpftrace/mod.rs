@@ -31,6 +31,9 @@ fn opening(line: &str) -> Option<(&str, &str)> {
 }
 
 fn sniff(probe: &Probe) -> Match {
+    if !probe.lines_with("@").any(|line| opening(line).is_some()) {
+        return Match::No;
+    }
     let mut pairs = probe.text().lines().zip(probe.text().lines().skip(1));
     pairs
         .any(|(line, next)| {

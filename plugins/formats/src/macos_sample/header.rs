@@ -4,7 +4,7 @@ use profpipe_core::model::{Lib, Profile, Start};
 
 use crate::apple::date;
 
-const TITLE: &str = "Analysis of sampling ";
+pub(super) const TITLE: &str = "Analysis of sampling ";
 
 #[derive(Default)]
 pub(super) struct Header {

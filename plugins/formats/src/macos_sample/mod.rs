@@ -28,7 +28,8 @@ profpipe_core::register_outside_tests! {
 }
 
 fn sniff(probe: &Probe) -> Match {
-    if probe.shows_json() {
+    let may_be_one = [header::TITLE, "Thread_"].iter().any(|word| probe.text().contains(word));
+    if probe.shows_json() || !may_be_one {
         return Match::No;
     }
     let mut follows_thread = false;

@@ -39,7 +39,8 @@ fn sniff(probe: &Probe) -> Match {
             || line.starts_with(HEAVIEST_TITLE) && line.ends_with(':')
             || ThreadTitle::parse(line).is_some_and(|title| title.span.is_some())
     };
-    probe.text().lines().map(str::trim).any(is_evidence).into()
+    let words = ["Data Source:", BINARY_TITLE, HEAVIEST_TITLE, "Thread "];
+    words.into_iter().flat_map(|word| probe.lines_with(word)).map(str::trim).any(is_evidence).into()
 }
 
 #[derive(Deserialize)]
