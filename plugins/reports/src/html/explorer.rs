@@ -66,7 +66,6 @@ pub(crate) struct Header<'a> {
     #[serde(serialize_with = "printable_texts")]
     texts: Set<Cow<'a, str>>,
     /// Keys and values among the texts. The first is empty.
-    #[serde(serialize_with = "list")]
     label_sets: Set<Vec<[usize; 2]>>,
 }
 
@@ -287,10 +286,6 @@ impl<'a> Explorer<'a> {
         }
         Ok(())
     }
-}
-
-fn list<S: Serializer>(items: &Set<impl Serialize>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(items)
 }
 
 fn printable_texts<'t, S: Serializer, T: AsRef<str> + 't>(
