@@ -3,10 +3,11 @@
 use std::cell::Cell;
 
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
-use super::recorded_graph::{GraphFunction, RecordedGraph};
+use super::recorded_graph::{GraphFunction, RecordedGraph, weighted_rows};
 use super::{CallTree, Selection, round_sum};
-use crate::model::{FrameId, Samples, WeightType};
+use crate::model::{FrameId, WeightType};
 
 /// Of all weight.
 const NOTABLE_GUESS: f64 = 0.001;
@@ -29,7 +30,7 @@ impl CallGraph<'_, '_> {
         group_of: impl Fn(FrameId) -> Option<u32> + Sync,
     ) -> Vec<f64> {
         let mut totals = self.tree.total_weights(count, &group_of);
-        let mut members: IndexMap<u32, Vec<(usize, f64)>> = IndexMap::new();
+        let mut members: IndexMap<u32, Vec<(usize, f64)>, FxBuildHasher> = IndexMap::default();
         for (at, function) in self.recorded.functions.iter().enumerate() {
             for &(frame, weight) in &function.own {
                 group_of(frame).into_iter().for_each(|group| totals[group as usize] -= weight);
@@ -40,16 +41,24 @@ impl CallGraph<'_, '_> {
         }
         let gross = self.selection.totals.gross;
         for (group, members) in members {
-            let (starts, last) = (members.iter().map(|it| it.0), members[members.len() - 1].0);
-            let within = self.recorded.within(starts, last, |frame| group_of(frame) == Some(group));
-            let total: f64 =
-                members.iter().map(|(at, weight)| weight * (1.0 - within[at].share)).sum();
-            let guessed: f64 =
-                members.iter().filter(|(at, _)| within[at].is_guess).map(|it| it.1).sum();
+            let (total, guessed) = self.outermost(&members, |frame| group_of(frame) == Some(group));
             self.has_guessed.set(self.has_guessed.get() || guessed > gross * NOTABLE_GUESS);
             totals[group as usize] = round_sum((totals[group as usize] + total).min(gross));
         }
         totals
+    }
+
+    /// What some parts of functions weigh outside each other's calls, and how much of them that
+    /// took a guess for. Each comes with its function's position.
+    fn outermost(self, parts: &[(usize, f64)], is_theirs: impl Fn(FrameId) -> bool) -> (f64, f64) {
+        if let [(_, weight)] = parts {
+            return (*weight, 0.0);
+        }
+        let (starts, last) = (parts.iter().map(|it| it.0), parts[parts.len() - 1].0);
+        let within = self.recorded.within(starts, last, is_theirs);
+        let total = parts.iter().map(|(at, weight)| weight * (1.0 - within[at].share)).sum();
+        let guessed = parts.iter().filter(|(at, _)| within[at].is_guess).map(|it| it.1).sum();
+        (total, guessed)
     }
 
     /// Likewise for groups of calls, which `group_of` tells by a caller and a callee.
@@ -105,18 +114,12 @@ impl CallGraph<'_, '_> {
     pub fn counts(self) -> Option<Counts> {
         let (profile, kind) = (self.selection.weighted.profile, WeightType::calls());
         profile.weight_types().contains(&&kind).then_some(())?;
-        let rows = |table: &Samples| {
-            let counts = table.weights_of(&kind).into_iter().flat_map(|counts| &counts.values);
-            let rows = table.stacks.iter().zip(counts).filter(|(_, count)| **count != 0.0);
-            Vec::from_iter(
-                rows.filter_map(|(&stack, &count)| Some((profile.stacks.get(stack?), count))),
-            )
-        };
+        let rows = |table| weighted_rows(profile, table, &kind);
         let mut counts = Counts::default();
         for thread in self.selection.threads().map(|id| &profile.threads[id]) {
             let own = Vec::from_iter(thread.tables.iter().flat_map(rows));
             counts.of_functions.extend(own.iter().map(|(stack, count)| (stack.frame, *count)));
-            for (stack, count) in thread.call_graph.as_ref().map_or(own, rows) {
+            for (stack, count) in thread.call_graph.as_ref().map_or(own, |it| rows(it).collect()) {
                 let caller = stack.parent.map(|parent| profile.stacks.get(parent).frame);
                 counts.of_edges.extend(caller.map(|caller| (caller, stack.frame, count)));
             }
@@ -145,13 +148,16 @@ fn parts(
         .iter()
         .filter(|call| call.callee != at)
         .map(|call| (call.frame, call.weight));
-    let mut parts: IndexMap<Option<u32>, f64> = IndexMap::new();
-    for (frame, weight) in function.own.iter().copied().chain(calls) {
+    let lines = function.own.iter().copied().chain(calls);
+    let mut groups = lines.clone().map(|(frame, _)| group_of(frame));
+    let first = groups.next().flatten();
+    if groups.all(|group| group == first) {
+        return Vec::from_iter(first.map(|group| (group, function.total)));
+    }
+    let mut parts: IndexMap<Option<u32>, f64, FxBuildHasher> = IndexMap::default();
+    for (frame, weight) in lines {
         *parts.entry(group_of(frame)).or_default() += weight;
     }
-    let is_whole = parts.len() == 1;
-    let part = |(group, weight): (Option<u32>, f64)| {
-        Some((group?, if is_whole { function.total } else { weight.min(function.total) }))
-    };
+    let part = |(group, weight): (Option<u32>, f64)| Some((group?, weight.min(function.total)));
     parts.into_iter().filter_map(part).collect()
 }

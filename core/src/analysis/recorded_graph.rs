@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
-use crate::model::{FrameId, FuncId, Profile, Samples, ThreadId, WeightType};
+use crate::model::{FrameId, Profile, Samples, Stack, ThreadId, WeightType};
 
 /// A function as its recorder told it from others.
 #[derive(Default)]
@@ -57,20 +56,15 @@ impl RecordedGraph {
         threads: impl Iterator<Item = ThreadId>,
         kind: &WeightType,
     ) -> Self {
-        let mut found: IndexMap<FuncId, GraphFunction> = IndexMap::new();
-        let position = |found: &mut IndexMap<FuncId, GraphFunction>, frame: FrameId| {
-            let entry = found.entry(profile.func_of(frame));
-            let position = entry.index();
-            entry.or_default();
-            position
+        let mut found: Vec<GraphFunction> = Vec::new();
+        let mut positions = vec![None; profile.funcs.len()];
+        let mut position = |found: &mut Vec<GraphFunction>, frame: FrameId| {
+            *positions[profile.func_of(frame).index()].get_or_insert_with(|| {
+                found.push(GraphFunction::default());
+                found.len() - 1
+            })
         };
-        let rows = |table: &Samples| {
-            let weights = table.weights_of(kind).into_iter().flat_map(|weights| &weights.values);
-            let rows = table.stacks.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
-            Vec::from_iter(
-                rows.filter_map(|(&stack, &weight)| Some((profile.stacks.get(stack?), weight))),
-            )
-        };
+        let rows = |table| weighted_rows(profile, table, kind);
         for thread in threads.map(|id| &profile.threads[id]) {
             let Some(graph) = &thread.call_graph else { continue };
             for (stack, weight) in thread.tables.iter().flat_map(rows) {
@@ -93,7 +87,7 @@ impl RecordedGraph {
                 }
             }
         }
-        Self::in_order(found.into_values().collect())
+        Self::in_order(found)
     }
 
     fn in_order(mut functions: Vec<GraphFunction>) -> Self {
@@ -171,4 +165,15 @@ impl RecordedGraph {
         }
         done
     }
+}
+
+/// The rows that have a stack, and weigh anything in this weight.
+pub(super) fn weighted_rows<'a>(
+    profile: &'a Profile,
+    table: &'a Samples,
+    kind: &WeightType,
+) -> impl Iterator<Item = (Stack, f64)> + use<'a> {
+    let weights = table.weights_of(kind).map_or(&[][..], |weights| &weights.values);
+    let rows = table.stacks.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
+    rows.filter_map(|(&stack, &weight)| Some((profile.stacks.get(stack?), weight)))
 }

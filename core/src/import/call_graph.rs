@@ -1,11 +1,10 @@
 //! Gathers what a recorder knows that keeps a call graph in place of stacks.
 
-use indexmap::IndexSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use super::Sums;
-use crate::model::{Builder, CaveatKind, FrameId, FuncId, ThreadId, WeightType};
+use crate::model::{Builder, CaveatKind, FrameId, ThreadId, WeightType};
 use crate::plugin::Context;
 
 /// Functions with their self weights, totals and numbers of calls, and the calls between them. A
@@ -49,12 +48,8 @@ impl CallGraph {
     /// For a recorder whose totals count recursion again at each level. No function weighs more than
     /// itself and its callees, nor more than the cycle that it is in, for which this leaves a caveat.
     pub fn bound_totals(&mut self, builder: &Builder, cx: &mut Context) {
-        let func = |frame: FrameId| builder.profile.func_of(frame);
-        let frames =
-            self.calls.iter().flat_map(|(ends, _)| *ends).chain(self.totals.iter().map(|it| *it.0));
-        let funcs: IndexSet<FuncId> =
-            frames.chain(self.own.iter().map(|it| *it.0)).map(func).collect();
-        let node = |frame: FrameId| funcs.get_index_of(&func(frame)).unwrap_or_default();
+        let funcs = &builder.profile.funcs;
+        let node = |frame: FrameId| builder.profile.func_of(frame).index();
         let edges = self.calls.iter().map(|(&[from, to], _)| (node(from) as u32, node(to) as u32));
         let mut graph: DiGraph<(), ()> = DiGraph::from_edges(edges);
         (graph.node_count()..funcs.len()).for_each(|_| _ = graph.add_node(()));

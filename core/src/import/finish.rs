@@ -23,7 +23,7 @@ pub fn finish(profile: &mut Profile) -> Result<()> {
     profile.replace_strings(thread_frames::without_arguments);
     thread_frames::make_threads(profile);
     drop_self_frames(profile);
-    mark_unresolved(profile, |_, name| stands_for_no_name(name));
+    profile.funcs.mark_unresolved(|_, name| stands_for_no_name(&profile.strings[name]));
     categorize_idle_function(profile);
     complete_periods(profile);
     if profile.meta.recorded_span().is_none() {
@@ -34,21 +34,12 @@ pub fn finish(profile: &mut Profile) -> Result<()> {
 
 /// A transform may give a function a name, and know nothing of its flag.
 pub(crate) fn note_new_names(profile: &mut Profile) {
-    mark_unresolved(profile, |was_unresolved, name| was_unresolved && stands_for_no_name(name));
+    let is_still = |was_so, name| was_so && stands_for_no_name(&profile.strings[name]);
+    profile.funcs.mark_unresolved(is_still);
 }
 
 fn stands_for_no_name(name: &str) -> bool {
     is_address(name) || name == "???"
-}
-
-fn mark_unresolved(profile: &mut Profile, is_unresolved: impl Fn(bool, &str) -> bool) {
-    for id in profile.funcs.ids() {
-        let mut func = profile.funcs.get(id);
-        if is_unresolved(func.is_unresolved, &profile.strings[func.name]) != func.is_unresolved {
-            func.is_unresolved = !func.is_unresolved;
-            profile.funcs.set(id, func);
-        }
-    }
 }
 
 fn drop_self_frames(profile: &mut Profile) {

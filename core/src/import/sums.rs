@@ -14,11 +14,13 @@ pub struct Sums<K = Option<StackId>> {
     /// `width` for each key, in their order.
     weights: Vec<f64>,
     width: usize,
+    /// The position of the last key, which often comes again at once.
+    recent: usize,
 }
 
 impl<K> Default for Sums<K> {
     fn default() -> Self {
-        Self { lengths: IndexMap::default(), weights: Vec::new(), width: 1 }
+        Self { lengths: IndexMap::default(), weights: Vec::new(), width: 1, recent: 0 }
     }
 }
 
@@ -34,12 +36,15 @@ impl<K: Hash + Eq> Sums<K> {
     pub fn add_from(&mut self, key: K, column: usize, weights: &[f64]) {
         let end = column + weights.len();
         self.widen(end);
-        let entry = self.lengths.entry(key);
-        let start = entry.index() * self.width;
-        let length = entry.or_default();
+        if self.lengths.get_index(self.recent).is_none_or(|(recent, _)| *recent != key) {
+            let entry = self.lengths.entry(key);
+            self.recent = entry.index();
+            entry.or_default();
+            self.weights.resize(self.lengths.len() * self.width, 0.0);
+        }
+        let length = &mut self.lengths[self.recent];
         *length = (*length).max(end as u32);
-        self.weights.resize(self.lengths.len() * self.width, 0.0);
-        let sums = self.weights[start + column..].iter_mut();
+        let sums = self.weights[self.recent * self.width + column..].iter_mut();
         sums.zip(weights).for_each(|(sum, weight)| *sum += weight);
     }
 
@@ -61,7 +66,7 @@ impl<K: Hash + Eq> Sums<K> {
     }
 
     /// One row for each key that weighs anything.
-    pub fn into_samples_by(
+    pub(super) fn into_samples_by(
         mut self,
         kinds: &[WeightType],
         mut stack_of: impl FnMut(K) -> Option<StackId>,

@@ -236,6 +236,15 @@ columns! {
     references { name, system_name, resource, source, original_location }
 }
 
+impl Funcs {
+    /// Decides anew whether each is unresolved, from whether it was and from its name.
+    pub(crate) fn mark_unresolved(&mut self, decide: impl Fn(bool, StrId) -> bool) {
+        for (is_unresolved, &name) in self.is_unresolved.iter_mut().zip(&self.name) {
+            *is_unresolved = decide(*is_unresolved, name);
+        }
+    }
+}
+
 impl Func {
     /// A function of which only the name is known.
     pub fn new(name: StrId) -> Self {

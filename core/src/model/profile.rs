@@ -149,7 +149,7 @@ impl Profile {
         const FIXED: usize = 100;
         const BYTES_OF_A_ROW: usize = 64;
         let markers: usize = self.threads.iter().map(|thread| FIXED + thread.markers.len()).sum();
-        let texts: usize = self.strings.iter().map(|text| 1 + text.len() / BYTES_OF_A_ROW).sum();
+        let texts = self.strings.len() + self.strings.bytes() / BYTES_OF_A_ROW;
         let code = texts + self.funcs.len() + self.frames.len();
         FIXED + code + self.stacks.len() + self.sample_count() + markers
     }

@@ -236,6 +236,8 @@ impl Builder {
     /// the caller to reconcile: a profile that holds only `meta` and `marker_schemas`.
     pub fn absorb(&mut self, mut other: Profile) -> Profile {
         let mut new = self.intern_code(&other);
+        // They have been interned, so renumbering them would be wasted.
+        (other.funcs, other.frames, other.symbols) = Default::default();
         let profile = &mut self.profile;
         new.shift(Table::Stack, profile.stacks.len());
         new.shift(Table::Payload, profile.payloads.len());

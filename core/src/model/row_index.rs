@@ -1,9 +1,47 @@
-//! Finds the rows of a table of columns by their content, without a second copy of them.
+//! Finds the rows of a table by their content, without a second copy of them.
 
 use std::hash::{BuildHasher, Hash};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
+
+/// Each with its row's hash, so that growing need not read the rows again.
+#[derive(Clone, Debug)]
+pub(super) struct HashedIds<I>(HashTable<(u32, I)>);
+
+impl<I> Default for HashedIds<I> {
+    fn default() -> Self {
+        Self(HashTable::new())
+    }
+}
+
+impl<I: Copy> HashedIds<I> {
+    #[inline]
+    pub(super) fn find(&self, hash: u64, is_equal: impl Fn(I) -> bool) -> Option<I> {
+        let is_meant = |&(other, id): &(u32, I)| other == hash as u32 && is_equal(id);
+        self.0.find(widened(hash as u32), is_meant).map(|&(_, id)| id)
+    }
+
+    /// The id of the equal row, or else `new`, which that row has from now on.
+    #[inline]
+    pub(super) fn find_or_add(&mut self, hash: u64, new: I, is_equal: impl Fn(I) -> bool) -> I {
+        self.find(hash, is_equal).unwrap_or_else(|| {
+            let hash = hash as u32;
+            self.0.insert_unique(widened(hash), (hash, new), |&(hash, _)| widened(hash));
+            new
+        })
+    }
+
+    pub(super) fn reserve(&mut self, rows: usize) {
+        self.0.reserve(rows, |&(hash, _)| widened(hash));
+    }
+}
+
+/// The table goes by both the lowest and the highest bits.
+#[inline]
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
 
 /// Each row has an owner, as a frame has its function. Most owners have just one, which is found
 /// without hashing.
@@ -11,13 +49,12 @@ use rustc_hash::FxBuildHasher;
 pub(super) struct RowIndex<I> {
     /// By owner.
     firsts: Vec<Option<I>>,
-    /// Each with its hash, so that growing need not read the rows again.
-    others: HashTable<(u32, I)>,
+    others: HashedIds<I>,
 }
 
 impl<I> Default for RowIndex<I> {
     fn default() -> Self {
-        Self { firsts: Vec::new(), others: HashTable::new() }
+        Self { firsts: Vec::new(), others: HashedIds::default() }
     }
 }
 
@@ -36,21 +73,11 @@ impl<I: Copy> RowIndex<I> {
             self.firsts.resize(owners, None);
         }
         match self.firsts.get_mut(owner) {
-            Some(first @ None) => return *first.insert(new),
-            Some(Some(first)) if get(*first) == *row => return *first,
-            _ => {}
+            Some(first @ None) => *first.insert(new),
+            Some(Some(first)) if get(*first) == *row => *first,
+            _ => self.others.find_or_add(FxBuildHasher.hash_one(row), new, |id| get(id) == *row),
         }
-        let hash = FxBuildHasher.hash_one(row) as u32;
-        let is_equal = |&(other, id): &(u32, I)| other == hash && get(id) == *row;
-        let entry = self.others.entry(widened(hash), is_equal, |&(hash, _)| widened(hash));
-        entry.or_insert((hash, new)).get().1
     }
-}
-
-/// The table goes by both the lowest and the highest bits.
-#[inline]
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 #[test]

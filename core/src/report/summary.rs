@@ -178,9 +178,19 @@ pub fn keep_heaviest<T>(
     limit: usize,
     key: impl Fn(&T) -> (f64, &str),
 ) -> usize {
-    items.sort_by(|a, b| {
-        let ((a_weight, a_name), (b_weight, b_name)) = (key(a), key(b));
-        b_weight.abs().total_cmp(&a_weight.abs()).then_with(|| a_name.cmp(b_name))
-    });
-    items.drain(limit.min(items.len())..).len()
+    // Items are large, so only their keys are sorted, and only those that stay.
+    let mut order = Vec::from_iter(items.iter().map(key).zip(0..));
+    let by_rank = |a: &((f64, &str), usize), b: &((f64, &str), usize)| {
+        let (((a_weight, a_name), a_at), ((b_weight, b_name), b_at)) = (a, b);
+        b_weight.abs().total_cmp(&a_weight.abs()).then_with(|| (a_name, a_at).cmp(&(b_name, b_at)))
+    };
+    if limit < order.len() {
+        order.select_nth_unstable_by(limit, by_rank);
+        order.truncate(limit);
+    }
+    order.sort_unstable_by(by_rank);
+    let kept = Vec::from_iter(order.into_iter().map(|(_, at)| at));
+    let mut all = Vec::from_iter(std::mem::take(items).into_iter().map(Some));
+    *items = kept.into_iter().filter_map(|at| all[at].take()).collect();
+    all.len() - items.len()
 }

@@ -113,7 +113,7 @@ impl Cleaner {
         &rest[length..]
     }
 
-    /// Takes one character, or an operator.
+    /// Takes one character, a word or an operator.
     fn plain<'a>(&mut self, rest: &'a str, next: char) -> &'a str {
         let operator = (next == 'o' && !self.ends_in_name()).then(|| operator_length(rest));
         if let Some(length) = operator.flatten() {
@@ -130,7 +130,9 @@ impl Cleaner {
             }
             _ => {}
         }
-        self.keep(rest, next.len_utf8())
+        // An operator starts no later in a word, so the rest of one can be taken at once.
+        let word = rest.bytes().take_while(|&it| it.is_ascii_alphanumeric() || it == b'_').count();
+        self.keep(rest, word.max(next.len_utf8()))
     }
 
     /// Takes the bracket that `rest` starts with, or all that it encloses.

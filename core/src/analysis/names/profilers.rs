@@ -131,7 +131,8 @@ pub(super) fn java_method(name: &str) -> Option<&str> {
 /// `main.(*List[go.shape.int]).Push` without its type arguments; none if it has none.
 pub(super) fn go_generic(name: &str) -> Option<String> {
     let start_in = |text: &str| ["[...]", "[go.shape."].iter().filter_map(|it| text.find(it)).min();
-    start_in(name)?;
+    // Starting a search for several bytes takes longer than one for a single byte.
+    start_in(&name[name.find('[')?..])?;
     let (mut bare, mut rest) = (String::new(), name);
     while let Some(start) = start_in(rest) {
         bare.push_str(&rest[..start]);

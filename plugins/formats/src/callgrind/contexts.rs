@@ -37,11 +37,13 @@ fn split_first(chain: &str) -> (&str, &str) {
 
 /// Each with its costs and its number of calls. None unless every name has all its callers.
 pub(super) fn stacks(reader: &mut Reader, cx: &mut Context) -> Option<Sums> {
-    let chains = reader.contexts.keys().map(|place| split_name(&reader.names[place.name]));
-    let mut chains = Vec::from_iter(chains.map(|(name, _, callers)| (name, callers)).enumerate());
-    chains
-        .iter()
-        .find(|(_, (_, callers))| !callers.is_empty() && reader.creator.starts_with("callgrind"))?;
+    if !reader.creator.starts_with("callgrind") {
+        return None;
+    }
+    let names = reader.contexts.keys().map(|place| &*reader.names[place.name as usize]);
+    let chains = names.map(split_name).map(|(name, _, callers)| (name, callers));
+    let mut chains = Vec::from_iter(chains.enumerate());
+    chains.iter().find(|(_, (_, callers))| !callers.is_empty())?;
     chains.sort_by_key(|(_, (_, callers))| callers.len());
 
     // By context: its callers.

@@ -21,7 +21,7 @@ register_outside_tests! {
 }
 
 fn sniff(probe: &Probe) -> Match {
-    let has = |start| probe.text().lines().any(|line| line.starts_with(start));
+    let has = |start| probe.has_line(start);
     (probe.text().trim_start().starts_with("# callgrind format")
         || has("events:") && (has("fn=") || has("version: ")))
     .into()
@@ -36,7 +36,9 @@ impl Importer for CallgrindImporter {
         while let Some((number, line, is_whole)) = lines.next_line_or_rest()? {
             // A number that was cut would pass for a smaller one.
             if is_whole || !reader.ends_with_totals() || line.starts_with("totals:") {
-                reader.read(line.trim_end()).map_err(|error| error.at(format!("line {number}")))?;
+                reader
+                    .read(line.trim_ascii_end())
+                    .map_err(|error| error.at(format!("line {number}")))?;
             }
         }
         if reader.events.is_empty() {
@@ -45,7 +47,7 @@ impl Importer for CallgrindImporter {
         reader.check_completeness(cx);
         let (pid, product) = (reader.pid, reader.program.clone());
         let mut kinds =
-            Vec::from_iter(reader.events.iter().map(|event| weight(event, reader.is_xdebug())));
+            Vec::from_iter(reader.events.iter().map(|event| weight(event, reader.is_xdebug)));
         let thread = reader.builder.only_thread(pid, Samples::default());
         match reader
             .invocations

@@ -2,7 +2,9 @@
 
 use indexmap::{IndexMap, IndexSet};
 use profpipe_core::import::{Sums, program_of};
-use profpipe_core::model::{Builder, CaveatKind, FrameId, Lib, is_address};
+use profpipe_core::model::{
+    Builder, CaveatKind, Frame, FrameId, Func, Lib, LibId, ResourceId, is_address,
+};
 use profpipe_core::plugin::Context;
 use profpipe_core::wording::excerpt;
 use profpipe_core::{Error, Result};
@@ -16,19 +18,27 @@ const MOST_EVENTS: usize = 64;
 const UNKNOWN: &str = "???";
 
 /// Objects, files and functions are numbered apart.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Space {
     Object,
     File,
     Function,
 }
 
+/// What one of a line's first columns is.
+#[derive(Clone, Copy)]
+enum Position {
+    Line,
+    Instruction,
+    Other,
+}
+
 /// Positions in [`Reader::names`].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Place {
-    object: Option<usize>,
-    file: Option<usize>,
-    pub name: usize,
+    object: Option<u32>,
+    file: Option<u32>,
+    pub name: u32,
 }
 
 #[derive(Default)]
@@ -45,32 +55,36 @@ pub(super) struct Reader {
     pub calls: Sums<(usize, FrameId, usize)>,
     pub invocations: Invocations,
     pub creator: String,
-    numbered: FxHashMap<(Space, u64), usize>,
+    pub is_xdebug: bool,
+    /// By space.
+    numbered: [FxHashMap<u64, u32>; 3],
+    /// By name: the context that it had last, which as a rule is its only one.
+    recent_contexts: Vec<Option<(Place, u32)>>,
+    /// By name.
+    libs: FxHashMap<u32, (LibId, ResourceId)>,
+    /// By a function's frame and a line.
+    lines: FxHashMap<(FrameId, u32), FrameId>,
     /// Of the first event: what the file says that it has, and what it has.
     stated: Option<f64>,
     sum: f64,
-    /// What each of a line's first columns is, and its last value.
-    positions: Vec<(String, u64)>,
+    /// Each with its last value.
+    positions: Vec<(Position, u64)>,
     place: Place,
     has_function: bool,
     /// That of the place, once it has costs.
     context: Option<usize>,
     /// That of the lines, which differs from the function's in inlined code.
-    file: Option<usize>,
+    file: Option<u32>,
     /// The object, the file and the name that the next call is to.
-    callee: [Option<usize>; 3],
+    callee: [Option<u32>; 3],
     /// The callee and the count, if the next costs are a call's.
     call: Option<(usize, f64)>,
     costs: Vec<f64>,
 }
 
 impl Reader {
-    pub(super) fn is_xdebug(&self) -> bool {
-        self.creator.starts_with("xdebug")
-    }
-
     pub(super) fn ends_with_totals(&self) -> bool {
-        self.creator.starts_with("callgrind") || self.is_xdebug()
+        self.creator.starts_with("callgrind") || self.is_xdebug
     }
 
     pub(super) fn read(&mut self, line: &str) -> Result<()> {
@@ -112,7 +126,7 @@ impl Reader {
                 });
                 self.call = Some((
                     callee,
-                    number(words.split_whitespace().next().unwrap_or_default())? as f64,
+                    number(words.split_ascii_whitespace().next().unwrap_or_default())? as f64,
                 ));
                 self.callee = [None, None, Some(name)];
             }
@@ -142,58 +156,97 @@ impl Reader {
                 )));
             }
             "events" => self.events = words().map(String::from).collect(),
-            "positions" => self.positions = words().take(3).map(|word| (word.into(), 0)).collect(),
-            "creator" => self.creator = value.into(),
+            "positions" => {
+                let position = |word| match word {
+                    "line" => (Position::Line, 0),
+                    "instr" => (Position::Instruction, 0),
+                    _ => (Position::Other, 0),
+                };
+                self.positions = words().take(3).map(position).collect();
+            }
+            "creator" => {
+                self.creator = value.into();
+                self.is_xdebug = value.starts_with("xdebug");
+            }
             "pid" => self.pid = value.parse().unwrap_or_default(),
             "cmd" => self.program = program_of(value).into(),
             "totals" => {
                 *self.stated.get_or_insert(0.0) += words().next().map_or(Ok(0), number)? as f64
             }
             // Its own number is the time that passed, which is a little more.
-            "summary" if self.is_xdebug() => self.stated = Some(self.sum),
+            "summary" if self.is_xdebug => self.stated = Some(self.sum),
             _ => {}
         }
         Ok(())
     }
 
     /// `(1) name` gives a name a number, and `(1)` uses it.
-    fn name(&mut self, space: Space, text: &str) -> Result<usize> {
-        let numbered = text.trim_start().strip_prefix('(').and_then(|rest| {
-            let (id, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-            Some((id.parse::<u64>().ok()?, rest.strip_prefix(')')?))
+    fn name(&mut self, space: Space, text: &str) -> Result<u32> {
+        let numbered = &mut self.numbered[space as usize];
+        let split = text.trim_ascii_start().strip_prefix('(').and_then(|rest| {
+            let (id, rest) = split_number(rest)?;
+            Some((id, rest.strip_prefix(')')?))
         });
-        let (id, name) = numbered.map_or((None, text.trim()), |(id, name)| (Some(id), name.trim()));
-        if let (Some(id), "") = (id, name) {
-            let known = self.numbered.get(&(space, id)).copied();
-            return known.ok_or_else(|| {
+        if let Some((id, "")) = split {
+            return numbered.get(&id).copied().ok_or_else(|| {
                 Error::new(format!("no earlier line gives a name the number {id}"))
             });
         }
-        let name =
-            self.names.get_index_of(name).unwrap_or_else(|| self.names.insert_full(name.into()).0);
-        self.numbered.extend(id.map(|id| ((space, id), name)));
+        let name = split.map_or(text, |(_, name)| name).trim();
+        let known = self.names.get_index_of(name);
+        let name = known.unwrap_or_else(|| self.names.insert_full(name.into()).0) as u32;
+        numbered.extend(split.map(|(id, _)| (id, name)));
+        self.recent_contexts.resize(self.names.len(), None);
         Ok(name)
     }
 
+    #[inline]
     fn context_of(&mut self, place: Place) -> usize {
-        if let Some(known) = self.contexts.get_index_of(&place) {
-            return known;
+        let recent = self.recent_contexts[place.name as usize];
+        if let Some((_, context)) = recent.filter(|&(known, _)| known == place) {
+            return context as usize;
         }
-        let known = |name: Option<usize>| {
-            name.map(|it| &*self.names[it]).filter(|&it| it != UNKNOWN && !it.is_empty())
-        };
-        let whole = &*self.names[place.name];
+        let context = self.contexts.get_index_of(&place).unwrap_or_else(|| self.add_context(place));
+        self.recent_contexts[place.name as usize] = Some((place, context as u32));
+        context
+    }
+
+    fn add_context(&mut self, place: Place) -> usize {
+        let (names, builder) = (&self.names, &mut self.builder);
+        let text = |name: u32| &*names[name as usize];
+        let is_known = |name: &u32| !matches!(text(*name), "" | UNKNOWN);
+        let whole = text(place.name);
         let (name, is_deeper, _) =
-            if self.is_xdebug() { (whole, false, "") } else { split_name(whole) };
-        let lib = known(place.object).map(|path| self.builder.lib(Lib::at(path)));
-        let mut frame = self.builder.native_frame(name, lib);
-        let mut func = self.builder.profile.funcs.get(frame.func);
-        (func.source, func.is_unresolved) =
-            (known(place.file).map(|file| self.builder.source_file(file)), is_address(name));
-        frame.func = self.builder.func(func);
-        self.contexts
-            .insert_full(place, CallContext { frame: self.builder.frame(frame), is_deeper })
-            .0
+            if self.is_xdebug { (whole, false, "") } else { split_name(whole) };
+        let lib_of = |object| {
+            *self.libs.entry(object).or_insert_with(|| {
+                let lib = builder.lib(Lib::at(text(object)));
+                (lib, builder.lib_resource(lib))
+            })
+        };
+        let (lib, resource) = place.object.filter(is_known).map(lib_of).unzip();
+        let mut func = Func::new(builder.string(name));
+        func.resource = resource;
+        func.source = place.file.filter(is_known).map(|file| builder.source_file(text(file)));
+        func.is_unresolved = is_address(name);
+        let mut frame = Frame::new(builder.func(func));
+        frame.lib = lib;
+        self.contexts.insert_full(place, CallContext { frame: builder.frame(frame), is_deeper }).0
+    }
+
+    /// A function's frame at a place within it.
+    fn frame_at(&mut self, function: FrameId, line: Option<u32>, address: Option<u64>) -> FrameId {
+        let mut intern = || {
+            let mut frame = self.builder.profile.frames.get(function);
+            (frame.line, frame.address) = (line, address);
+            self.builder.frame(frame)
+        };
+        match (line, address) {
+            (None, None) => function,
+            (Some(line), None) => *self.lines.entry((function, line)).or_insert_with(intern),
+            // An instruction is seldom listed twice.
+            (_, Some(_)) => intern(),
+        }
     }
 
     fn cost_line(&mut self, line: &str) -> Result<()> {
@@ -202,23 +255,22 @@ impl Reader {
         }
         let context = self.context.unwrap_or_else(|| self.context_of(self.place));
         self.context = Some(context);
-        let (mut words, mut frame) = (
-            line.split_ascii_whitespace(),
-            self.builder.profile.frames.get(self.contexts[context].frame),
-        );
-        self.positions.extend(self.positions.is_empty().then(|| ("line".into(), 0)));
-        for ((kind, last), word) in self.positions.iter_mut().zip(&mut words) {
-            *last = match word.split_at_checked(1) {
-                Some(("*", "")) => *last,
-                Some(("+", step)) => last.wrapping_add(number(step)?),
-                Some(("-", step)) => last.wrapping_sub(number(step)?),
+        let (mut words, mut line, mut address) = (line.split_ascii_whitespace(), None, None);
+        if self.positions.is_empty() {
+            self.positions.push((Position::Line, 0));
+        }
+        for ((position, last), word) in self.positions.iter_mut().zip(&mut words) {
+            *last = match word.as_bytes() {
+                b"*" => *last,
+                [b'+', ..] => last.wrapping_add(number(&word[1..])?),
+                [b'-', ..] => last.wrapping_sub(number(&word[1..])?),
                 _ => number(word)?,
             };
-            match &**kind {
-                "line" if self.file == self.place.file => {
-                    frame.line = u32::try_from(*last).ok().filter(|&line| line > 0)
+            match position {
+                Position::Line if self.file == self.place.file => {
+                    line = u32::try_from(*last).ok().filter(|&line| line > 0)
                 }
-                "instr" => frame.address = Some(*last),
+                Position::Instruction => address = Some(*last),
                 _ => {}
             }
         }
@@ -237,23 +289,21 @@ impl Reader {
             )));
         }
         self.costs.resize(self.events.len(), 0.0);
-        if self.is_xdebug() && self.events.first().is_some_and(|event| event == "Time_(10ns)") {
+        if self.is_xdebug && self.events.first().is_some_and(|event| event == "Time_(10ns)") {
             self.costs[0] *= 10.0;
         }
         let function = self.contexts[context].frame;
-        // Without debug information, every line of a function is its one frame.
-        let is_bare = frame.line.is_none() && frame.address.is_none();
-        let frame = if is_bare { function } else { self.builder.frame(frame) };
+        let frame = self.frame_at(function, line, address);
         if let Some((callee, count)) = self.call.take() {
             self.costs.push(count);
             self.calls.add((context, frame, callee), &self.costs);
-            if self.is_xdebug() {
+            if self.is_xdebug {
                 self.invocations.add_call(frame, self.contexts[callee].frame);
             }
         } else {
             self.sum += self.costs.first().unwrap_or(&0.0);
             self.own.add((context, frame), &self.costs);
-            if self.is_xdebug() {
+            if self.is_xdebug {
                 self.invocations.add(function, frame, &self.costs);
             }
         }
@@ -276,7 +326,26 @@ impl Reader {
     }
 }
 
+/// The digits that a text starts with, and the rest.
+#[inline]
+fn split_number(text: &str) -> Option<(u64, &str)> {
+    let (mut number, mut length) = (0_u64, 0);
+    for digit in text.bytes().take_while(u8::is_ascii_digit) {
+        number = number.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
+        length += 1;
+    }
+    (length > 0).then(|| (number, &text[length..]))
+}
+
+#[inline]
 fn number(word: &str) -> Result<u64> {
+    match split_number(word) {
+        Some((number, "")) => Ok(number),
+        _ => unusual_number(word),
+    }
+}
+
+fn unusual_number(word: &str) -> Result<u64> {
     let number = word
         .strip_prefix("0x")
         .map_or_else(|| word.parse(), |digits| u64::from_str_radix(digits, 16));

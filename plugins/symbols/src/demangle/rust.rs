@@ -27,7 +27,8 @@ pub fn demangle(symbol: &str) -> Option<String> {
 /// Finishes `_$LT$a..B$u20$as$u20$c..D$GT$::run::h0123456789abcdef (.llvm.1)`, the form in which
 /// macOS and older versions of perf print a legacy symbol.
 pub fn finish(name: &str) -> Option<String> {
-    if !name.contains("::") {
+    // Most names are turned away here: they are no paths, or have neither a hash nor an escape.
+    if !name.contains(':') || !(name.contains("::h") || name.contains('$') && name.contains("::")) {
         return None;
     }
     let (hashed, suffix) = split_clone_suffix(name);

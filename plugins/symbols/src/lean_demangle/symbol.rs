@@ -3,6 +3,9 @@
 use super::name::{self, Component, Name};
 use super::{folding, mangling};
 
+/// Every symbol of Lean's starts in one of these ways.
+const STARTS: [&str; 5] = ["l", "_", "init", "meta_", "runtime_"];
+
 /// Prefixes of a constant's initialiser. samply strips the leading underscore.
 const CONSTANT_INITIALISERS: [&str; 2] = ["_init_", "init_"];
 
@@ -46,7 +49,7 @@ pub enum Evidence {
 impl<'a> Symbol<'a> {
     pub fn parse(symbol: &'a str) -> Option<Self> {
         // Most names of other programs are turned away here, unread.
-        if !symbol.starts_with(['l', '_', 'i', 'm', 'r']) {
+        if !STARTS.iter().any(|start| symbol.starts_with(start)) {
             return None;
         }
         let (identifier, suffix) = symbol.split_at(symbol.bytes().take_while(is_word_byte).count());
