@@ -27,9 +27,10 @@ pub fn is_file(path: &Path) -> bool {
 
 /// An archive itself is a file.
 pub fn is_folder(path: &Path) -> bool {
-    path.is_dir()
-        || !path.exists()
-            && matches!(locate(path), Ok(Some((zip, at))) if zip.below(at).next().is_some())
+    match path.metadata() {
+        Ok(metadata) => metadata.is_dir(),
+        Err(_) => matches!(locate(path), Ok(Some((zip, at))) if zip.below(at).next().is_some()),
+    }
 }
 
 /// The content and size of a file in an archive; none for any other path.

@@ -53,7 +53,9 @@ impl Source {
         if size.is_some_and(|size| size > limit) {
             return Err(too_large(limit).into());
         }
-        let mut head = Vec::new();
+        // With room to find the end, a small file takes two reads and not ten.
+        let mut head =
+            Vec::with_capacity(size.map_or(0, |size| size.min(HEAD_BYTES as u64) + 1) as usize);
         match &mut rest {
             Rest::File(file) => file.take(HEAD_BYTES as u64).read_to_end(&mut head)?,
             Rest::Stream(stream) => stream.take(HEAD_BYTES as u64).read_to_end(&mut head)?,
@@ -90,7 +92,7 @@ impl Source {
 
     /// What the start of the input shows.
     pub(crate) fn probe(&self) -> Probe {
-        let mut prefix = Vec::new();
+        let mut prefix = Vec::with_capacity(self.head.len() + 1);
         let head = self.decompress(Cursor::new(self.head.clone()));
         let outcome = head.take(HEAD_BYTES as u64).read_to_end(&mut prefix);
         let is_whole = matches!(self.rest, Rest::Nothing) && prefix.len() < HEAD_BYTES;

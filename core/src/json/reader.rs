@@ -28,8 +28,19 @@ pub(super) struct ShownKey {
     length: u8,
 }
 
+/// Holds a key while its value is read.
+#[derive(Default)]
+struct KeyRoom {
+    short: [u8; SHORT_KEY_BYTES],
+    long: String,
+}
+
+/// With its quotes and the colon.
+const SHORT_KEY_BYTES: usize = 32;
+
 impl ShownKey {
-    #[inline]
+    const EMPTY: Self = Self { bytes: [0; _], length: 0 };
+
     fn set(&mut self, key: &str) {
         let length = key.floor_char_boundary(self.bytes.len());
         self.bytes[..length].copy_from_slice(&key.as_bytes()[..length]);
@@ -45,8 +56,6 @@ pub struct JsonReader {
     /// The line and column, from 0, at which `buffer` starts.
     buffer_start: (usize, usize),
     pub(super) levels: Vec<Level>,
-    /// Room for the keys of the objects to come.
-    spare_keys: Vec<String>,
     /// Present for a JsonSlabs file. `buffer` is then one whole slab, and `text` is empty.
     pub(super) slabs: Option<Box<Slabs>>,
     pub(super) allowance: Allowance,
@@ -60,7 +69,6 @@ impl JsonReader {
             position: 0,
             buffer_start: (0, 0),
             levels: Vec::new(),
-            spare_keys: Vec::new(),
             slabs: None,
             allowance: Allowance::new(),
         }
@@ -108,11 +116,10 @@ impl JsonReader {
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
         if !self.null()? {
             self.enter_object()?;
-            let mut key = self.spare_keys.pop().unwrap_or_default();
-            while self.read_key(&mut key)? {
-                member(self, &key)?;
+            let mut room = KeyRoom::default();
+            while let Some(key) = self.read_key(&mut room)? {
+                member(self, key)?;
             }
-            self.spare_keys.push(key);
         }
         Ok(())
     }
@@ -144,24 +151,43 @@ impl JsonReader {
 
     /// The next key of the open object; none when that has ended.
     pub fn next_key(&mut self) -> Result<Option<String>> {
-        let mut key = String::new();
-        Ok(self.read_key(&mut key)?.then_some(key))
+        Ok(self.read_key(&mut KeyRoom::default())?.map(String::from))
     }
 
-    fn read_key(&mut self, key: &mut String) -> Result<bool> {
+    #[inline]
+    fn read_key<'k>(&mut self, room: &'k mut KeyRoom) -> Result<Option<&'k str>> {
         let is_first = matches!(self.levels.last(), Some(Level::Object(None)));
         if !self.has_next(b'}', is_first)? {
-            return Ok(false);
+            return Ok(None);
         }
         if self.peek()? != Some(b'"') {
             return Err(self.unexpected("a key"));
         }
+        // Copying a fixed number of bytes takes no call, and most keys are short.
+        if let Some(window) = self.buffer[self.position..].first_chunk::<SHORT_KEY_BYTES>() {
+            room.short = *window;
+            if let Some(length) = short_string_length(window)
+                && window.get(length) == Some(&b':')
+                && let Ok(key) = str::from_utf8(&room.short[1..length - 1])
+                && let Some(Level::Object(shown)) = self.levels.last_mut()
+            {
+                let shown = shown.get_or_insert(ShownKey::EMPTY);
+                shown.bytes[..SHORT_KEY_BYTES - 1].copy_from_slice(&window[1..]);
+                shown.length = key.len() as u8;
+                self.position += length + 1;
+                return Ok(Some(key));
+            }
+        }
+        self.read_any_key(&mut room.long).map(|()| Some(&*room.long))
+    }
+
+    fn read_any_key(&mut self, key: &mut String) -> Result<()> {
         self.string(|text| text.clone_into(key))?;
         self.expect(b':', "`:`")?;
         if let Some(Level::Object(shown)) = self.levels.last_mut() {
-            shown.get_or_insert(ShownKey { bytes: [0; _], length: 0 }).set(key);
+            shown.get_or_insert(ShownKey::EMPTY).set(key);
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Opens an array.

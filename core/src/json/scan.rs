@@ -79,5 +79,5 @@ pub(super) fn short_object_length(text: &[u8]) -> Option<usize> {
 /// Whether a byte may be part of a number, or of a word such as `null`.
 #[inline]
 pub(super) fn is_in_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"+-.".contains(byte)
+    matches!(byte, b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'+' | b'-' | b'.')
 }

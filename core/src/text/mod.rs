@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use encoding_rs::{Decoder, UTF_8};
 
-use self::prefetch::CHUNK_BYTES;
+use self::prefetch::{CHUNK_BYTES, fill};
 use crate::Result;
 
 /// The longest line, or JSON value that is read whole. A stack of 100,000 long names fits tenfold.
@@ -37,7 +37,8 @@ impl Text {
     /// Reads UTF-8, or UTF-16 after its byte order mark.
     pub(crate) fn decode(bytes: Box<dyn Read + Send>, repairs: Repairs) -> Self {
         let decoder = Some(UTF_8.new_decoder());
-        let decoding = Decoding { bytes, buffer: Vec::new(), decoder, repairs: repairs.clone() };
+        let buffer = vec![0; CHUNK_BYTES];
+        let decoding = Decoding { bytes, buffer, decoder, repairs: repairs.clone() };
         Self { chunks: Box::new(decoding), repairs }
     }
 
@@ -68,15 +69,13 @@ impl Iterator for Decoding {
 
     fn next(&mut self) -> Option<Result<String>> {
         let mut decoder = self.decoder.take()?;
-        self.buffer.clear();
-        self.buffer.reserve(CHUNK_BYTES);
-        if let Err(error) = (&mut self.bytes).take(CHUNK_BYTES as u64).read_to_end(&mut self.buffer)
-        {
-            return Some(Err(error.into()));
-        }
-        let is_last = self.buffer.len() < CHUNK_BYTES;
-        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(self.buffer.len())?);
-        let (_, _, is_repaired) = decoder.decode_to_string(&self.buffer, &mut text, is_last);
+        let bytes = match fill(&mut self.bytes, &mut self.buffer) {
+            Ok(length) => &self.buffer[..length],
+            Err(error) => return Some(Err(error.into())),
+        };
+        let is_last = bytes.len() < CHUNK_BYTES;
+        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len())?);
+        let (_, _, is_repaired) = decoder.decode_to_string(bytes, &mut text, is_last);
         if is_repaired {
             self.repairs.record();
         }

@@ -19,10 +19,25 @@ pub(super) fn chunks<T: Send + 'static, E: From<io::Error> + Send + 'static>(
     std::iter::from_fn(move || receiver.recv().unwrap_or_else(|_| died())).fuse()
 }
 
+/// Reads until the buffer is full or the input ends. `read_to_end` would ask for a little at a time,
+/// and inflating copies its window after each read.
+pub(super) fn fill(reader: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut length = 0;
+    while length < buffer.len() {
+        match reader.read(&mut buffer[length..]) {
+            Ok(0) => break,
+            Ok(more) => length += more,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(length)
+}
+
 pub(crate) fn bytes(mut bytes: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
     let read = move || {
-        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-        let length = (&mut bytes).take(CHUNK_BYTES as u64).read_to_end(&mut chunk);
+        let mut chunk = vec![0; CHUNK_BYTES];
+        let length = fill(&mut bytes, &mut chunk).inspect(|&length| chunk.truncate(length));
         length.map(|length| (length > 0).then_some(chunk)).transpose()
     };
     Box::new(Joined { chunks: chunks(std::iter::from_fn(read)), current: Cursor::default() })

@@ -99,26 +99,29 @@ fn canonical_args(event: &Event) -> Result<Cow<'_, str>> {
 
 /// Chrome writes most so. Escapes and fractions have several spellings, and are not looked into.
 fn is_canonical(json: &str) -> bool {
-    // Of each open object.
-    let mut last_keys: Vec<&str> = Vec::new();
-    let (mut parts, mut string) = (json.split('"'), "");
-    while let Some(between) = parts.next() {
-        if between.starts_with(':')
-            && last_keys.last_mut().is_none_or(|last| std::mem::replace(last, string) >= string)
-        {
-            return false;
-        }
-        for byte in between.bytes() {
-            match byte {
-                b'{' => last_keys.push(""),
-                b'}' => _ = last_keys.pop(),
-                b'.' | b'+' | b'E' | ..=b' ' => return false,
-                _ => {}
-            }
-        }
-        string = parts.next().unwrap_or_default();
+    if !json.starts_with('{') || json.contains('\\') {
+        return false;
     }
-    json.starts_with('{') && !json.contains('\\')
+    // Of each open object.
+    let mut last_keys: Vec<&[u8]> = Vec::new();
+    let (mut rest, mut string) = (json.as_bytes().iter(), &b""[..]);
+    while let Some(byte) = rest.next() {
+        match byte {
+            b'"' => {
+                let inside = rest.as_slice();
+                string = &inside[..rest.position(|&it| it == b'"').unwrap_or(0)];
+            }
+            b':' => match last_keys.last_mut() {
+                Some(last) if *last < string => *last = string,
+                _ => return false,
+            },
+            b'{' => last_keys.push(b""),
+            b'}' => _ = last_keys.pop(),
+            b'.' | b'+' | b'E' | ..=b' ' => return false,
+            _ => {}
+        }
+    }
+    true
 }
 
 #[test]

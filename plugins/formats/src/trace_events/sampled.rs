@@ -20,7 +20,7 @@ const MISSING: &str = "(missing)";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Data {
+pub(super) struct Data {
     start_time: Option<f64>,
     nodes: Vec<Node>,
     samples: Vec<i64>,
@@ -48,24 +48,31 @@ pub(super) struct Sampled {
 
 /// The `data` of an event that is part of a V8 profile. Its phase differs from writer to writer,
 /// and a program may name an event of its own so.
-pub(super) fn v8_data(event: &Event) -> Result<Option<Value>> {
+pub(super) fn v8_data(event: &Event) -> Result<Option<Data>> {
+    #[derive(Deserialize)]
+    struct Args {
+        data: Data,
+    }
+    // Nearly all are such chunks, and take half as long without the way through untyped JSON.
+    if (&*event.ph, &*event.name.0) == ("P", "ProfileChunk")
+        && let Ok(Args { data }) = serde_json::from_slice(&event.raw_args)
+    {
+        return Ok(Some(data));
+    }
     if !matches!(&*event.name.0, "Profile" | "ProfileChunk" | "CpuProfile") {
         return Ok(None);
     }
     let data = event.args()?.get_mut("data").map(Value::take).unwrap_or_default();
     let is_marked = event.ph == "P" || data.get("startTime").is_some();
     let is_v8 = data.get("cpuProfile").is_some() || is_marked && event.name.0 != "CpuProfile";
-    Ok(is_v8.then_some(data))
+    if !is_v8 {
+        return Ok(None);
+    }
+    Ok(Some(serde_json::from_value::<Option<Data>>(data)?.unwrap_or_default()))
 }
 
 impl Sampled {
-    pub(super) fn add_to_v8_profile(
-        &mut self,
-        event: &Event,
-        data: Value,
-        time: f64,
-    ) -> Result<()> {
-        let mut data = serde_json::from_value::<Option<Data>>(data)?.unwrap_or_default();
+    pub(super) fn add_to_v8_profile(&mut self, event: &Event, mut data: Data, time: f64) {
         if let Some(inner) = data.cpu_profile.take() {
             let time_deltas = [data.time_deltas, inner.time_deltas].concat();
             let start_time = data.start_time.or(inner.start_time);
@@ -81,7 +88,6 @@ impl Sampled {
         }
         std::mem::take(&mut data.nodes).into_iter().for_each(|node| profile.nodes.push(node));
         profile.chunks.push((time, data));
-        Ok(())
     }
 
     pub(super) fn starts(&self) -> impl Iterator<Item = f64> {

@@ -42,7 +42,8 @@ impl Trace {
             (_, _, Some(time)) => time,
         };
         if let Some(data) = v8_data(event)? {
-            return self.sampled.add_to_v8_profile(event, data, time);
+            self.sampled.add_to_v8_profile(event, data, time);
+            return Ok(());
         }
         if event.ph == "C" && self.counters.add(event, time, &mut self.builder)? {
             return Ok(());

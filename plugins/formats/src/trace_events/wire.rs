@@ -119,8 +119,10 @@ impl Id {
         if json.peek()? == Some(b'"') {
             return json.string(|text| self.0.push_str(text));
         }
-        if json.peek_raw()?.iter().all(u8::is_ascii_digit) {
-            return json.raw(|digits| self.0.extend(digits.iter().map(|&it| char::from(it))));
+        let raw = json.peek_raw()?;
+        if raw.iter().all(u8::is_ascii_digit) {
+            raw.iter().for_each(|&digit| self.0.push(char::from(digit)));
+            return json.skip();
         }
         let value: Option<Value> = json.parse()?;
         value.into_iter().for_each(|value| _ = write!(self.0, "{value}"));

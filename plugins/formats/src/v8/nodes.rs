@@ -4,8 +4,12 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::Deserialize;
 
-/// Stands for no id, which saves a third of a row.
-const NO_ID: i64 = i64::MIN;
+/// An id in four bytes, or none. The few that are large or negative are numbered from `FIRST_RARE`.
+#[derive(Clone, Copy)]
+pub(super) struct ShortId(u32);
+
+const NO_ID: ShortId = ShortId(u32::MAX);
+const FIRST_RARE: u32 = 1 << 31;
 
 /// A node as it is read.
 #[derive(Default, Deserialize)]
@@ -57,22 +61,14 @@ impl CallFrame {
 
 #[derive(Clone, Copy)]
 pub(super) struct Row {
-    id: i64,
-    parent: i64,
+    pub id: ShortId,
+    pub parent: ShortId,
     pub call: u32,
     /// One more than the position of the node that it is nested in, or 0.
     enclosing: u32,
 }
 
 impl Row {
-    pub(super) fn id(self) -> Option<i64> {
-        Some(self.id).filter(|&id| id != NO_ID)
-    }
-
-    pub(super) fn parent(self) -> Option<i64> {
-        Some(self.parent).filter(|&id| id != NO_ID)
-    }
-
     pub(super) fn enclosing(self) -> Option<u32> {
         self.enclosing.checked_sub(1)
     }
@@ -93,9 +89,23 @@ pub(crate) struct Nodes {
     /// A node's position, and the id of one of its children.
     pub(super) children: Vec<(usize, i64)>,
     pub(super) counted: Vec<Counted>,
+    rare_ids: IndexSet<i64, FxBuildHasher>,
 }
 
 impl Nodes {
+    pub(super) fn id(&self, short: ShortId) -> Option<i64> {
+        match short.0.checked_sub(FIRST_RARE) {
+            None => Some(short.0.into()),
+            Some(rare) => self.rare_ids.get_index(rare as usize).copied(),
+        }
+    }
+
+    fn shortened(&mut self, id: Option<i64>) -> ShortId {
+        let Some(id) = id else { return NO_ID };
+        let usual = u32::try_from(id).ok().filter(|&id| id < FIRST_RARE);
+        ShortId(usual.unwrap_or_else(|| FIRST_RARE + self.rare_ids.insert_full(id).0 as u32))
+    }
+
     pub(super) fn intern(&mut self, call: CallFrame) -> u32 {
         self.calls.insert_full(call).0 as u32
     }
@@ -115,8 +125,8 @@ impl Nodes {
     pub(super) fn set(&mut self, position: usize, node: Node) {
         let Node { id, call, known_call, hit_count, self_size, parent, children, ticks } = node;
         let call = known_call.unwrap_or_else(|| self.intern(call));
-        let row = &mut self.rows[position];
-        (row.id, row.parent, row.call) = (id.unwrap_or(NO_ID), parent.unwrap_or(NO_ID), call);
+        let (id, parent) = (self.shortened(id), self.shortened(parent));
+        self.rows[position] = Row { id, parent, call, ..self.rows[position] };
         self.children.extend(children.into_iter().map(|child| (position, child)));
         if hit_count != 0.0 || self_size != 0.0 || !ticks.is_empty() {
             self.counted.push(Counted { position, hit_count, self_size, ticks });
@@ -126,9 +136,9 @@ impl Nodes {
     /// Forgets the children that are not there, and adds a node of this name for each parent and
     /// each sampled id that is not. Returns whether it added any.
     pub(crate) fn stand_in(&mut self, name: &str, sampled: impl Iterator<Item = i64>) -> bool {
-        let mut ids = FxHashSet::from_iter(self.rows.iter().filter_map(|row| row.id()));
+        let mut ids = FxHashSet::from_iter(self.rows.iter().filter_map(|row| self.id(row.id)));
         self.children.retain(|(_, child)| ids.contains(child));
-        let parents = self.rows.iter().filter_map(|row| row.parent().filter(|&id| id > 0));
+        let parents = self.rows.iter().filter_map(|row| self.id(row.parent).filter(|&id| id > 0));
         let missing = Vec::from_iter(parents.chain(sampled).filter(|&id| ids.insert(id)));
         for &id in &missing {
             self.push(Node { id: Some(id), call: CallFrame::named(name), ..Node::default() });

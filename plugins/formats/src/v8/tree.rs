@@ -22,7 +22,7 @@ pub(crate) struct Tree<'a> {
 enum Progress {
     Untouched,
     AwaitsParent,
-    Done(Option<StackId>),
+    Done,
 }
 
 impl<'a> Tree<'a> {
@@ -30,7 +30,7 @@ impl<'a> Tree<'a> {
         let positions = vec![NONE; nodes.rows.len() + 2];
         let mut tree = Self { nodes, positions, other_positions: FxHashMap::default() };
         for (position, row) in (0..).zip(&nodes.rows) {
-            let Some(id) = row.id() else { continue };
+            let Some(id) = nodes.id(row.id) else { continue };
             let listed = usize::try_from(id).ok().and_then(|id| tree.positions.get_mut(id));
             let slot = listed.unwrap_or_else(|| tree.other_positions.entry(id).or_insert(NONE));
             if std::mem::replace(slot, position) != NONE {
@@ -56,7 +56,7 @@ impl<'a> Tree<'a> {
         let parent_of = |node: usize| (parents[node] != NONE).then_some(parents[node] as usize);
         let mut frames = vec![None; self.nodes.calls.len()];
         let mut progress = vec![Progress::Untouched; parents.len()];
-        let (mut stacks, mut waiting) = (Vec::new(), Vec::new());
+        let (mut stacks, mut waiting) = (vec![None; parents.len()], Vec::new());
         for start in 0..parents.len() {
             let (mut next, mut stack) = (Some(start), None);
             while let Some(node) = next {
@@ -69,7 +69,7 @@ impl<'a> Tree<'a> {
                     Progress::AwaitsParent => {
                         return Err(at_node(node, Error::new("a cycle: it is its own ancestor")));
                     }
-                    Progress::Done(done) => (next, stack) = (None, done),
+                    Progress::Done => (next, stack) = (None, stacks[node]),
                 }
             }
             while let Some(node) = waiting.pop() {
@@ -79,9 +79,8 @@ impl<'a> Tree<'a> {
                     let frame = *frames[known].get_or_insert_with(|| frame(call, builder));
                     stack = Some(builder.stack(stack, frame));
                 }
-                progress[node] = Progress::Done(stack);
+                (progress[node], stacks[node]) = (Progress::Done, stack);
             }
-            stacks.push(stack);
         }
         Ok(stacks)
     }
@@ -99,7 +98,9 @@ impl<'a> Tree<'a> {
         let find = |position, id| self.position(id).map_err(|error| at_node(position, error));
         for (position, row) in rows.iter().enumerate() {
             // Some writers give the root a parent of 0 or -1.
-            if let Some(id) = row.parent().filter(|&id| id > 0 || self.find(id).is_some()) {
+            if let Some(id) =
+                self.nodes.id(row.parent).filter(|&id| id > 0 || self.find(id).is_some())
+            {
                 link(position, find(position, id)?)?;
             }
         }

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
+use profpipe_core::Result;
 use profpipe_core::import::as_caller;
 use profpipe_core::model::{
     Builder, Frame, FrameId, Func, FuncId, Lib, LibId, NativeSymbol, ResourceId, Source, StackId,
     SymbolId, is_address,
 };
-use profpipe_core::{Error, Result};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::by_id::ById;
 use super::texts::Texts;
 use super::wire;
 use crate::pprof::notes::read_system_name;
@@ -25,7 +26,7 @@ pub(crate) struct Code {
     /// The frames of one location after another, each outermost first.
     frames: Vec<FrameId>,
     /// Where each location's are.
-    locations: FxHashMap<u64, Range<usize>>,
+    locations: ById<Range<usize>>,
     /// For the locations without a name: the frame that they have as callers.
     nameless_callers: FxHashMap<u64, FrameId>,
     /// Saves walking a location's inlined calls again under the same callers.
@@ -42,32 +43,36 @@ impl Code {
     ) -> Result<Self> {
         let lines = file.location.iter().map(|location| location.line.len().max(1)).sum();
         builder.reserve_code(file.function.len(), usize::min(lines, MOST_FRAMES_RESERVED));
-        let mappings =
-            by_id("mapping", &file.mapping, |row| row.id, |row| Mapped::read(row, builder, texts))?;
-        let functions = by_id(
+        let mappings = ById::read(
+            "mapping",
+            &file.mapping,
+            |row| row.id,
+            |row| Mapped::read(row, builder, texts),
+        )?;
+        let functions = ById::read(
             "function",
             &file.function,
             |row| row.id,
             |row| read_function(row, builder, texts),
         )?;
         // By convention the program comes first.
-        let program = file.mapping.first().and_then(|first| mappings[&first.id].lib);
+        let program = file.mapping.first().and_then(|first| mappings.get(first.id)?.lib);
         let name = program.map(|(lib, _)| builder.profile.libs[lib].name.clone());
         let meta = &mut builder.profile.meta;
         meta.main_executable = name.filter(|name| !name.starts_with('[') && !name.contains(".so"));
         meta.product = meta.main_executable.clone().unwrap_or_default();
 
-        let symbols = FxHashMap::with_capacity_and_hasher(functions.len(), FxBuildHasher);
+        let symbols = FxHashMap::with_capacity_and_hasher(file.function.len(), FxBuildHasher);
         let mut tables = Tables { mappings, functions, symbols };
         let mut frames = Vec::with_capacity(lines);
         let add_frames = |row: &wire::Location| tables.add_frames(row, &mut frames, builder);
-        let locations = by_id("location", &file.location, |row| row.id, add_frames)?;
+        let locations = ById::read("location", &file.location, |row| row.id, add_frames)?;
         let nameless = file.location.iter().filter(|location| location.line.is_empty());
-        let nameless_callers = nameless
-            .map(|location| {
-                (location.id, as_caller(frames[locations[&location.id].start], builder))
-            })
-            .collect();
+        let as_caller = |location: &wire::Location| {
+            let frame = frames[locations.get(location.id)?.start];
+            Some((location.id, as_caller(frame, builder)))
+        };
+        let nameless_callers = nameless.filter_map(as_caller).collect();
         let profile = &mut builder.profile;
         let has_names = profile.funcs.ids().any(|func| !is_address(profile.func_name(func)));
         profile.meta.symbolicated = Some(has_names || profile.funcs.is_empty());
@@ -109,7 +114,7 @@ impl Code {
         builder: &mut Builder,
         texts: &mut Texts,
     ) -> Result<Option<StackId>> {
-        let frames = &self.frames[find("location", &self.locations, location)?.clone()];
+        let frames = &self.frames[self.locations.find(location)?.clone()];
         let append = |builder: &mut Builder| {
             frames.iter().fold(callers, |at, &frame| Some(builder.stack(at, frame)))
         };
@@ -122,27 +127,6 @@ impl Code {
         texts.spend(frames.len() * STACK_ROW_BYTES)?;
         Ok(*self.inlined.entry((callers, location)).or_insert(append(builder)))
     }
-}
-
-fn by_id<Row, T>(
-    what: &str,
-    rows: &[Row],
-    id_of: impl Fn(&Row) -> u64,
-    mut read: impl FnMut(&Row) -> Result<T>,
-) -> Result<FxHashMap<u64, T>> {
-    let mut table = FxHashMap::with_capacity_and_hasher(rows.len(), FxBuildHasher);
-    for row in rows {
-        let id = id_of(row);
-        let value = read(row).map_err(|error| error.at(format!("{what} {id}")))?;
-        if table.insert(id, value).is_some() {
-            return Err(Error::new(format!("{what} {id} is defined twice")));
-        }
-    }
-    Ok(table)
-}
-
-fn find<'a, T>(what: &str, table: &'a FxHashMap<u64, T>, id: u64) -> Result<&'a T> {
-    table.get(&id).ok_or_else(|| Error::new(format!("{what} {id} does not exist")))
 }
 
 /// Lines and columns count from 1.
@@ -200,8 +184,8 @@ fn read_function(
 }
 
 struct Tables {
-    mappings: FxHashMap<u64, Mapped>,
-    functions: FxHashMap<u64, Option<Func>>,
+    mappings: ById<Mapped>,
+    functions: ById<Option<Func>>,
     symbols: FxHashMap<FuncId, SymbolId>,
 }
 
@@ -213,14 +197,14 @@ impl Tables {
         builder: &mut Builder,
     ) -> Result<Range<usize>> {
         // Like pprof, take a mapping that does not exist for none.
-        let mapped = self.mappings.get(&location.mapping_id).filter(|mapped| mapped.lib.is_some());
+        let mapped = self.mappings.get(location.mapping_id).filter(|mapped| mapped.lib.is_some());
         let (lib, resource) = mapped.and_then(|mapped| mapped.lib).unzip();
         let address = Some(location.address).filter(|&address| address != 0);
         let address = address.and_then(|at| mapped.map_or(Some(at), |mapped| mapped.offset_of(at)));
 
         let (start, mut symbol) = (frames.len(), None);
         for line in location.line.iter().rev().filter(|line| line.function_id != 0) {
-            let Some(mut func) = *find("function", &self.functions, line.function_id)? else {
+            let Some(mut func) = *self.functions.find(line.function_id)? else {
                 continue;
             };
             func.resource = resource;

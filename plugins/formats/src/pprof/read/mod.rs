@@ -1,5 +1,6 @@
 //! Reads a profile: its metadata here; its weights, code and threads beside.
 
+mod by_id;
 mod code;
 mod texts;
 mod threads;
