@@ -35,6 +35,7 @@ pub const SHRINK: &str = "shrink";
 pub const DEMANGLERS: [&str; 2] = ["demangle", "lean-demangle"];
 
 pub const KEEP_THREADS: OptionName = (SUM, "keep_threads");
+pub const SUM_UNTIMED: OptionName = (MERGE, "sum_untimed");
 pub const RAW_NAMES: OptionName = ("lean-demangle", "raw");
 pub const DEBUGINFOD: OptionName = ("symbolicate", "debuginfod");
 pub const SERVER: OptionName = ("symbolicate", "server");

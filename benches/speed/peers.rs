@@ -249,12 +249,26 @@ pub fn trace(folder: &Path) {
     report(&title, &[("gzip -dc", gzip), ("profpipe top", top)]);
 }
 
-/// Records Node.js. In the generated file, the same few thousand functions have many more lines.
+/// Records Node.js by lines and by instructions, and PHP with Xdebug. In the generated file, a few
+/// thousand functions call each other at random.
 pub fn callgrind(folder: &Path) {
-    let flags = ["-q", "--tool=callgrind", "--callgrind-out-file=recorded"];
-    Job::new(folder, "valgrind", &[&flags[..], &["node", "-e", "require('http')"]].concat()).run();
+    for (file, dumps_instructions) in [("node-lines", "no"), ("node-instructions", "yes")] {
+        let flags = format!(
+            "-q --tool=callgrind --callgrind-out-file={file} --dump-instr={dumps_instructions} \
+             node -e require('http')"
+        );
+        Job::new(folder, "valgrind", &Vec::from_iter(flags.split(' '))).run();
+    }
+    let source = "<?php function fib($n) { return $n < 2 ? $n : fib($n - 1) + fib($n - 2); }
+        function words($text) { return array_map('strtoupper', explode(' ', $text)); }
+        for ($i = 0; $i < 20000; $i++) count(words(\"a quick brown fox $i\"));
+        fib(25);";
+    std::fs::write(folder.join("work.php"), source).unwrap();
+    let flags = "-dxdebug.mode=profile -dxdebug.use_compression=0 -dxdebug.output_dir=. \
+        -dxdebug.profiler_output_name=xdebug work.php";
+    Job::new(folder, "php", &Vec::from_iter(flags.split(' '))).run();
     Recording::new(10_000).write("callgrind", &folder.join("generated"));
-    for file in ["recorded", "generated"] {
+    for file in ["node-lines", "node-instructions", "xdebug", "generated"] {
         let [theirs, ours] = in_turn(
             ROUNDS,
             [
@@ -264,10 +278,17 @@ pub fn callgrind(folder: &Path) {
             ],
         );
         let annotated = std::fs::read_to_string(folder.join("theirs.txt")).unwrap();
-        let totals = annotated.lines().find(|line| line.contains("PROGRAM TOTALS")).unwrap();
-        let instructions = totals.split_whitespace().next().unwrap().replace(',', "");
-        assert_eq!(total_of_digest(&folder.join("top.json")).to_string(), instructions);
-        let title = format!("A {file} callgrind file of {:.0} MB", megabytes(&folder.join(file)));
+        let first_number = |of: &str| -> u64 {
+            let line = annotated.lines().find(|line| line.contains(of)).unwrap();
+            line.split_whitespace().next().unwrap().replace(',', "").parse().unwrap()
+        };
+        if file == "xdebug" {
+            // Its total is the time that passed, and it counts tens of nanoseconds.
+            assert_eq!(leaves_of_profile(folder, file, &[])["fib"], 10 * first_number(":fib"));
+        } else {
+            assert_eq!(total_of_digest(&folder.join("top.json")), first_number("PROGRAM TOTALS"));
+        }
+        let title = format!("The callgrind file `{file}`, {:.0} MB", megabytes(&folder.join(file)));
         report(&title, &[("callgrind_annotate", theirs), ("profpipe top", ours)]);
     }
 }

@@ -75,6 +75,43 @@ fn inputs_are_merged_only_where_threads_or_times_matter() {
 }
 
 #[test]
+fn a_report_on_a_fleet_adds_up_the_inputs_that_have_no_timeline() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("fleet")).unwrap();
+    let info =
+        |flags: &[&str]| sandbox.run(&[&["info", "fleet", "--json"], flags].concat()).ok().json();
+    let totals = |info: Value| {
+        Vec::from_iter(
+            info["threads"].as_array().unwrap().iter().map(|it| it["total"].as_u64().unwrap()),
+        )
+    };
+    for number in 0..20 {
+        sandbox.write(&format!("fleet/{number:02}.folded"), "main;work 3\n");
+    }
+    assert_eq!(totals(info(&[])), [3; 20]);
+    sandbox.write("fleet/20.folded", "main;rest 4\n");
+    assert_eq!(totals(info(&[])), [64]);
+    assert_eq!(totals(info(&["-t", "merge"])).len(), 21);
+    for (output, join) in [("page.html", "summed"), ("all.json", "merged")] {
+        sandbox
+            .run(&["convert", "fleet", "-o", output])
+            .ok()
+            .says(&[&format!("{join} 21 profiles")]);
+    }
+
+    // An input with a timeline keeps it, beside the sum of the others.
+    let timed = [
+        json!({"type": "profile", "version": 1, "interval": 1}),
+        json!({"stack": ["main", "late"], "time": 5}),
+        json!({"type": "marker", "name": "request", "start": 4, "end": 6}),
+    ];
+    sandbox.write("fleet/10.jsonl", jsonl(timed));
+    let mixed = info(&[]);
+    assert_eq!(mixed["markers"], 1);
+    assert_eq!(totals(mixed), [64, 1]);
+}
+
+#[test]
 fn a_diff_counts_the_runs_that_it_has_let_go() {
     let sandbox = Sandbox::new();
     for side in ["base", "new"] {

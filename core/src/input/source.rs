@@ -32,6 +32,7 @@ impl Source {
     pub(crate) fn open(path: Option<&Path>, limit: u64) -> Result<Self> {
         let source = match path {
             None => Self::new(Rest::Stream(Box::new(io::stdin())), None, limit),
+            Some(path) if path.is_file() => Self::of_file(File::open(path)?, limit),
             Some(path) if path.is_dir() => Err(folder_error(path)),
             Some(path) => match open_member(path)? {
                 Some((content, size)) => Self::new(Rest::Stream(content), Some(size), limit),

@@ -235,6 +235,17 @@ impl<'a> JsonWriter<'a> {
 
 const LONGEST_ELEMENT: usize = ",4294967295".len();
 
+/// The digits of each number below 10,000, one in a byte, and the first in the lowest.
+static FOUR_DIGITS: [u32; 10_000] = {
+    let (mut table, mut it) = ([0; _], 0);
+    while it < 10_000 {
+        table[it as usize] =
+            (it / 1000) | (it / 100 % 10) << 8 | (it / 10 % 10) << 16 | (it % 10) << 24;
+        it += 1;
+    }
+    table
+};
+
 /// Returns the length of the text; up to [`LONGEST_ELEMENT`] bytes may be overwritten.
 #[inline(always)]
 fn put_comma_and_index(text: &mut [u8], index: u32) -> usize {
@@ -251,13 +262,9 @@ fn put_comma_and_index(text: &mut [u8], index: u32) -> usize {
     } else if index >= 100_000_000 {
         return put_long(text, index);
     }
-    // Eight digits at once, the first in the lowest byte. Each product and shift is a division.
-    let quads = u64::from(index / 10_000) | (u64::from(index % 10_000) << 32);
-    let hundreds = ((quads * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let pairs = hundreds | ((quads - hundreds * 100) << 16);
-    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
-    let digits = tens | ((pairs - tens * 10) << 8);
-    let zeros = (digits.trailing_zeros() as usize / 8).min(7);
+    let [high, low] = [index / 10_000, index % 10_000].map(|it| FOUR_DIGITS[it as usize]);
+    let digits = u64::from(high) | u64::from(low) << 32;
+    let zeros = digits.trailing_zeros() as usize / 8;
     text[0] = b',';
     text[1..9]
         .copy_from_slice(&((digits >> (8 * zeros)) | u64::from_le_bytes([b'0'; 8])).to_le_bytes());

@@ -29,7 +29,8 @@ pub struct Builder {
     pub profile: Profile,
     libs: FxHashMap<Lib, LibId>,
     resources: FxHashMap<Resource, ResourceId>,
-    sources: FxHashMap<Source, SourceId>,
+    /// By their files.
+    sources: RowIndex<SourceId>,
     locations: FxHashMap<SourceLocation, LocationId>,
     symbols: FxHashMap<NativeSymbol, SymbolId>,
     categories: FxHashMap<Category, CategoryId>,
@@ -67,7 +68,11 @@ impl Builder {
     /// Goes on with an existing profile. Its frames, stacks and threads are not looked up again,
     /// since there may be millions; rows of the other tables are.
     pub fn resume(profile: Profile) -> Self {
-        let mut funcs = RowIndex::default();
+        let (mut sources, mut funcs) = (RowIndex::default(), RowIndex::default());
+        for (row, id) in profile.sources.iter().zip(profile.sources.ids()) {
+            let file = (row.file.index(), profile.strings.len());
+            sources.id_of(row, file, id, |id| profile.sources[id]);
+        }
         for (row, id) in profile.funcs.iter().zip(profile.funcs.ids()) {
             let name = (row.name.index(), profile.strings.len());
             funcs.id_of(&row, name, id, |id| profile.funcs.get(id));
@@ -75,7 +80,7 @@ impl Builder {
         Self {
             libs: index(profile.libs.iter().cloned(), profile.libs.ids()),
             resources: index(profile.resources.iter().copied(), profile.resources.ids()),
-            sources: index(profile.sources.iter().copied(), profile.sources.ids()),
+            sources,
             locations: index(profile.locations.iter().copied(), profile.locations.ids()),
             symbols: index(profile.symbols.iter().copied(), profile.symbols.ids()),
             categories: index(profile.categories.iter().cloned(), profile.categories.ids()),
@@ -106,10 +111,18 @@ impl Builder {
     interners! {
         lib(Lib) -> LibId: libs;
         resource(Resource) -> ResourceId: resources;
-        source(Source) -> SourceId: sources;
         location(SourceLocation) -> LocationId: locations;
         symbol(NativeSymbol) -> SymbolId: symbols;
         category(Category) -> CategoryId: categories;
+    }
+
+    /// Interns a row of [`Profile::sources`].
+    #[inline]
+    pub fn source(&mut self, row: Source) -> SourceId {
+        let Profile { sources, strings, .. } = &mut self.profile;
+        let (file, new) = ((row.file.index(), strings.len()), SourceId::from_index(sources.len()));
+        let id = self.sources.id_of(&row, file, new, |id| sources[id]);
+        if id == new { sources.push(row) } else { id }
     }
 
     /// Interns a row of [`Profile::funcs`].

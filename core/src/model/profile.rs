@@ -64,6 +64,7 @@ references!(Profile {
 
 impl Profile {
     /// The name of a function.
+    #[inline]
     pub fn func_name(&self, func: FuncId) -> &str {
         &self.strings[self.funcs.name[func.index()]]
     }

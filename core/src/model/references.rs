@@ -29,6 +29,14 @@ pub(super) const GONE: u32 = u32::MAX;
 pub(super) trait References {
     fn visit(&self, visitor: &mut impl FnMut(Table, u32));
 
+    /// Whether each reference is below the number of rows that its table has.
+    #[inline]
+    fn is_within(&self, rows: &[u32; Table::COUNT]) -> bool {
+        let mut is_within = true;
+        self.visit(&mut |table, row| is_within &= row < rows[table as usize]);
+        is_within
+    }
+
     /// An optional reference that maps to [`GONE`] becomes `None`; a required one must not.
     fn remap(&mut self, map: &impl Fn(Table, u32) -> u32);
 }
@@ -37,6 +45,11 @@ impl<T: References> References for Vec<T> {
     #[inline]
     fn visit(&self, visitor: &mut impl FnMut(Table, u32)) {
         self.iter().for_each(|item| item.visit(visitor));
+    }
+
+    /// Without an early exit, it checks many at once.
+    fn is_within(&self, rows: &[u32; Table::COUNT]) -> bool {
+        self.iter().fold(true, |all, item| all & item.is_within(rows))
     }
 
     #[inline]
@@ -62,6 +75,11 @@ macro_rules! references {
             #[inline]
             fn visit(&self, _visitor: &mut impl FnMut($crate::model::references::Table, u32)) {
                 $( $crate::model::references::References::visit(&self.$field, _visitor); )*
+            }
+
+            #[inline]
+            fn is_within(&self, _rows: &[u32; $crate::model::references::Table::COUNT]) -> bool {
+                true $( && $crate::model::references::References::is_within(&self.$field, _rows) )*
             }
 
             #[inline]

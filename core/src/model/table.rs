@@ -194,7 +194,7 @@ macro_rules! columns {
 
             /// Copies of all rows, in order.
             pub fn iter(&self) -> impl DoubleEndedIterator<Item = $row> + ExactSizeIterator {
-                self.ids().map(|id| self.get(id))
+                self.ids().map(#[inline(always)] |id| self.get(id))
             }
         }
 

@@ -32,10 +32,8 @@ impl Profile {
             return Err(Error::new("a table has more than four thousand million rows"));
         }
         let limits = counts.map(|rows| rows as u32);
-        // Without a branch, the first pass checks many at once.
-        let (mut any_dangles, mut dangling) = (false, None);
-        self.visit(&mut |table, row| any_dangles |= row >= limits[table as usize]);
-        if any_dangles {
+        let mut dangling = None;
+        if !self.is_within(&limits) {
             self.visit(&mut |table, row| {
                 if row >= limits[table as usize] {
                     dangling = Some((table, row));

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::detect::detect;
 use super::{Pipeline, Setup, Skipped, Stage};
 use crate::input::files::{self, archive_of, is_file, is_folder};
@@ -11,6 +13,7 @@ use crate::{Error, Result};
 
 /// Profiles have these endings, but so has much else.
 const COMMON_ENDINGS: [&str; 2] = [".json", ".txt"];
+const FILES_WORTH_A_THREAD: usize = 50;
 
 impl Setup {
     /// `max_input_bytes` bounds what is read of a file to tell whether it is a profile.
@@ -25,13 +28,11 @@ impl Setup {
             Some((path.canonicalize().ok()?, plugin.is_some_and(Plugin::is_report)))
         };
         let outputs: Vec<(PathBuf, bool)> = pipeline.outputs.iter().filter_map(existing).collect();
+        // Looking at thousands of small files in turn would take a tenth of their whole run.
+        let inputs = pipeline.inputs.par_iter().with_min_len(FILES_WORTH_A_THREAD);
+        let paths: Vec<Result<_>> = inputs.map(|input| self.paths_of(input)).collect();
         let mut expanded = Vec::new();
-        for input in &pipeline.inputs {
-            if input.path.is_none() {
-                return Err(input
-                    .origin
-                    .mistake("this input has no `path`, and the command line names none"));
-            }
+        for (input, paths) in pipeline.inputs.iter().zip(paths) {
             let folder = Folder {
                 setup: self,
                 outputs: &outputs,
@@ -40,10 +41,8 @@ impl Setup {
                 max_input_bytes,
             };
             let mut continues = input.continues;
-            for path in input.matching_files()? {
-                let is_archive =
-                    archive_of(&path) == Some(&path) && !self.is_for_outside_importer(input, &path);
-                let files = match is_archive || is_folder(&path) && unread_folder(&path).is_none() {
+            for (path, holds_files) in paths? {
+                let files = match holds_files {
                     true => folder
                         .profiles(&path, &mut pipeline.skipped)
                         .map_err(|e| e.at(path.display()))?,
@@ -58,6 +57,21 @@ impl Setup {
         }
         pipeline.inputs = expanded;
         Ok(())
+    }
+
+    /// What an input names, each with whether it is a folder or an archive of profiles.
+    fn paths_of(&self, input: &Stage) -> Result<Vec<(PathBuf, bool)>> {
+        if input.path.is_none() {
+            let cause = "this input has no `path`, and the command line names none";
+            return Err(input.origin.mistake(cause));
+        }
+        let examine = |path: PathBuf| {
+            let is_archive =
+                archive_of(&path) == Some(&path) && !self.is_for_outside_importer(input, &path);
+            let holds_files = is_archive || is_folder(&path) && unread_folder(&path).is_none();
+            (path, holds_files)
+        };
+        Ok(input.matching_files()?.into_iter().map(examine).collect())
     }
 
     /// A user's importer may have a zip archive as its own format. Only built-in ones list their parts.

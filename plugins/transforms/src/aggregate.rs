@@ -10,6 +10,13 @@ pub(super) fn forget_markers(profile: &mut Profile) {
     profile.threads.iter_mut().for_each(|thread| thread.markers = Markers::default());
 }
 
+/// Whether it has anything that [`forget_times`] would take from a timeline.
+pub(super) fn has_timeline(profile: &Profile) -> bool {
+    profile.sample_tables().any(|table| table.times.is_some())
+        || profile.threads.iter().any(|thread| !thread.markers.is_empty())
+        || !profile.counters.is_empty()
+}
+
 /// Leaves only weighted stacks and their labels.
 pub(super) fn forget_times(profile: &mut Profile) {
     profile.meta.duration = profile.duration();

@@ -13,8 +13,9 @@ use profpipe_core::wording::count;
 use profpipe_core::{Result, register_outside_tests};
 
 use self::clocks::Align;
-use super::join;
+use super::aggregate::has_timeline;
 use super::join::twins::Twins;
+use super::{join, sum};
 
 register_outside_tests!(
     Plugin::transform::<Merge>("merge", "Put several profiles on one timeline")
@@ -31,6 +32,8 @@ profpipe_core::options! {
         offsets_ms: Vec<f64> = "[]",
         /// Add its process's name and id to each thread's name
         rename: bool = "true",
+        /// First add up the inputs that have no times, markers or counters, as `sum` does
+        sum_untimed: bool = "false",
     }
 }
 
@@ -45,7 +48,14 @@ impl Transform for Merge {
     }
 
     fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
-        Ok(vec![self.merge(profiles.collect::<Result<_>>()?, cx)?])
+        if !self.sum_untimed {
+            return Ok(vec![self.merge(profiles.collect::<Result<_>>()?, cx)?]);
+        }
+        let parts = with_untimed_summed(profiles, cx)?;
+        match &parts[..] {
+            [sum] if !has_timeline(sum) => Ok(parts),
+            _ => Ok(vec![self.merge(parts, cx)?]),
+        }
     }
 
     fn profiles_from(&self, _count: usize) -> usize {
@@ -72,4 +82,25 @@ impl Merge {
         cx.summarize(format!("merged {}", count(inputs, "profile")));
         Ok(merged)
     }
+}
+
+/// The sum takes the place of its first input.
+fn with_untimed_summed(profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
+    let (mut parts, mut place) = (Vec::new(), None);
+    let unless_timed = |profile: Result<Profile>| match profile {
+        Ok(profile) if has_timeline(&profile) => {
+            parts.push(profile);
+            None
+        }
+        other => {
+            place.get_or_insert(parts.len());
+            Some(other)
+        }
+    };
+    let mut untimed = profiles.filter_map(unless_timed).peekable();
+    let sum = untimed.peek().is_some().then(|| sum::of_all(&mut untimed, cx)).transpose()?;
+    if let Some((place, sum)) = place.zip(sum) {
+        parts.insert(place, sum);
+    }
+    Ok(parts)
 }

@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 pub(super) fn add_processes(profiles: &mut [Profile], new_ids: &[NewIds]) {
     let mut first_users: FxHashMap<String, usize> = FxHashMap::default();
     for (input, (profile, new_ids)) in profiles.iter_mut().zip(new_ids).enumerate() {
-        let stem = profile.meta.provenance.path().map_or("stdin".into(), stem);
+        let provenance = &profile.meta.provenance;
+        let pathless = if provenance.is_joined { "sum" } else { "stdin" };
+        let stem = provenance.path().map_or(pathless.into(), stem);
         let mut suffixes = Vec::new();
         for process in profile.processes.iter_mut() {
             process.name.take_if(|name| name.is_empty());

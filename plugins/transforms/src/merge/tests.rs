@@ -12,7 +12,7 @@ use super::*;
 const DATE: f64 = 1.7e12;
 
 fn merge(profiles: Vec<Profile>, align: Align, offsets_ms: Vec<f64>) -> Profile {
-    let merge = Merge { align, offsets_ms, rename: true };
+    let merge = Merge { align, offsets_ms, rename: true, sum_untimed: false };
     let merged = merge.merge(profiles, &mut Context::default()).unwrap();
     merged.validate().unwrap();
     merged
@@ -207,7 +207,12 @@ fn weights_can_be_summed_after_a_merge() {
         (&[("delay", "s", 1.0)], &[("off_cpu", "ms", 5.0)], "delay in milliseconds: 1005", 0),
         (&[alloc, inuse], &[inuse, alloc], "alloc in bytes: 2", 0),
     ] {
-        let merge = Merge { align: Align::StartTime, offsets_ms: Vec::new(), rename: true };
+        let merge = Merge {
+            align: Align::StartTime,
+            offsets_ms: Vec::new(),
+            rename: true,
+            sum_untimed: false,
+        };
         let mut cx = Context::default();
         let merged = merge.merge(vec![weighted(first), weighted(second)], &mut cx).unwrap();
         let choice = merged.choose_weight(None, &mut cx).unwrap();

@@ -12,7 +12,7 @@ use profpipe_core::{Result, register_outside_tests};
 use rustc_hash::FxHashMap;
 
 use self::partial::{PartialSums, Shape, layout_of, shape_of};
-use super::aggregate::forget_times;
+use super::aggregate::{forget_times, has_timeline};
 use super::join::twins::Twins;
 
 const INPUT_LABEL: &str = "input";
@@ -52,6 +52,11 @@ impl Transform for Sum {
     }
 }
 
+/// As the transform makes it by default.
+pub(super) fn of_all(profiles: &mut ProfileStream, cx: &mut Context) -> Result<Profile> {
+    Sum { keep_inputs: false, keep_threads: true }.sum(profiles, cx)
+}
+
 impl Sum {
     fn sum(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Profile> {
         let (mut partial, mut twins) = (PartialSums::default(), Twins::default());
@@ -62,8 +67,7 @@ impl Sum {
                 continue;
             }
             whole.add(&mut profile);
-            let is_timed = profile.sample_tables().any(|table| table.times.is_some());
-            if is_timed || !profile.payloads.is_empty() || !profile.counters.is_empty() {
+            if has_timeline(&profile) {
                 cx.note("a sum has no times, and so no markers, counters or CPU use; `merge` keeps them");
             }
             forget_times(&mut profile);
