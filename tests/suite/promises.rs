@@ -85,6 +85,7 @@ fn the_pipeline_files_of_0_3_run() {
     assert_eq!(sandbox.top("shared.jsonl", "--weight=faults").own("mtext-1"), -1.5);
     sandbox.run(&["run", "sum.toml", "--strict"]).ok();
     assert_eq!(sandbox.top("summed.jsonl", "--weight=faults").own("main"), -3.0);
+    sandbox.run(&["run", "fleet.toml"]).ok().says(&["summed 2 profiles"]);
     let ran = sandbox.run(&["run", "branches.toml", "--param", "name=heat"]).ok();
     assert_eq!(ran.stdout, "main;bake 8\nmain;epoll_wait 4\n");
     assert_eq!(read_json(sandbox.path("top.json"))["rows"].as_array().unwrap().len(), 2);

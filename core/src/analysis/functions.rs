@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::names::{self, profilers};
 use super::places;
-use crate::model::{Frame, FrameId, FuncId, Lib, Profile, StackId};
+use crate::model::{Frame, FrameId, FuncId, Lib, Profile, StackId, is_hex};
 
 /// A position in [`Functions`].
 pub type FunctionId = u32;
@@ -153,9 +153,7 @@ impl<'a> Functions<'a> {
 impl<'a> Function<'a> {
     /// `fun_2a41f0` stands in for a name in a stripped binary.
     pub fn has_name(&self) -> bool {
-        let digits = self.name.strip_prefix("fun_").unwrap_or_default();
-        !self.is_unresolved
-            && (digits.is_empty() || !digits.bytes().all(|it| it.is_ascii_hexdigit()))
+        !self.is_unresolved && !self.name.strip_prefix("fun_").is_some_and(is_hex)
     }
 
     /// As the lists of waits have it. A script's `accept` is its author's own, so there it is

@@ -135,7 +135,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Whether a total that [`Selection::graph`] has given so far is an estimate.
-    pub fn has_estimated_totals(&self) -> bool {
+    pub(crate) fn has_estimated_totals(&self) -> bool {
         self.has_guessed.get()
     }
 

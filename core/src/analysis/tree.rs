@@ -315,7 +315,7 @@ impl<'a> CallTree<'a> {
     }
 
     /// Likewise for groups of calls, which `group_of` tells by a caller and a callee.
-    pub fn edge_weights(
+    pub(crate) fn edge_weights(
         &self,
         group_of: impl Fn(FrameId, FrameId) -> Option<(u32, u32)> + Sync,
     ) -> impl Iterator<Item = ((u32, u32), f64)> {

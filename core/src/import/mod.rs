@@ -53,10 +53,5 @@ pub fn tell_of_cut_stacks(share: f64, details: &str, cx: &mut Context) {
     cx.add_caveat(CaveatKind::CutStacks, caveat);
 }
 
-/// Whether a text is hexadecimal digits, without a prefix.
-pub fn is_hex(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
 /// The warning for an input that is valid, but empty.
 pub const NO_SAMPLES: &str = "the file holds no samples";

@@ -51,8 +51,12 @@ references!(Lib {});
 
 /// Whether a name is a bare address, such as `0x1e40`.
 pub fn is_address(name: &str) -> bool {
-    let digits = name.strip_prefix("0x").unwrap_or_default();
-    !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+    name.strip_prefix("0x").is_some_and(is_hex)
+}
+
+/// Whether a text is hexadecimal digits, without a prefix.
+pub fn is_hex(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// What kind of thing a [`Resource`] is.

@@ -42,7 +42,7 @@ pub use caveat::{Caveat, CaveatKind, CaveatTally};
 pub use clock::nanoseconds_since;
 pub use code::{
     Category, Frame, Frames, Func, Funcs, Lib, NativeSymbol, Resource, ResourceKind, Source,
-    SourceLocation, Stack, Stacks, is_address,
+    SourceLocation, Stack, Stacks, is_address, is_hex,
 };
 pub use column::{Column, Columns};
 pub(crate) use column::{exact_integer, json_number};

@@ -123,7 +123,7 @@ impl Profile {
 
     /// Replaces a text wherever it is used, if `replacement` gives another for it. Ids of strings and
     /// functions from before the call are void.
-    pub fn replace_strings(&mut self, replacement: impl Fn(&str) -> Option<String>) {
+    pub(crate) fn replace_strings(&mut self, replacement: impl Fn(&str) -> Option<String>) {
         let replaced = |(row, text)| Some((row, replacement(text)?));
         let changes: Vec<(usize, String)> =
             (0..).zip(self.strings.iter()).filter_map(replaced).collect();

@@ -45,7 +45,7 @@ impl WeightType {
     }
 
     /// Whether it counts samples as equal, where `default` weighs each by its events.
-    pub fn ignores_periods_of(&self, default: &Self) -> bool {
+    pub(crate) fn ignores_periods_of(&self, default: &Self) -> bool {
         self.unit == Unit::Samples
             && default.unit != Unit::Samples
             && matches!(default.quantity, Quantity::Event(_))

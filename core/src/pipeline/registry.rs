@@ -71,7 +71,7 @@ impl Registry {
     }
 
     /// The longest ending of some importer's files that this name has, before that of any compression.
-    pub fn input_ending(&self, name: &str) -> Option<&'static str> {
+    pub(crate) fn input_ending(&self, name: &str) -> Option<&'static str> {
         let name = name.to_lowercase();
         let name = without_compression(&name);
         let endings = self.of_kind(Kind::Importer).flat_map(|plugin| plugin.endings);

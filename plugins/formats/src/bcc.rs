@@ -1,9 +1,10 @@
 //! What bcc's tools print by default: `profile`, `offcputime`, `stackcount`, `memleak` and
 //! `mallocstacks`. Each stack is indented, leaf first, with its number before or after it.
 
-use profpipe_core::import::{EventTables, KnownFrames, MalformedLines, Row, is_hex};
+use profpipe_core::import::{EventTables, KnownFrames, MalformedLines, Row};
 use profpipe_core::model::{
     Builder, CaveatKind, FrameId, Lib, Profile, Quantity, System, Unit, WeightType, is_address,
+    is_hex,
 };
 use profpipe_core::plugin::Feature::*;
 use profpipe_core::plugin::{Context, Importer, Input, Match, Plugin, Probe};

@@ -116,7 +116,6 @@ struct Switch {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct SimpleperfImporter {}
 
 impl Importer for SimpleperfImporter {

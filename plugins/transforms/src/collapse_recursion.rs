@@ -17,7 +17,6 @@ register_outside_tests!(
 );
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct CollapseRecursion {}
 
 impl Transform for CollapseRecursion {

@@ -1,5 +1,7 @@
 //! What compilers add to a name: hashes, tags and the marks of clones.
 
+use crate::model::is_hex;
+
 const CLONE_WORDS: [&str; 9] = [
     "cold",
     "isra",
@@ -58,8 +60,4 @@ fn without_clone_mark(name: &str) -> Option<&str> {
 pub(super) fn is_tag(group: &str, after: &str) -> bool {
     let inner = group.strip_prefix('[').and_then(|inner| inner.strip_suffix(']'));
     inner.is_some_and(|inner| inner.starts_with("abi:") || is_hex(inner) && after.starts_with("::"))
-}
-
-fn is_hex(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -1,7 +1,7 @@
 //! The lines under `Binary Images:`, which give each library's path and UUID.
 
-use profpipe_core::import::is_hex;
 use profpipe_core::model::Lib;
+use profpipe_core::model::is_hex;
 
 use super::hex;
 

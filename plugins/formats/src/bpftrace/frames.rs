@@ -1,7 +1,7 @@
 //! A line of a stack: `function+12`, perhaps with `[inlined]` before it and `@file:line` after.
 //! In perf's style, an address stands before it and a `(file)` after; in raw mode there is only that.
 
-use profpipe_core::import::is_hex;
+use profpipe_core::model::is_hex;
 use profpipe_core::model::{Builder, Frame, FrameId, Lib};
 
 pub(super) fn is_bare_address(word: &str) -> bool {

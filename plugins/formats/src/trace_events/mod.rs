@@ -31,7 +31,6 @@ fn sniff(probe: &Probe) -> Match {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct TraceImporter {}
 
 impl Importer for TraceImporter {

@@ -11,7 +11,7 @@ mod search;
 pub mod usual_paths;
 pub mod without_id;
 
-pub use profpipe_core::import::is_hex;
+pub use profpipe_core::model::is_hex;
 
 pub use self::contents::Location;
 pub use self::library::Library;

@@ -18,7 +18,6 @@ register_outside_tests!(
 );
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Demangle {}
 
 impl Transform for Demangle {

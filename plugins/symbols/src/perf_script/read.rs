@@ -17,7 +17,6 @@ const NOT_A_SAMPLE: &str = "expected a sample, such as `name 42 1.5: cycles:`";
 const TRAILING_FIELDS: [&str; 4] = [" ilen: ", " insn: ", " ABI:", " 0x"];
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct PerfScriptImporter {}
 
 impl Importer for PerfScriptImporter {

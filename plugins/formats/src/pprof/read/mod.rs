@@ -29,7 +29,6 @@ use super::wire;
 const SAMPLE_TYPE_BYTES: usize = 1 << 10;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct PprofImporter {}
 
 impl Importer for PprofImporter {

@@ -32,7 +32,6 @@ use crate::firefox;
 use crate::firefox::fields::FirefoxExtra;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(super) struct ProcessedImporter {}
 
 impl Importer for ProcessedImporter {
