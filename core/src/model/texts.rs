@@ -127,10 +127,9 @@ impl<F: FnMut(TextKind, &str) -> String> Rewriter<F> {
         }
         for resource in profile.resources.iter_mut() {
             let kind = match resource.kind {
-                ResourceKind::Addon | ResourceKind::WebHost | ResourceKind::OtherHost => {
-                    TextKind::Host
-                }
-                ResourceKind::Unknown | ResourceKind::Library | ResourceKind::Url => TextKind::File,
+                ResourceKind::Library | ResourceKind::Url => TextKind::File,
+                // One of an unknown kind may be a site too.
+                _ => TextKind::Host,
             };
             self.ids(kind, [&mut resource.name]);
             self.ids(TextKind::Host, &mut resource.host);

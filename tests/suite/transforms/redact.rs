@@ -153,6 +153,14 @@ fn a_name_loses_only_the_places_within_it() {
 }
 
 #[test]
+fn an_origin_of_an_unknown_kind_is_taken_for_a_site() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.jsonl", "{\"stack\":[{\"name\":\"g\",\"origin\":\"intranet\"}]}\n");
+    let text = sandbox.run(&["convert", "in.jsonl", "-t", "redact", "--to", "jsonl"]).ok().stdout;
+    assert!(text.contains("\"origin\":\"host-1\"") && !text.contains("intranet"), "{text}");
+}
+
+#[test]
 fn keep_and_patterns_adjust_it() {
     let sandbox = Sandbox::new();
     sandbox.write("in.folded", "acme_run (/home/al/app.py:1) 3\n");
