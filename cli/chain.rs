@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use profpipe_core::pipeline::{Origin, Pipeline, Setup, Stage};
-use profpipe_core::plugin::{Kind, Plugin, ProfileCount};
+use profpipe_core::plugin::ProfileCount;
 use profpipe_core::{Error, Result};
 
 use crate::flags::{ChainArgs, SharedArgs};
@@ -83,7 +83,7 @@ fn needs_merge(pipeline: &Pipeline, setup: &Setup) -> Result<bool> {
 /// A merge holds every input. Where the user has not asked for it and no later stage could tell,
 /// a sum takes its place. Call this once the outputs have all their options.
 pub fn sum_if_enough(pipeline: &mut Pipeline, setup: &Setup) -> Result<()> {
-    /// A report on more has no use for a thread for each, unless they lie on a timeline.
+    /// An overview of more has no use for a thread for each, unless they lie on a timeline.
     const MOST_INPUTS_APART: usize = 20;
     let is_implied =
         |stage: &Stage| stage.plugin.as_deref() == Some(MERGE) && stage.origin.label.is_empty();
@@ -92,12 +92,11 @@ pub fn sum_if_enough(pipeline: &mut Pipeline, setup: &Setup) -> Result<()> {
         return Ok(());
     }
     let (later, outputs) = (&pipeline.transforms[position + 1..], &pipeline.outputs);
-    let is_report = |it: &Stage| setup.plugin_of(Kind::Exporter, it).is_ok_and(Plugin::is_report);
     let is_fleet = pipeline.inputs.len() > MOST_INPUTS_APART;
-    if setup.read_only_stacks(later, outputs)? {
+    if setup.can_take_sum(later, outputs, |it| it.reads_only_stacks())? {
         pipeline.transforms[position] = Stage::new(Some(SUM), None);
         setup.set(pipeline, KEEP_THREADS.0, KEEP_THREADS.1, "false", &Origin::default())?;
-    } else if is_fleet && outputs.iter().all(is_report) && setup.read_only_stacks(later, &[])? {
+    } else if is_fleet && setup.can_take_sum(later, outputs, |it| it.is_overview())? {
         setup.set(pipeline, SUM_UNTIMED.0, SUM_UNTIMED.1, "true", &Origin::default())?;
     }
     Ok(())

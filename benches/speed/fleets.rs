@@ -27,7 +27,7 @@ pub fn tenfold(folder: &Path) {
         "convert IN -t sum -o sum.pb.gz",
         "top IN --json --weight=samples",
         "tree IN",
-        "top IN --by=thread",
+        "counters IN",
         "info IN",
         "markers IN",
         "convert IN -o page.html",

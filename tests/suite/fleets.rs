@@ -92,6 +92,7 @@ fn a_report_on_a_fleet_adds_up_the_inputs_that_have_no_timeline() {
     sandbox.write("fleet/20.folded", "main;rest 4\n");
     assert_eq!(totals(info(&[])), [64]);
     assert_eq!(totals(info(&["-t", "merge"])).len(), 21);
+    assert_eq!(sandbox.top("fleet", "--thread=rest").number("total"), 4.0);
     for (output, join) in [("page.html", "summed"), ("all.json", "merged")] {
         sandbox
             .run(&["convert", "fleet", "-o", output])
@@ -109,6 +110,37 @@ fn a_report_on_a_fleet_adds_up_the_inputs_that_have_no_timeline() {
     let mixed = info(&[]);
     assert_eq!(mixed["markers"], 1);
     assert_eq!(totals(mixed), [64, 1]);
+}
+
+#[test]
+fn a_summed_fleet_has_the_weights_duration_and_processes_of_its_merge() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("fleet")).unwrap();
+    for pid in 1..=21 {
+        // Each lasts 10 s, and starts 1 s after the one before.
+        let start = 1.7e12 + 1000.0 * f64::from(pid);
+        let lines = [
+            json!({"type": "profile", "version": 1, "interval": 10, "date": start, "duration": 10_000}),
+            json!({"type": "thread", "thread": "t", "name": "main", "pid": pid, "tid": 1, "process": "app"}),
+            json!({"stack": ["work"], "thread": "t"}),
+        ];
+        sandbox.write(&format!("fleet/{pid:02}.jsonl"), jsonl(lines));
+    }
+    let info =
+        |more: &[&str]| sandbox.run(&[&["info", "fleet", "--json"], more].concat()).ok().json();
+    let summed = info(&[]);
+    assert_eq!((&summed["duration_ms"], &summed["total"]), (&json!(30_000), &json!(21)));
+    assert_eq!(summed["threads"][4]["thread"], "main (app:5)");
+
+    // The folded sample takes its interval by all inputs, and not by the summed ones alone.
+    let timed = [
+        json!({"type": "profile", "version": 1, "interval": 2}),
+        json!({"stack": ["late"], "time": 5}),
+    ];
+    sandbox.write("a.folded", "main 1\n").write("b.jsonl", jsonl(timed));
+    let merged = info(&["a.folded", "b.jsonl", "-t", "merge"]);
+    assert_eq!(merged["total"], 21 * 10 + 1 + 2);
+    assert_eq!(info(&["a.folded", "b.jsonl"])["total"], merged["total"]);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 crate::options! {
     /// The options that say which samples a report is about.
     pub struct Criteria {
-        /// Part of a thread's name, id or first functions, or `all`; by default a macOS sample's main thread, else all
+        /// Part of a thread's name, id or first functions, or `all`; by default the main thread of a macOS sample or spindump, else all
         pub thread: Option<String>,
         /// How many of a thread's first functions `thread` is looked for in
         pub thread_frames: usize = "25",

@@ -71,15 +71,20 @@ impl Setup {
         Ok(profiles_from(&Step::build_all(self, &pipeline.transforms)?, count))
     }
 
-    /// Whether these transforms and outputs look at neither times nor threads.
-    pub fn read_only_stacks(&self, transforms: &[Stage], outputs: &[Stage]) -> Result<bool> {
+    /// Whether these transforms look at neither times nor threads, and all outputs pass a test.
+    pub fn can_take_sum(
+        &self,
+        transforms: &[Stage],
+        outputs: &[Stage],
+        test: fn(&dyn Exporter) -> bool,
+    ) -> Result<bool> {
         let mut only_stacks = true;
         for stage in transforms.iter().chain(outputs.iter().flat_map(|it| &it.transforms)) {
             only_stacks &= self.plugin_of(Kind::Transform, stage)?.reads_only_stacks;
         }
         for output in outputs {
             let plugin = self.plugin_of(Kind::Exporter, output)?;
-            only_stacks &= self.exporter(plugin, output)?.reads_only_stacks();
+            only_stacks &= test(&*self.exporter(plugin, output)?);
         }
         Ok(only_stacks)
     }

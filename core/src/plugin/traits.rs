@@ -108,4 +108,9 @@ pub trait Exporter {
     fn reads_only_stacks(&self) -> bool {
         false
     }
+
+    /// Whether it is about all threads together, so that many inputs without times can be summed for it.
+    fn is_overview(&self) -> bool {
+        false
+    }
 }

@@ -49,7 +49,7 @@ fn split_count(line: &str) -> Option<(&str, u64)> {
 }
 
 fn sniff(probe: &Probe) -> Match {
-    if !["\n ", "\n\t"].iter().any(|indent| probe.text().contains(indent)) {
+    if !probe.text().lines().any(|line| line.starts_with(char::is_whitespace)) {
         return Match::No;
     }
     let is_frame = |text: &str| text.contains('`') || profpipe_core::model::is_address(text);

@@ -62,6 +62,10 @@ pub(crate) fn measured(profile: &Profile) -> impl Iterator<Item = &Counter> {
 }
 
 impl Exporter for Counters {
+    fn is_overview(&self) -> bool {
+        self.list.settings.is_of_all_threads()
+    }
+
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         profiles.iter().try_for_each(|profile| {
             let selection = self.list.settings.select_threads(profile)?;

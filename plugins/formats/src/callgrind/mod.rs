@@ -36,9 +36,7 @@ impl Importer for CallgrindImporter {
         while let Some((number, line, is_whole)) = lines.next_line_or_rest()? {
             // A number that was cut would pass for a smaller one.
             if is_whole || !reader.ends_with_totals() || line.starts_with("totals:") {
-                reader
-                    .read(line.trim_ascii_end())
-                    .map_err(|error| error.at(format!("line {number}")))?;
+                reader.read(line.trim_end()).map_err(|error| error.at(format!("line {number}")))?;
             }
         }
         if reader.events.is_empty() {

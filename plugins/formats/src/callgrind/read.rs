@@ -126,7 +126,7 @@ impl Reader {
                 });
                 self.call = Some((
                     callee,
-                    number(words.split_ascii_whitespace().next().unwrap_or_default())? as f64,
+                    number(words.split_whitespace().next().unwrap_or_default())? as f64,
                 ));
                 self.callee = [None, None, Some(name)];
             }
@@ -183,7 +183,7 @@ impl Reader {
     /// `(1) name` gives a name a number, and `(1)` uses it.
     fn name(&mut self, space: Space, text: &str) -> Result<u32> {
         let numbered = &mut self.numbered[space as usize];
-        let split = text.trim_ascii_start().strip_prefix('(').and_then(|rest| {
+        let split = text.trim_start().strip_prefix('(').and_then(|rest| {
             let (id, rest) = split_number(rest)?;
             Some((id, rest.strip_prefix(')')?))
         });

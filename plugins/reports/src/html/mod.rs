@@ -35,6 +35,10 @@ profpipe_core::options! {
 }
 
 impl Exporter for Html {
+    fn is_overview(&self) -> bool {
+        self.criteria.thread.is_none()
+    }
+
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         let [profile] = profiles else {
             return Err(Error::usage("a page shows one profile; `profpipe diff` compares two"));

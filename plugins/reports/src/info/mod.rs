@@ -94,6 +94,10 @@ struct LeftOut<'a> {
 }
 
 impl Exporter for Info {
+    fn is_overview(&self) -> bool {
+        self.list.settings().is_of_all_threads()
+    }
+
     fn export(&self, profiles: &[Profile], out: &mut dyn Write, cx: &mut Context) -> Result<()> {
         profiles.iter().try_for_each(|profile| {
             let selection = self.list.select(profile, cx)?;

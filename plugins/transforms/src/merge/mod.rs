@@ -14,8 +14,9 @@ use profpipe_core::{Result, register_outside_tests};
 
 use self::clocks::Align;
 use super::aggregate::has_timeline;
+use super::join;
 use super::join::twins::Twins;
-use super::{join, sum};
+use super::sum::Summing;
 
 register_outside_tests!(
     Plugin::transform::<Merge>("merge", "Put several profiles on one timeline")
@@ -32,7 +33,7 @@ profpipe_core::options! {
         offsets_ms: Vec<f64> = "[]",
         /// Add its process's name and id to each thread's name
         rename: bool = "true",
-        /// First add up the inputs that have no times, markers or counters, as `sum` does
+        /// Add up the inputs that have no times, markers or counters as they arrive, unless there are offsets
         sum_untimed: bool = "false",
     }
 }
@@ -48,14 +49,12 @@ impl Transform for Merge {
     }
 
     fn apply_all(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
-        if !self.sum_untimed {
-            return Ok(vec![self.merge(profiles.collect::<Result<_>>()?, cx)?]);
-        }
-        let parts = with_untimed_summed(profiles, cx)?;
-        match &parts[..] {
-            [sum] if !has_timeline(sum) => Ok(parts),
-            _ => Ok(vec![self.merge(parts, cx)?]),
-        }
+        // Each offset is of one input.
+        let profiles = match self.sum_untimed && self.offsets_ms.is_empty() {
+            true => with_untimed_summed(profiles, cx)?,
+            false => profiles.collect::<Result<_>>()?,
+        };
+        Ok(vec![self.merge(profiles, cx)?])
     }
 
     fn profiles_from(&self, _count: usize) -> usize {
@@ -84,23 +83,19 @@ impl Merge {
     }
 }
 
-/// The sum takes the place of its first input.
+/// The sums take the place of their first input, since the first input gives the default weight.
 fn with_untimed_summed(profiles: &mut ProfileStream, cx: &mut Context) -> Result<Vec<Profile>> {
-    let (mut parts, mut place) = (Vec::new(), None);
-    let unless_timed = |profile: Result<Profile>| match profile {
-        Ok(profile) if has_timeline(&profile) => {
+    let (mut parts, mut summing, mut place) = (Vec::new(), Summing::default(), None);
+    for profile in profiles {
+        let profile = profile?;
+        if has_timeline(&profile) {
             parts.push(profile);
-            None
-        }
-        other => {
+        } else if let Some(profile) = summing.admit(profile, cx) {
             place.get_or_insert(parts.len());
-            Some(other)
+            summing.add(profile, cx)?;
         }
-    };
-    let mut untimed = profiles.filter_map(unless_timed).peekable();
-    let sum = untimed.peek().is_some().then(|| sum::of_all(&mut untimed, cx)).transpose()?;
-    if let Some((place, sum)) = place.zip(sum) {
-        parts.insert(place, sum);
     }
+    let place = place.unwrap_or(0);
+    parts.splice(place..place, summing.finish_apart(cx)?);
     Ok(parts)
 }

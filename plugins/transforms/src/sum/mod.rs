@@ -1,19 +1,16 @@
 //! Makes one aggregate of any number of profiles, as pprof's merge does.
 
 mod partial;
+mod summing;
 
 use indexmap::IndexSet;
-use profpipe_core::model::{
-    Builder, CaveatTally, Label, LabelSetId, LabelValue, Profile, Start, System, Tid,
-};
+use profpipe_core::model::{Builder, Label, LabelSetId, LabelValue, Profile, System, Tid};
 use profpipe_core::plugin::{Context, Plugin, ProfileStream, Transform};
-use profpipe_core::wording::count;
 use profpipe_core::{Result, register_outside_tests};
 use rustc_hash::FxHashMap;
 
-use self::partial::{PartialSums, Shape, layout_of, shape_of};
-use super::aggregate::{forget_times, has_timeline};
-use super::join::twins::Twins;
+use self::partial::{Shape, layout_of, shape_of};
+pub(super) use self::summing::Summing;
 
 const INPUT_LABEL: &str = "input";
 
@@ -52,68 +49,20 @@ impl Transform for Sum {
     }
 }
 
-/// As the transform makes it by default.
-pub(super) fn of_all(profiles: &mut ProfileStream, cx: &mut Context) -> Result<Profile> {
-    Sum { keep_inputs: false, keep_threads: true }.sum(profiles, cx)
-}
-
 impl Sum {
     fn sum(&self, profiles: &mut ProfileStream, cx: &mut Context) -> Result<Profile> {
-        let (mut partial, mut twins) = (PartialSums::default(), Twins::default());
-        let (mut whole, mut anonymous) = (Whole::new(), Anonymous::default());
+        let (mut summing, mut anonymous) = (Summing::default(), Anonymous::default());
         for profile in profiles {
-            let mut profile = profile?;
-            if twins.leaves_out(&profile, cx) {
-                continue;
-            }
-            whole.add(&mut profile);
-            if has_timeline(&profile) {
-                cx.note("a sum has no times, and so no markers, counters or CPU use; `merge` keeps them");
-            }
-            forget_times(&mut profile);
+            let Some(mut profile) = summing.admit(profile?, cx) else { continue };
             if self.keep_inputs {
                 label_with_input(&mut profile);
             }
             if !self.keep_threads {
                 anonymous.rename_threads(&mut profile);
             }
-            partial.add(profile, cx)?;
+            summing.add(profile, cx)?;
         }
-        let mut sum = partial.finish(cx)?;
-        sum.meta.start = whole.earliest_date.map_or(Start::Unknown, Start::Date);
-        (sum.meta.duration, sum.meta.outcome.elapsed_ms) = (whole.duration, whole.elapsed_ms);
-        sum.meta.caveats = whole.caveats.told();
-        cx.summarize(format!("summed {}", count(whole.inputs, "profile")));
-        Ok(sum)
-    }
-}
-
-/// What is true of all inputs together.
-struct Whole {
-    inputs: usize,
-    /// The sum of only some durations would make every rate too high.
-    duration: Option<f64>,
-    elapsed_ms: Option<f64>,
-    earliest_date: Option<f64>,
-    caveats: CaveatTally,
-}
-
-impl Whole {
-    fn new() -> Self {
-        let (nothing, caveats) = (Some(0.0), CaveatTally::default());
-        Self { inputs: 0, duration: nothing, elapsed_ms: nothing, earliest_date: None, caveats }
-    }
-
-    fn add(&mut self, profile: &mut Profile) {
-        self.inputs += 1;
-        self.duration = [self.duration, profile.duration()].into_iter().sum();
-        let meta = &mut profile.meta;
-        self.elapsed_ms = [self.elapsed_ms, meta.outcome.elapsed_ms].into_iter().sum();
-        if let Start::Date(ms) = meta.start {
-            let date = ms + meta.recording_start.unwrap_or(0.0);
-            self.earliest_date = Some(self.earliest_date.map_or(date, |known| known.min(date)));
-        }
-        self.caveats.add(&std::mem::take(&mut meta.caveats));
+        summing.finish(cx)
     }
 }
 

@@ -77,6 +77,10 @@ impl PartialSums {
     pub(super) fn finish(self, cx: &mut Context) -> Result<Profile> {
         add_up(self.profiles, cx)
     }
+
+    pub(super) fn finish_apart(mut self, cx: &mut Context) -> Result<Vec<Profile>> {
+        self.add_up_alike(cx).map(|()| self.profiles)
+    }
 }
 
 fn add_up(profiles: Vec<Profile>, cx: &mut Context) -> Result<Profile> {
