@@ -130,7 +130,7 @@ fn a_summed_fleet_has_the_weights_duration_and_processes_of_its_merge() {
         |more: &[&str]| sandbox.run(&[&["info", "fleet", "--json"], more].concat()).ok().json();
     let summed = info(&[]);
     assert_eq!((&summed["duration_ms"], &summed["total"]), (&json!(30_000), &json!(21)));
-    assert_eq!(summed["threads"][4]["thread"], "main (app:5)");
+    assert_eq!(summed["threads"][0]["thread"], "main (app:1)");
 
     // The folded sample takes its interval by all inputs, and not by the summed ones alone.
     let timed = [

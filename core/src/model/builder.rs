@@ -40,6 +40,8 @@ pub struct Builder {
     /// By their functions.
     frames: RowIndex<FrameId>,
     stacks: FxHashMap<Stack, StackId>,
+    /// The rows of the last [`Builder::stack_of`], of which the next as a rule shares most.
+    last_stack: Vec<StackId>,
     /// By [`StrId`]: saves hashing a whole function and frame for each name of a text format.
     named_frames: Vec<Option<FrameId>>,
     /// By fingerprint, so that a payload is not held twice.
@@ -235,7 +237,18 @@ impl Builder {
 
     /// The stack of these frames, root first; none where there are no frames.
     pub fn stack_of(&mut self, frames: impl IntoIterator<Item = FrameId>) -> Option<StackId> {
-        frames.into_iter().fold(None, |parent, frame| Some(self.stack(parent, frame)))
+        let mut parent = None;
+        for (depth, frame) in frames.into_iter().enumerate() {
+            let (row, stacks) = (Stack::new(parent, frame), &self.profile.stacks);
+            let is_same = |id: &StackId| id.index() < stacks.len() && stacks.get(*id) == row;
+            parent = self.last_stack.get(depth).copied().filter(is_same).or_else(|| {
+                let stack = self.stack(parent, frame);
+                self.last_stack.truncate(depth);
+                self.last_stack.push(stack);
+                Some(stack)
+            });
+        }
+        parent
     }
 
     /// The stack of functions with these names, root first.

@@ -6,13 +6,15 @@ use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use encoding_rs::{Decoder, UTF_8};
+use encoding_rs::{CoderResult, Decoder, UTF_8};
 
 use self::prefetch::{CHUNK_BYTES, fill};
 use crate::Result;
 
 /// The longest line, or JSON value that is read whole. A stack of 100,000 long names fits tenfold.
 pub(crate) const LONGEST_ITEM: usize = 256 << 20;
+/// Also for one that the chunk before has begun.
+const ROOM_FOR_A_CHARACTER: usize = 16;
 
 /// Whether any invalid text had to be replaced while an input was read.
 #[derive(Clone, Default)]
@@ -74,10 +76,18 @@ impl Iterator for Decoding {
             Err(error) => return Some(Err(error.into())),
         };
         let is_last = bytes.len() < CHUNK_BYTES;
-        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len())?);
-        let (_, _, is_repaired) = decoder.decode_to_string(bytes, &mut text, is_last);
-        if is_repaired {
-            self.repairs.record();
+        // All of a text's room is touched, and the worst case would be three times as much.
+        let (mut text, mut rest) = (String::new(), bytes);
+        loop {
+            text.reserve(rest.len() + ROOM_FOR_A_CHARACTER);
+            let (outcome, read, is_repaired) = decoder.decode_to_string(rest, &mut text, is_last);
+            if is_repaired {
+                self.repairs.record();
+            }
+            rest = &rest[read..];
+            if outcome == CoderResult::InputEmpty {
+                break;
+            }
         }
         self.decoder = (!is_last).then_some(decoder);
         Some(Ok(text))

@@ -1,7 +1,6 @@
 //! The lines under `Binary Images:`, which give each library's path and UUID.
 
-use profpipe_core::model::Lib;
-use profpipe_core::model::is_hex;
+use profpipe_core::model::{Lib, is_hex};
 
 use super::hex;
 

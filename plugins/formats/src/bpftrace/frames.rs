@@ -1,8 +1,7 @@
 //! A line of a stack: `function+12`, perhaps with `[inlined]` before it and `@file:line` after.
 //! In perf's style, an address stands before it and a `(file)` after; in raw mode there is only that.
 
-use profpipe_core::model::is_hex;
-use profpipe_core::model::{Builder, Frame, FrameId, Lib};
+use profpipe_core::model::{Builder, Frame, FrameId, Lib, is_hex};
 
 pub(super) fn is_bare_address(word: &str) -> bool {
     word.len() >= 4 && is_hex(word)
@@ -10,8 +9,10 @@ pub(super) fn is_bare_address(word: &str) -> bool {
 
 /// Raw mode, alone, does not indent.
 pub(super) fn is_frame(line: &str) -> bool {
-    let text = line.trim();
-    is_bare_address(text) || (line.starts_with([' ', '\t']) && !text.is_empty())
+    match line.starts_with([' ', '\t']) {
+        true => !line.trim_end().is_empty(),
+        false => is_bare_address(line.trim()),
+    }
 }
 
 pub(super) fn parse(line: &str, builder: &mut Builder) -> FrameId {

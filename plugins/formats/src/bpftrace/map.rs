@@ -6,10 +6,10 @@ use profpipe_core::plugin::Context;
 use rustc_hash::FxBuildHasher;
 
 /// All that stands between an entry's brackets.
-#[derive(Default, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub(super) struct Key {
     /// Equal lines have equal numbers.
-    pub frame_lines: Vec<u32>,
+    pub frame_lines: Box<[u32]>,
     pub rest: String,
 }
 

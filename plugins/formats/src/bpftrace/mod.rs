@@ -47,10 +47,9 @@ fn sniff(probe: &Probe) -> Match {
 struct Entry {
     map: usize,
     line: u64,
-    key: Key,
-    /// Leaf first.
-    frames: Vec<FrameId>,
-    /// Where the stack that is being read starts among them.
+    /// The part of its key that is no frame.
+    rest: String,
+    /// Where the stack that is being read starts among its frames.
     stack_start: usize,
     other_keys: Vec<String>,
 }
@@ -116,6 +115,9 @@ struct Reader {
     distinct_lines: u32,
     maps: IndexMap<String, Map>,
     open: Option<Entry>,
+    /// Those of the open entry, leaf first, and the numbers of their lines.
+    frames: Vec<FrameId>,
+    frame_lines: Vec<u32>,
     /// The map and the value of the entry that ended on the line before.
     previous: Option<(usize, i64)>,
     malformed: MalformedLines,
@@ -128,17 +130,19 @@ impl Reader {
             let map = self.maps.entry(name.into());
             let entry = Entry { map: map.index(), line: number, ..Entry::default() };
             map.or_default();
+            self.frames.clear();
+            self.frame_lines.clear();
             if let Some(unended) = self.open.replace(entry) {
                 self.malformed.add(unended.line, "@", "this entry has no end");
             }
             line = keys;
-        } else if let Some(entry) = self.open.as_mut().filter(|_| frames::is_frame(line)) {
+        } else if self.open.is_some() && frames::is_frame(line) {
             let (id, frame) = self.known.get(line, || {
                 self.distinct_lines += 1;
                 (self.distinct_lines, frames::parse(line, &mut self.builder))
             });
-            entry.frames.push(frame);
-            entry.key.frame_lines.push(id);
+            self.frames.push(frame);
+            self.frame_lines.push(id);
             self.content_lines += 1;
             return;
         }
@@ -148,14 +152,14 @@ impl Reader {
             return;
         };
         self.content_lines += 1;
-        let root = entry.frames.last().map_or("", |&frame| self.builder.profile.frame_name(frame));
+        let root = self.frames.last().map_or("", |&frame| self.builder.profile.frame_name(frame));
         if KERNEL_ENTRIES.iter().any(|start| root.starts_with(start)) {
-            entry.frames.rotate_left(entry.stack_start);
+            self.frames.rotate_left(entry.stack_start);
         }
-        entry.stack_start = entry.frames.len();
+        entry.stack_start = self.frames.len();
         let (keys, value) =
             line.rsplit_once("]:").map_or((line, None), |(keys, value)| (keys, Some(value)));
-        entry.key.rest += keys;
+        entry.rest += keys;
         let keys = keys.split(',').map(str::trim).filter(|key| !key.is_empty());
         entry.other_keys.extend(keys.map(String::from));
         match value.map(values) {
@@ -169,13 +173,14 @@ impl Reader {
         let name =
             if entry.other_keys.is_empty() { "all".into() } else { entry.other_keys.join(" ") };
 
-        let stack = self.builder.stack_of(entry.frames.into_iter().rev());
+        let stack = self.builder.stack_of(self.frames.iter().rev().copied());
         let previous = self.previous.replace((entry.map, rank));
         // A print lists its entries in rising order.
         if !previous.is_some_and(|(map, earlier)| map == entry.map && earlier <= rank) {
             self.maps[entry.map].start_print();
         }
-        self.maps[entry.map].add(entry.key, name, stack, total as f64);
+        let key = Key { frame_lines: self.frame_lines[..].into(), rest: entry.rest };
+        self.maps[entry.map].add(key, name, stack, total as f64);
     }
 }
 

@@ -22,11 +22,10 @@ impl<'a> Stacks<'a> {
     ) -> (Option<StackId>, bool) {
         *self.traces.entry(trace.at).or_insert_with(|| {
             let calls = trace.items("frames").unwrap_or_default();
-            let stack = calls.into_iter().rev().fold(None, |caller, (call, bytes)| {
-                let frame = *self.frames.entry(bytes).or_insert_with(|| frame(call, builder));
-                Some(builder.stack(caller, frame))
-            });
-            (stack, trace.number("truncated") == Some(1))
+            let frame_of =
+                |(call, bytes)| *self.frames.entry(bytes).or_insert_with(|| frame(call, builder));
+            let frames = Vec::from_iter(calls.into_iter().rev().map(frame_of));
+            (builder.stack_of(frames), trace.number("truncated") == Some(1))
         })
     }
 }
