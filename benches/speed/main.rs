@@ -18,6 +18,7 @@ mod shapes;
 mod synthetic;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// A part's name, and what runs it in a scratch folder.
 type Part = (&'static str, fn(&Path));
@@ -50,10 +51,15 @@ fn main() {
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let names = PARTS.map(|(name, _)| name);
     assert!(chosen.iter().all(|name| names.contains(&name.as_str())), "the parts are {names:?}");
+    let parts =
+        PARTS.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|it| it == name));
+    if let [(_, run)] = Vec::from_iter(parts.clone())[..] {
+        return run(tempfile::tempdir().unwrap().path());
+    }
     println!("{} cores", std::thread::available_parallelism().unwrap());
-    for (name, run) in PARTS {
-        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
-            run(tempfile::tempdir().unwrap().path());
-        }
+    // Each in a process of its own, since one part's peak of memory would be the next one's floor.
+    for (name, _) in parts {
+        let status = Command::new(std::env::current_exe().unwrap()).arg(name).status().unwrap();
+        assert!(status.success(), "the part `{name}` failed");
     }
 }
