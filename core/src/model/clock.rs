@@ -17,7 +17,7 @@ impl Profile {
     pub fn extent(&self) -> (f64, f64) {
         let markers = self.threads.iter().flat_map(|thread| thread.markers.iter());
         let times = markers.flat_map(|marker| [marker.start(), marker.end()]).flatten();
-        let marked = || times.map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let marked = || widest(times.map(|time| (time, time)));
         let (first, last) = self.sampled_span().or_else(marked).unwrap_or_default();
         let meta = &self.meta;
         let end = meta.recording_end.filter(|&end| end > last);
@@ -43,10 +43,10 @@ impl Profile {
 
     /// When the first sample begins and the last one ends.
     pub fn sampled_span(&self) -> Option<(f64, f64)> {
-        let spans = self
-            .sample_tables()
-            .flat_map(|table| (0..table.len()).map_while(|row| table.span(row)));
-        spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        widest(
+            self.sample_tables()
+                .flat_map(|table| (0..table.len()).map_while(|row| table.span(row))),
+        )
     }
 
     /// Adds `ms` to every time in the profile. [`Meta::start`](super::Meta::start) stays as it is.
@@ -74,4 +74,9 @@ impl Profile {
             counter.times.iter_mut().for_each(shift);
         }
     }
+}
+
+/// From the first start to the last end.
+fn widest(spans: impl Iterator<Item = (f64, f64)>) -> Option<(f64, f64)> {
+    spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }

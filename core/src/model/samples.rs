@@ -1,6 +1,9 @@
 //! A thread's samples, or its allocations, as columns.
 
+use rayon::prelude::*;
+
 use super::column::{Column, Columns, select};
+use super::table::run_both;
 use super::{LabelSetId, StackId, Unit, WeightType};
 
 /// One weight for each sample: signed, and perhaps fractional.
@@ -198,13 +201,18 @@ impl Samples {
         let weights = |it: &Weights| Weights::new(it.kind.clone(), select(&it.values, rows));
         let cpu = |it: &CpuDeltas| CpuDeltas::new(it.unit.clone(), select(&it.values, rows));
         let columns = self.columns.iter().map(|(name, column)| (name.clone(), column.select(rows)));
+        let ((stacks, times), (labels, weights)) = run_both(
+            rows.len(),
+            || (select(&self.stacks, rows), self.times.as_ref().map(|times| select(times, rows))),
+            || (select_sparse(&self.labels, rows), self.weights.iter().map(weights).collect()),
+        );
         Self {
-            stacks: select(&self.stacks, rows),
-            times: self.times.as_ref().map(|times| select(times, rows)),
-            weights: self.weights.iter().map(weights).collect(),
+            stacks,
+            times,
+            weights,
             cpu: self.cpu.as_ref().map(cpu),
             columns: columns.collect(),
-            labels: select_sparse(&self.labels, rows),
+            labels,
             stretches: select_sparse(&self.stretches, rows),
             idle: select_sparse(&self.idle, rows),
         }
@@ -235,7 +243,7 @@ impl Samples {
     pub fn sort_by_time(&mut self) {
         if let Some(times) = self.times.as_ref().filter(|times| !times.is_sorted()) {
             let mut rows: Vec<usize> = (0..times.len()).collect();
-            rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+            rows.par_sort_by(|&a, &b| times[a].total_cmp(&times[b]));
             self.select(&rows);
         }
     }

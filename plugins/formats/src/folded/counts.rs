@@ -1,6 +1,6 @@
 //! Makes whole counts of weights, since flame graph tools cut fractions off.
 
-use profpipe_core::analysis::{Functions, WeightChoice, is_blocking};
+use profpipe_core::analysis::{Functions, NO_STACK, WeightChoice, is_blocking};
 use profpipe_core::model::{FrameId, Profile, Quantity, Samples, Unit};
 use profpipe_core::plugin::Context;
 use profpipe_core::report::Scale;
@@ -20,8 +20,8 @@ impl Counts {
     /// Whole weights stay as they are. Others become samples if they count those, or else smaller units.
     pub(super) fn of(profile: &Profile, choice: &WeightChoice) -> Self {
         let are_whole = |factor: f64| {
-            let mut weights = profile.threads.iter().flat_map(|thread| choice.samples(thread));
-            weights.all(|it| is_whole(it.weight * factor))
+            let mut columns = profile.threads.iter().filter_map(|thread| choice.of(thread));
+            columns.all(|(_, weights)| weights.iter().all(|weight| is_whole(weight * factor)))
         };
         let kind = &choice.kind;
         if are_whole(1.0) {
@@ -50,17 +50,15 @@ impl Counts {
             Quantity::Unknown => cx.summarize(format!("counts are {}", self.unit)),
             quantity => cx.summarize(format!("counts are {} ({quantity})", self.unit)),
         }
-        let (mut idle, mut all) = (0.0, 0.0);
-        for sample in profile.threads.iter().flat_map(|thread| choice.samples(thread)) {
-            all += sample.weight.abs();
-            idle += if sample.is_idle { sample.weight.abs() } else { 0.0 };
-        }
+        let leaves = Leaves::of(profile, choice);
+        let [busy, idle] = leaves.totals();
+        let all = busy + idle;
         let is_placed =
             |id: FrameId| profile.lacks_name(id) && profile.frames.get(id).lib.is_some();
         if profile.frames.ids().any(is_placed) {
             cx.summarize("unnamed code loses its library");
         }
-        let [seemingly_idle, seemingly_busy] = misread_by_names(profile, choice, cx);
+        let [seemingly_idle, seemingly_busy] = misread_by_names(profile, choice, &leaves, cx);
         if seemingly_idle + seemingly_busy > 0.0 {
             cx.lose("idle marks");
         }
@@ -90,7 +88,12 @@ fn is_whole(count: f64) -> bool {
 }
 
 /// The weight that a reader with only the names would wrongly take for idle, and for busy.
-fn misread_by_names(profile: &Profile, choice: &WeightChoice, cx: &Context) -> [f64; 2] {
+fn misread_by_names(
+    profile: &Profile,
+    choice: &WeightChoice,
+    leaves: &Leaves,
+    cx: &Context,
+) -> [f64; 2] {
     let has_busy_marks =
         |table: &Samples| (0..table.len()).any(|row| table.idle(row) == Some(false));
     // Wall time is reported as lost in any case, and this saves telling the functions apart.
@@ -100,12 +103,32 @@ fn misread_by_names(profile: &Profile, choice: &WeightChoice, cx: &Context) -> [
     let functions = Functions::new(profile, false);
     let mut blocks = vec![None; functions.len()];
     let mut weights = [0.0; 2];
-    for sample in profile.threads.iter().flat_map(|thread| choice.samples(thread)) {
-        let leaf = functions.of_leaf(sample.stack);
-        let look_up = || is_blocking(functions.get(leaf), None, cx.idle_lists());
-        if sample.is_idle != *blocks[leaf as usize].get_or_insert_with(look_up) {
-            weights[usize::from(sample.is_idle)] += sample.weight.abs();
-        }
+    let of_frames = profile.frames.ids().map(|frame| functions.of(frame));
+    for (function, own) in
+        of_frames.chain([NO_STACK]).zip(&leaves.0).filter(|(_, own)| **own != [0.0; 2])
+    {
+        let look_up = || is_blocking(functions.get(function), None, cx.idle_lists());
+        let misread = usize::from(!*blocks[function as usize].get_or_insert_with(look_up));
+        weights[misread] += own[misread];
     }
     weights
+}
+
+/// The busy and the idle weight, without signs, that ends in each frame, and last in none.
+struct Leaves(Vec<[f64; 2]>);
+
+impl Leaves {
+    fn of(profile: &Profile, choice: &WeightChoice) -> Self {
+        let (_, frames) = profile.stacks.columns();
+        let mut weights = vec![[0.0; 2]; profile.frames.len() + 1];
+        profile.threads.iter().flat_map(|thread| choice.samples(thread)).for_each(|sample| {
+            let leaf = sample.stack.map_or(profile.frames.len(), |it| frames[it.index()].index());
+            weights[leaf][usize::from(sample.is_idle)] += sample.weight.abs();
+        });
+        Self(weights)
+    }
+
+    fn totals(&self) -> [f64; 2] {
+        [0, 1].map(|kind| self.0.iter().map(|own| own[kind]).sum())
+    }
 }

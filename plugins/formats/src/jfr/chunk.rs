@@ -133,10 +133,14 @@ impl<'a> Chunk<'a> {
         let types = self.counts.keys().filter_map(|id| self.types.0.get_key_value(id));
         let types: FxHashMap<u64, _> =
             types.filter_map(|(&id, kind)| Some((id, (kind, wanted(kind)?)))).collect();
-        let mut numbers = Vec::new();
+        let (mut numbers, mut last) = (Vec::new(), (METADATA, None));
         for event in events(self.bytes).take_while(|_| !types.is_empty()) {
             let (type_id, fields) = event?;
-            if let Some((kind, role)) = types.get(&type_id) {
+            // Events of one type come in long runs.
+            if last.0 != type_id {
+                last = (type_id, types.get(&type_id));
+            }
+            if let Some((kind, role)) = last.1 {
                 self.types
                     .numbers(kind, fields, &mut numbers)
                     .ok_or_else(|| damaged("event", fields.at))?;

@@ -37,7 +37,7 @@ pub(super) struct Recording {
     /// By the system's id, which may be used again, the ids that Java gave.
     java_ids: FxHashMap<i64, i64>,
     /// By event: its samples, and those whose stack is cut short.
-    counts: FxHashMap<usize, [usize; 2]>,
+    counts: [[usize; 2]; SAMPLED.len()],
     /// The allocation samples that reach back before the recording.
     carried_over: usize,
     /// By name, the events that are not read: whether they can have stacks, and their number.
@@ -142,7 +142,7 @@ impl Recording {
             let stated = sample.number("timeSpan").map(|ticks| chunk.in_ms(ticks));
             stretch = stated.or_else(by_period).unwrap_or(0.0);
         }
-        let [all, cut] = self.counts.entry(event as usize).or_default();
+        let [all, cut] = &mut self.counts[event as usize];
         *all += 1;
         *cut += usize::from(is_cut);
         let (time, stretch) = (Some(time), stretch.max(0.0));
@@ -220,9 +220,9 @@ impl Recording {
         let default = (0..kinds.len()).find(|&event| self.tables.has(event)).unwrap_or(0);
         self.tables.finish(&kinds, default, &mut profile);
 
-        match self.counts.get(&default) {
-            None => cx.warn(NO_SAMPLES),
-            Some(&[all, cut @ (1..)]) => {
+        match self.counts[default] {
+            [0, _] => cx.warn(NO_SAMPLES),
+            [all, cut @ (1..)] => {
                 let advice = "start Java with -XX:FlightRecorderOptions:stackdepth=2048";
                 tell_of_cut_stacks(cut as f64 / all as f64, advice, cx);
             }
@@ -245,7 +245,7 @@ impl Recording {
     }
 
     fn tell_of_missing_samples(&self, cx: &mut Context) {
-        let read = |event: Event| self.counts.get(&(event as usize)).map_or(0, |[all, _]| *all);
+        let read = |event: Event| self.counts[event as usize][0];
         let Survey { lost_bytes, lost_samples, .. } = self.survey;
         let lost = |amount| format!("the recorder lost {amount}, so totals may be too low");
         if lost_bytes > 0 {
