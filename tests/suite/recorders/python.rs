@@ -120,7 +120,16 @@ fn py_spy_s_picture_is_named_and_the_way_out_has_its_samples() {
     let ours = sandbox.top("p.json", "--idle");
     // At 100 a second.
     assert_near(ours.number("total"), samples.parse::<f64>().unwrap() / 100.0, 0.021);
-    assert_eq!(ours.names()[0], "dedupe");
+
+    // Which function leads is chance: py-spy also samples waiting threads that it has woken.
+    let file = read_json(sandbox.path("p.json"));
+    let frames = &file["shared"]["frames"];
+    let threads = file["profiles"].as_array().unwrap();
+    let stacks = threads.iter().flat_map(|thread| thread["samples"].as_array().unwrap());
+    let leaves = stacks.filter_map(|stack| stack.as_array().unwrap().last()?.as_u64());
+    let theirs = leaves.filter(|&leaf| frames[leaf as usize]["name"] == "dedupe").count();
+    assert!(theirs > 0);
+    assert_near(ours.own("dedupe"), theirs as f64 / 100.0, 1e-6);
 }
 
 #[test]
