@@ -58,6 +58,12 @@ fn recorder(sandbox: &Sandbox, line: &str) -> Ran {
     Ran::of(command.args(arguments.split(' ')).env("PYTHONPATH", installed("recorders")))
 }
 
+/// On a busy machine, Austin at times fails to attach to the Python that it has started.
+fn austin(sandbox: &Sandbox, arguments: &str) -> Ran {
+    let mut tries = (0..5).map(|_| recorder(sandbox, &format!("austin {arguments}")));
+    tries.find(|ran| !matches!(ran.status, Some(32 | 33))).expect("Austin never attached")
+}
+
 /// py-spy or Austin would sample a wrapper script, and not the Python that it starts.
 fn python(sandbox: &Sandbox) -> String {
     tool(sandbox, "python3 -c print(__import__('sys').executable)").trim().into()
@@ -91,10 +97,10 @@ fn austin_s_text_has_the_planted_sleep_and_its_mojo_agrees_with_mojo2austin() {
     let sandbox = with_program("app.py");
     let python = python(&sandbox);
     // Its status is that of the signal with which it sees the program end.
-    let text = recorder(&sandbox, &format!("austin {python} app.py")).stdout;
+    let text = austin(&sandbox, &format!("{python} app.py")).stdout;
     assert_near(sandbox.write("p.txt", text).top("p.txt", "").total("query_db"), 1e6, 0.25e6);
 
-    recorder(&sandbox, &format!("austin -b -i 1ms -o p.mojo {python} app.py"));
+    austin(&sandbox, &format!("-b -i 1ms -o p.mojo {python} app.py"));
     recorder(&sandbox, "mojo2austin p.mojo p.txt").ok();
     let (ours, theirs) = (sandbox.top("p.mojo", "--idle"), sandbox.read("p.txt"));
     assert_eq!(ours.number("total"), sum_of_lines(&theirs, ";T0:"));
