@@ -78,15 +78,15 @@ impl Setup {
         outputs: &[Stage],
         test: fn(&dyn Exporter) -> bool,
     ) -> Result<bool> {
-        let mut only_stacks = true;
+        let mut can_take = true;
         for stage in transforms.iter().chain(outputs.iter().flat_map(|it| &it.transforms)) {
-            only_stacks &= self.plugin_of(Kind::Transform, stage)?.reads_only_stacks;
+            can_take &= self.plugin_of(Kind::Transform, stage)?.reads_only_stacks;
         }
         for output in outputs {
             let plugin = self.plugin_of(Kind::Exporter, output)?;
-            only_stacks &= test(&*self.exporter(plugin, output)?);
+            can_take &= test(&*self.exporter(plugin, output)?);
         }
-        Ok(only_stacks)
+        Ok(can_take)
     }
 
     /// How many profiles an output takes, given its options.

@@ -5,6 +5,8 @@
 
 use serde::Deserialize;
 
+use crate::model::is_hex;
+
 /// A list of names in which `*` stands for any text, and a last `{hex}` for hexadecimal digits. An
 /// entry that starts with `!` takes back what earlier ones match.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -45,8 +47,7 @@ fn matches(pattern: &str, name: &str) -> bool {
         return false;
     }
     if let Some(start) = pattern.strip_suffix("{hex}") {
-        let digits = name.strip_prefix(start).filter(|digits| !digits.is_empty());
-        return digits.is_some_and(|digits| digits.bytes().all(|it| it.is_ascii_hexdigit()));
+        return name.strip_prefix(start).is_some_and(is_hex);
     }
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));

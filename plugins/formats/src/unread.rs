@@ -156,7 +156,7 @@ fn is_instruments(probe: &Probe) -> bool {
 /// An `.ips` file is a line of JSON and then the report, which since macOS 12 is JSON too.
 fn is_crash_report(probe: &Probe) -> bool {
     let report = probe.text().trim_start().split_once('\n').map_or("", |(_, rest)| rest);
-    let has = |start| probe.text().lines().any(|line| line.starts_with(start));
+    let has = |start| probe.has_line(start);
     (probe.json().get("bug_type").is_some() && report.trim_start().starts_with('{'))
         || (has("Exception Type:") && (has("Crashed Thread:") || has("Triggered by Thread:")))
 }

@@ -30,7 +30,7 @@ fn sniff(probe: &Probe) -> Match {
         || lines().any(|line| line.trim_start().starts_with("java.lang.Thread.State: "));
     (probe.json()["threadDump"].is_object()
         || text.contains('"')
-            && (lines().any(|line| line.starts_with(TITLE))
+            && (probe.has_line(TITLE)
                 || has_state()
                 || lines().zip(lines().skip(1)).any(starts_plain)))
     .into()

@@ -1,6 +1,6 @@
 //! The line that starts a thread, such as `Thread_12: io   DispatchQueue_3: files  (serial)`.
 
-use profpipe_core::model::{ProcessId, Thread, Tid};
+use profpipe_core::model::{ProcessId, Thread, Tid, is_hex};
 
 use crate::apple::MAIN_QUEUE;
 
@@ -18,13 +18,12 @@ impl<'a> ThreadTitle<'a> {
         let rest = whole.strip_prefix("Thread_")?;
         let end = rest.find(|c: char| c == ':' || c.is_whitespace()).unwrap_or(rest.len());
         let (id, rest) = rest.split_at(end);
-        let is_number = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         let (name, queue) = rest.rsplit_once("DispatchQueue_").unwrap_or((rest, ""));
         let name = name.strip_prefix(':').map(str::trim).filter(|name| !name.is_empty());
         let queue = queue.split_once(':').map(|(_, label)| {
             label.trim_end_matches("(serial)").trim_end_matches("(concurrent)").trim()
         });
-        (is_number || id == "<multiple>").then_some(Self { id, name, queue, whole })
+        (is_hex(id) || id == "<multiple>").then_some(Self { id, name, queue, whole })
     }
 
     /// How surely this is the main thread: 0 for not at all.

@@ -77,7 +77,7 @@ impl Trace {
                 processes[threads[id].process].name = Some(text);
             }
         }
-        let mut profile = builder.finish();
+        let mut profile = builder.finish_named("Trace");
         for (own, shared) in own_threads {
             profile.threads[own].name =
                 format!("{} (another profile)", profile.threads[shared].name);
@@ -87,7 +87,6 @@ impl Trace {
             cx.warn("the file holds no samples, and no events with a length");
         }
         profile.meta.start = Start::from_ms(origin / 1e3);
-        (profile.meta.product, profile.meta.symbolicated) = ("Trace".into(), Some(true));
         Ok(profile)
     }
 }

@@ -44,9 +44,10 @@ impl Summing {
             return None;
         }
         self.inputs += 1;
-        self.duration.add(profile.duration());
+        let duration = profile.duration();
+        self.duration.add(duration);
         self.elapsed_ms.add(profile.meta.outcome.elapsed_ms);
-        let length = profile.duration().unwrap_or(0.0);
+        let length = duration.unwrap_or(0.0);
         self.longest_ms = self.longest_ms.max(length);
         if let Start::Date(ms) = profile.meta.start {
             let date = ms + profile.meta.recording_start.unwrap_or(0.0);

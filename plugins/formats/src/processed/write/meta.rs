@@ -85,7 +85,7 @@ fn profile_notes(
             .filter(|known| *known != RecordingInfo::implied_by(profile)),
         default_thread: meta.default_thread.map(ThreadId::index),
         interval_is_made_up: meta.interval.is_none(),
-        duration: profile.duration().filter(|_| profile.duration() != profile.duration_by_times()),
+        duration: profile.duration().filter(|&ms| Some(ms) != profile.duration_by_times()),
         end: meta.recording_end.filter(|_| has_made_up_times),
         label_sets: labels::stored_sets(profile),
         made_up: needed
